@@ -1,0 +1,80 @@
+/*
+ * digest.c - SHA-256 as FIPS 180-4 defines it.
+ *
+ * Written out because loading OpenSSL would add a quarter to the time of every start.
+ */
+#include "core/base/digest.h"
+
+#include <endian.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#define BLOCK 64
+
+static const uint32_t cube_roots[64] = {
+	0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4,
+	0xab1c5ed5, 0xd807aa98, 0x12835b01, 0x243185be, 0x550c7dc3, 0x72be5d74, 0x80deb1fe,
+	0x9bdc06a7, 0xc19bf174, 0xe49b69c1, 0xefbe4786, 0x0fc19dc6, 0x240ca1cc, 0x2de92c6f,
+	0x4a7484aa, 0x5cb0a9dc, 0x76f988da, 0x983e5152, 0xa831c66d, 0xb00327c8, 0xbf597fc7,
+	0xc6e00bf3, 0xd5a79147, 0x06ca6351, 0x14292967, 0x27b70a85, 0x2e1b2138, 0x4d2c6dfc,
+	0x53380d13, 0x650a7354, 0x766a0abb, 0x81c2c92e, 0x92722c85, 0xa2bfe8a1, 0xa81a664b,
+	0xc24b8b70, 0xc76c51a3, 0xd192e819, 0xd6990624, 0xf40e3585, 0x106aa070, 0x19a4c116,
+	0x1e376c08, 0x2748774c, 0x34b0bcb5, 0x391c0cb3, 0x4ed8aa4a, 0x5b9cca4f, 0x682e6ff3,
+	0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7,
+	0xc67178f2
+};
+
+static uint32_t rotate(uint32_t x, int n)
+{
+	return x >> n | x << (32 - n);
+}
+
+static void mix_block(uint32_t state[8], const unsigned char *block)
+{
+	uint32_t w[64], v[8];
+
+	memcpy(w, block, BLOCK);
+	for (int i = 0; i < 16; i++)
+		w[i] = be32toh(w[i]);
+	for (int i = 16; i < 64; i++) {
+		uint32_t far = w[i - 15], near = w[i - 2];
+
+		w[i] = w[i - 16] + w[i - 7] + (rotate(far, 7) ^ rotate(far, 18) ^ far >> 3) +
+		       (rotate(near, 17) ^ rotate(near, 19) ^ near >> 10);
+	}
+	memcpy(v, state, sizeof(v));
+	for (int i = 0; i < 64; i++) {
+		uint32_t a = v[0], e = v[4];
+		uint32_t t1 = v[7] + (rotate(e, 6) ^ rotate(e, 11) ^ rotate(e, 25)) +
+			      ((e & v[5]) ^ (~e & v[6])) + cube_roots[i] + w[i];
+		uint32_t t2 = (rotate(a, 2) ^ rotate(a, 13) ^ rotate(a, 22)) +
+			      ((a & v[1]) ^ (a & v[2]) ^ (v[1] & v[2]));
+
+		memmove(v + 1, v, 7 * sizeof(v[0]));
+		v[4] += t1;
+		v[0] = t1 + t2;
+	}
+	for (int i = 0; i < 8; i++)
+		state[i] += v[i];
+}
+
+void digest_hex(const void *bytes, size_t len, char out[DIGEST_HEX_SIZE])
+{
+	uint32_t state[8] = { 0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
+			      0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19 };
+	unsigned char tail[2 * BLOCK] = { 0 };
+	size_t rest = len % BLOCK, tail_len = rest < BLOCK - 8 ? BLOCK : 2 * BLOCK;
+	uint64_t bits = htobe64((uint64_t)len * 8);
+
+	for (size_t at = 0; at < len - rest; at += BLOCK)
+		mix_block(state, (const unsigned char *)bytes + at);
+	if (rest)
+		memcpy(tail, (const char *)bytes + len - rest, rest);
+	tail[rest] = 0x80;
+	memcpy(tail + tail_len - sizeof(bits), &bits, sizeof(bits));
+	for (size_t at = 0; at < tail_len; at += BLOCK)
+		mix_block(state, tail + at);
+	for (size_t i = 0; i < 8; i++)
+		snprintf(out + i * 8, 9, "%08x", state[i]);
+}

@@ -1,0 +1,80 @@
+/* file.c - bounded reads and atomic replacement. */
+#include "core/base/file.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/random.h"
+
+int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, struct error *err)
+{
+	for (size_t total = 0;;) {
+		size_t step = MAX(total, 2000);
+		ssize_t n = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(out, step), step));
+
+		if (n < 0)
+			return fail(err, errno, "read %s", name);
+		buffer_commit(out, n);
+		total += n;
+		if (total > limit)
+			return fail(err, EFBIG, "read %s (at most %zu bytes)", name, limit);
+		if (n == 0)
+			return 0;
+	}
+}
+
+int file_read(int dir, const char *path, size_t limit, struct buffer *out, struct error *err)
+{
+	auto_fd int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	if (fd < 0)
+		return fail(err, errno, "open %s", path);
+	return file_read_fd(fd, path, limit, out, err);
+}
+
+int file_replace(int dir, const char *path, const void *bytes, size_t len, mode_t mode,
+		 struct error *err)
+{
+	char suffix[9];
+
+	random_hex(suffix, sizeof(suffix));
+
+	auto_free char *draft = xasprintf("%s.%s.new", path, suffix);
+	auto_fd int fd = openat(dir, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+
+	if (fd < 0)
+		return fail(err, errno, "write %s", path);
+	if (fd_write_all(fd, bytes, len) == 0 && renameat(dir, draft, dir, path) == 0)
+		return 0;
+	fail(err, errno, "write %s", path);
+	unlinkat(dir, draft, 0);
+	return -1;
+}
+
+int file_make_dirs(int dir, const char *path, mode_t mode, struct error *err)
+{
+	int fd = openat(dir, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0)
+		return fd;
+	if (errno != ENOENT)
+		return fail(err, errno, "open %s", path);
+
+	auto_free char *part = xstrdup(path);
+
+	for (char *end = part; *end;) {
+		end = strchrnul(end + 1, '/');
+
+		char saved = *end;
+
+		*end = '\0';
+		if (mkdirat(dir, part, mode) < 0 && errno != EEXIST)
+			return fail(err, errno, "create %s", part);
+		*end = saved;
+	}
+	fd = openat(dir, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return fd < 0 ? fail(err, errno, "open %s", path) : fd;
+}

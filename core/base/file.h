@@ -1,0 +1,17 @@
+/* file.h - whole files in directories that no session can write. For the others, see tree.h. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/base/buffer.h"
+
+/* Append a file of at most `limit` bytes to `out`. A longer one fails with EFBIG. */
+int file_read(int dir, const char *path, size_t limit, struct buffer *out, struct error *err);
+int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, struct error *err);
+
+/* Readers see the old content or the new, never a part. Does not wait for the disk. */
+int file_replace(int dir, const char *path, const void *bytes, size_t len, mode_t mode,
+		 struct error *err);
+
+/* Opens the directory `path`, first creating it and its parents with `mode` if need be. */
+int file_make_dirs(int dir, const char *path, mode_t mode, struct error *err);

@@ -1,0 +1,20 @@
+/* report.h - lines for a person, on stderr. Every line is sanitised. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "core/base/error.h"
+
+/* Prints the error and its hint, and returns the exit status for it. */
+int report_error(const struct error *err);
+void report_warning(const char *fmt, ...) printf_like(1, 2);
+void report_notice(const char *fmt, ...) printf_like(1, 2);
+void report_hint(const char *fmt, ...) printf_like(1, 2);
+
+/* Shown from `level` times -v. */
+void report_detail(int level, const char *fmt, ...) printf_like(2, 3);
+void report_set_verbosity(int level);
+int report_verbosity(void);
+
+/* Whether `fd` is a terminal whose user wants colour. */
+bool report_wants_colour(int fd);

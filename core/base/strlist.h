@@ -1,0 +1,32 @@
+/* strlist.h - a list that owns its strings and can be handed to exec. */
+#pragma once
+
+#include "core/base/memory.h"
+
+/* All zeroes is an empty list. Once `items` is set, a NULL follows its `count` strings. */
+struct strlist {
+	char **items;
+	size_t count;
+};
+
+#define strlist_each(name, list)                                                                   \
+	for (const char *name, *const *name##_at = (const char *const *)(list)->items;             \
+	     name##_at && ((name) = *name##_at); name##_at++)
+
+void strlist_add(struct strlist *list, const char *text);
+void strlist_adopt(struct strlist *list, char *text);
+void strlist_add_once(struct strlist *list, const char *text);
+void strlist_extend(struct strlist *list, const struct strlist *more);
+/* Adds the pieces of `text` between any of `separators`, leaving out empty ones. */
+void strlist_split(struct strlist *list, const char *text, const char *separators);
+void strlist_remove(struct strlist *list, size_t index);
+void strlist_sort(struct strlist *list);
+bool strlist_has(const struct strlist *list, const char *text);
+char *strlist_join(const struct strlist *list, const char *separator);
+void strlist_done(struct strlist *list);
+
+/* For lists of NAME=VALUE. A NULL value removes the name. */
+const char *strlist_get(const struct strlist *list, const char *name);
+void strlist_set(struct strlist *list, const char *name, const char *value);
+
+#define auto_strlist __attribute__((cleanup(strlist_done)))

@@ -1,0 +1,175 @@
+/* text.c - UTF-8, quoting and spelling. */
+#include "core/base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Words longer than this are not compared for spelling. */
+#define WORD_MAX 64
+
+static size_t announced_len(unsigned char lead)
+{
+	if (lead < 0xc2 || lead > 0xf4)
+		return 1;
+	return lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+}
+
+size_t text_decode(const char *bytes, size_t len, uint32_t *character)
+{
+	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	const unsigned char *in = (const unsigned char *)bytes;
+	size_t need = announced_len(in[0]);
+	uint32_t value = in[0] & (0x7f >> need);
+
+	*character = in[0] < 0x80 ? in[0] : TEXT_REPLACEMENT;
+	if (need == 1 || need > len)
+		return 1;
+	for (size_t i = 1; i < need; i++) {
+		if ((in[i] & 0xc0) != 0x80)
+			return 1;
+		value = value << 6 | (in[i] & 0x3f);
+	}
+	if (value < least[need] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+		return 1;
+	*character = value;
+	return need;
+}
+
+void text_encode(struct buffer *out, uint32_t character)
+{
+	static const unsigned char leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+
+	buffer_add_byte(out, (char)(leads[more] | character >> (6 * more)));
+	while (more--)
+		buffer_add_byte(out, (char)(0x80 | (character >> (6 * more) & 0x3f)));
+}
+
+size_t text_whole_len(const char *bytes, size_t len)
+{
+	for (size_t back = 1; back <= 3 && back <= len; back++) {
+		unsigned char byte = bytes[len - back];
+
+		if ((byte & 0xc0) != 0x80)
+			return announced_len(byte) > back ? len - back : len;
+	}
+	return len;
+}
+
+static bool is_control(uint32_t c)
+{
+	return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
+	       (c >= 0x2066 && c <= 0x2069);
+}
+
+char *text_sanitise(const char *text)
+{
+	struct buffer out = { 0 };
+
+	for (size_t at = 0, len = strlen(text); at < len;) {
+		uint32_t c;
+
+		at += text_decode(text + at, len - at, &c);
+		text_encode(&out, c == '\t' || c == '\n' ? ' ' : is_control(c) ? '?' : c);
+	}
+	return buffer_take(&out);
+}
+
+char *text_quote(const char *word)
+{
+	struct buffer out = { 0 };
+	const char *at = word;
+
+	while (*at && (isalnum((unsigned char)*at) || strchr("_-+=/.,:@%", *at)))
+		at++;
+	if (*word && !*at)
+		return xstrdup(word);
+	buffer_add_byte(&out, '\'');
+	for (at = word; *at; at++)
+		buffer_add(&out, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+	buffer_add_byte(&out, '\'');
+	return buffer_take(&out);
+}
+
+char *text_quote_all(const struct strlist *words)
+{
+	auto_strlist struct strlist quoted = { 0 };
+
+	strlist_each (word, words)
+		strlist_adopt(&quoted, text_quote(word));
+	return strlist_join(&quoted, " ");
+}
+
+bool text_equal(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+	size_t len = strlen(prefix);
+
+	return strncmp(text, prefix, len) == 0 ? text + len : NULL;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+	size_t len = strlen(text), tail = strlen(suffix);
+
+	return len >= tail && strcmp(text + len - tail, suffix) == 0;
+}
+
+char *text_trim(char *text)
+{
+	size_t lead = strspn(text, " \t\r\n"), len = strlen(text + lead);
+
+	while (len && strchr(" \t\r\n", text[lead + len - 1]))
+		len--;
+	memmove(text, text + lead, len);
+	text[len] = '\0';
+	return text;
+}
+
+/* Insertions, deletions, changes and swaps of neighbours that turn `a` into `b`. */
+static size_t edit_distance(const char *a, size_t a_len, const char *b, size_t b_len)
+{
+	unsigned char cost[WORD_MAX + 1][WORD_MAX + 1];
+
+	for (size_t i = 0; i <= a_len; i++) {
+		for (size_t j = 0; j <= b_len; j++) {
+			if (!i || !j) {
+				cost[i][j] = i + j;
+				continue;
+			}
+
+			bool same = tolower((unsigned char)a[i - 1]) ==
+				    tolower((unsigned char)b[j - 1]);
+			int best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+
+			best = MIN(best, cost[i - 1][j - 1] + !same);
+			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+				best = MIN(best, cost[i - 2][j - 2] + 1);
+			cost[i][j] = best;
+		}
+	}
+	return cost[a_len][b_len];
+}
+
+void text_offer(struct nearest *nearest, const char *candidate)
+{
+	size_t typed_len = strlen(nearest->typed), len = strlen(candidate);
+
+	if (typed_len > WORD_MAX || len > WORD_MAX)
+		return;
+
+	size_t distance = edit_distance(nearest->typed, typed_len, candidate, len);
+
+	if (typed_len >= 3 && text_after(candidate, nearest->typed))
+		distance = MIN(distance, 2);
+	if (distance > MAX(2, typed_len / 3) || distance >= MAX(typed_len, len))
+		return;
+	if (!nearest->best || distance < nearest->distance) {
+		nearest->best = candidate;
+		nearest->distance = distance;
+	}
+}

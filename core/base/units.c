@@ -1,0 +1,152 @@
+/* units.c - parse and format quantities, the same in every locale. */
+#include "core/base/units.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "core/base/text.h"
+
+/* Every quantity survives a trip through JSON. */
+#define QUANTITY_MAX 9e15
+
+struct unit {
+	const char *spellings; /* each followed by a space */
+	int64_t factor;
+};
+
+static const struct unit counts[] = { { " ", 1 }, { 0 } };
+static const struct unit sizes[] = {
+	{ " b ", 1 },
+	{ "k kb kib ", INT64_C(1) << 10 },
+	{ "m mb mib ", INT64_C(1) << 20 },
+	{ "g gb gib ", INT64_C(1) << 30 },
+	{ "t tb tib ", INT64_C(1) << 40 },
+	{ 0 },
+};
+static const struct unit times[] = {
+	{ "ms ", 1 },      { " s ", 1000 },    { "m min ", 60000 },
+	{ "h ", 3600000 }, { "d ", 86400000 }, { 0 },
+};
+
+static int64_t factor_of(const struct unit *unit, const char *suffix)
+{
+	size_t len = strlen(suffix);
+
+	for (; unit->spellings; unit++)
+		for (const char *at = unit->spellings; *at; at = strchr(at, ' ') + 1)
+			if (strcspn(at, " ") == len && strncasecmp(at, suffix, len) == 0)
+				return unit->factor;
+	return 0;
+}
+
+static bool parse(const char *typed, const struct unit *units, int64_t *out)
+{
+	auto_free char *text = text_trim(xstrdup(typed));
+	const char *at = text;
+	double digits = 0, scale = 1;
+
+	for (; isdigit((unsigned char)*at); at++)
+		digits = digits * 10 + (*at - '0');
+	if (*at == '.' && isdigit((unsigned char)at[1])) {
+		for (at++; isdigit((unsigned char)*at); at++) {
+			digits = digits * 10 + (*at - '0');
+			scale *= 10;
+		}
+	}
+
+	int64_t factor = factor_of(units, at + strspn(at, " "));
+	double value = digits * (double)factor / scale;
+
+	if (at == text || !factor || (factor == 1 && scale > 1) || !(value <= QUANTITY_MAX))
+		return false;
+	*out = value > 0 && value < 1 ? 1 : (int64_t)value;
+	return true;
+}
+
+int units_parse_count(const char *text, int64_t *count, struct error *err)
+{
+	return parse(text, counts, count) ? 0 : fail_usage(err, "'%s' is not a whole number", text);
+}
+
+int units_parse_size(const char *text, int64_t *bytes, struct error *err)
+{
+	if (parse(text, sizes, bytes))
+		return 0;
+	fail_usage(err, "'%s' is not a size", text);
+	return fail_hint(err, "give bytes, or a number with K, M or G: 4096, 16M, 5G");
+}
+
+int units_parse_time(const char *text, int64_t *ms, struct error *err)
+{
+	if (parse(text, times, ms))
+		return 0;
+	fail_usage(err, "'%s' is not a time", text);
+	return fail_hint(err, "give seconds, or a number with ms, s, m or h: 90, 500ms, 2h");
+}
+
+struct label units_size(uint64_t bytes)
+{
+	struct label label;
+	const char *unit = "BKMGTPE";
+	uint64_t tenths = bytes % 1024;
+
+	for (; bytes >= 1024; unit++) {
+		tenths = bytes % 1024 * 10 / 1024;
+		bytes /= 1024;
+	}
+	if (*unit != 'B' && bytes < 10)
+		snprintf(label.text, sizeof(label.text), "%d.%d%c", (int)bytes, (int)tenths, *unit);
+	else
+		snprintf(label.text, sizeof(label.text), "%d%c", (int)bytes, *unit);
+	return label;
+}
+
+struct label units_age(int64_t ms)
+{
+	static const int64_t seconds_in[] = { 1, 60, 3600, 86400 };
+	struct label label;
+	int64_t seconds = MAX(ms, 0) / 1000;
+	size_t i = ARRAY_LEN(seconds_in) - 1;
+
+	while (i && seconds < seconds_in[i])
+		i--;
+	snprintf(label.text, sizeof(label.text), "%" PRId64 "%c", seconds / seconds_in[i],
+		 "smhd"[i]);
+	return label;
+}
+
+struct label units_timestamp(int64_t unix_ms)
+{
+	struct label label;
+	time_t seconds = MAX(unix_ms, 0) / 1000;
+	struct tm tm = { 0 };
+
+	gmtime_r(&seconds, &tm);
+
+	size_t len = strftime(label.text, sizeof(label.text), "%Y-%m-%dT%H:%M:%S", &tm);
+
+	snprintf(label.text + len, sizeof(label.text) - len, ".%03dZ",
+		 (int)(MAX(unix_ms, 0) % 1000));
+	return label;
+}
+
+static int64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int64_t units_now_ms(void)
+{
+	return read_clock(CLOCK_REALTIME);
+}
+
+int64_t units_steady_ms(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}

@@ -1,0 +1,21 @@
+/* units.h - numbers, sizes and times as people type and read them. */
+#pragma once
+
+#include "core/base/memory.h"
+
+/* Each refuses bad text as bad usage. */
+int units_parse_count(const char *text, int64_t *count, struct error *err);
+int units_parse_size(const char *text, int64_t *bytes, struct error *err); /* 4096, 16M, 1.5G */
+int units_parse_time(const char *text, int64_t *ms, struct error *err);    /* 500ms, 90, 2h */
+
+/* Returned by value, so that `units_size(n).text` can stand in an argument list. */
+struct label {
+	char text[32];
+};
+
+struct label units_size(uint64_t bytes);       /* 512B, 1.9G, 412M */
+struct label units_age(int64_t ms);            /* 8s, 12m, 2h, 3d */
+struct label units_timestamp(int64_t unix_ms); /* RFC 3339, UTC */
+
+int64_t units_now_ms(void);    /* since 1970 */
+int64_t units_steady_ms(void); /* never jumps */

@@ -1,0 +1,40 @@
+/*
+ * protocol.h - frames on a stream socket, between our own processes.
+ *
+ * A frame is a version byte, a type byte, two zero bytes, a 32-bit little-endian length and that
+ * many bytes. The version stays 1 for as long as this layout does; new abilities are new types.
+ */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/base/json.h"
+
+#define PROTOCOL_VERSION 1
+#define PROTOCOL_HEADER_SIZE 8
+/* Holds a command line of the kernel's usual greatest length. */
+#define PROTOCOL_PAYLOAD_MAX ((size_t)8 << 20)
+
+struct frame {
+	uint8_t type;
+	const char *payload;
+	size_t len;
+};
+
+void protocol_header(char header[PROTOCOL_HEADER_SIZE], uint8_t type, size_t len);
+
+/* Returns the size of the first frame in `bytes`, 0 if it is incomplete, or -1 if it is no frame.
+ */
+ssize_t protocol_parse(const char *bytes, size_t len, struct frame *frame, struct error *err);
+
+/* The payload as a JSON object, or NULL if it is none. */
+cJSON *protocol_json(const struct frame *frame);
+
+/* For blocking sockets. A frame that is received lives in `store`; at the end of input, ECONNRESET.
+ */
+int protocol_send(int sock, uint8_t type, const void *payload, size_t len, struct error *err);
+int protocol_send_json(int sock, uint8_t type, const cJSON *json, struct error *err);
+int protocol_receive(int sock, struct buffer *store, struct frame *frame, struct error *err);
+
+/* An error, as it travels in a payload. `protocol_get_error` returns -1. */
+cJSON *protocol_put_error(const struct error *err);
+int protocol_get_error(const cJSON *json, struct error *err);

@@ -1,0 +1,76 @@
+/*
+ * storage.c - find agenttop's directories.
+ *
+ * Every login of a user finds the same ones, so nothing here depends on XDG_RUNTIME_DIR.
+ */
+#include "core/storage.h"
+
+#include <pwd.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+
+static const struct {
+	const char *variable, *in_home, *in_agenttop_home;
+} areas[STORAGE_AREAS] = {
+	[STORAGE_STATE] = { "XDG_STATE_HOME", ".local/state", "state" },
+	[STORAGE_DATA] = { "XDG_DATA_HOME", ".local/share", "data" },
+	[STORAGE_CACHE] = { "XDG_CACHE_HOME", ".cache", "cache" },
+	[STORAGE_CONFIG] = { "XDG_CONFIG_HOME", ".config", NULL },
+};
+
+char *storage_user_home(void)
+{
+	const char *home = getenv("HOME");
+
+	if (!home || home[0] != '/') {
+		const struct passwd *user = getpwuid(getuid());
+
+		home = user ? user->pw_dir : "/";
+	}
+	return path_resolve("/", home);
+}
+
+static char *area_path(enum storage_area area)
+{
+	const char *own = getenv("AGENTTOP_HOME"), *xdg = getenv(areas[area].variable);
+
+	if (own && *own && areas[area].in_agenttop_home) {
+		auto_free char *cwd = own[0] == '/' ? NULL : getcwd(NULL, 0);
+		auto_free char *top = path_resolve(cwd ? cwd : "/", own);
+
+		return path_join(top, areas[area].in_agenttop_home);
+	}
+	/* The XDG specification has a relative path ignored. */
+	if (xdg && xdg[0] == '/')
+		return path_resolve(xdg, "agenttop");
+
+	auto_free char *home = storage_user_home();
+	auto_free char *parent = path_join(home, areas[area].in_home);
+
+	return path_join(parent, "agenttop");
+}
+
+char *storage_path(enum storage_area area, const char *sub)
+{
+	auto_free char *top = area_path(area);
+
+	return path_join(top, sub);
+}
+
+int storage_open(enum storage_area area, const char *sub, struct error *err)
+{
+	auto_free char *path = storage_path(area, sub);
+	auto_fd int dir = file_make_dirs(AT_FDCWD, path, 0700, err);
+	struct stat st;
+
+	if (dir >= 0 && (fstat(dir, &st) < 0 || st.st_uid != geteuid())) {
+		fail(err, 0, "use %s: it belongs to another user", path);
+		drop_fd(&dir);
+	}
+	if (dir < 0)
+		return fail_hint(err, "set AGENTTOP_HOME to a directory of your own");
+	return take_fd(&dir);
+}

@@ -1,0 +1,21 @@
+/* storage.h - where agenttop keeps things. */
+#pragma once
+
+#include "core/base/error.h"
+
+enum storage_area {
+	STORAGE_STATE,  /* sessions, events, trust */
+	STORAGE_DATA,   /* homes, logins, images, layers */
+	STORAGE_CACHE,  /* dependency caches */
+	STORAGE_CONFIG, /* the user's settings: never beneath AGENTTOP_HOME */
+	STORAGE_AREAS,
+};
+
+/* The user's home directory: absolute, with links left as they are. */
+char *storage_user_home(void);
+
+/* The absolute path of `sub` ("" for the area itself). Creates nothing. */
+char *storage_path(enum storage_area area, const char *sub);
+
+/* Opens the directory `sub` of an area, creating what is missing with mode 0700. */
+int storage_open(enum storage_area area, const char *sub, struct error *err);

@@ -1,0 +1,79 @@
+/*
+ * command.h - how a command describes itself, and what it is handed.
+ *
+ * The parser, --help, the manual's reference and the completions all walk these rows.
+ */
+#pragma once
+
+#include "core/base/strlist.h"
+
+/* The type validates, completes and names an argument. */
+enum arg_type {
+	ARG_NONE,
+	ARG_TEXT,
+	ARG_SESSION,
+	ARG_FILE,
+	ARG_DIR,
+	ARG_COUNT,
+	ARG_SIZE,   /* bytes */
+	ARG_TIME,   /* milliseconds */
+	ARG_CHOICE, /* one of `choices`, trimmed and case-blind */
+};
+
+struct flag {
+	const char *name;
+	const char *alias; /* another long name */
+	char letter;
+	enum arg_type value;
+	const char *label;   /* names the value in help, in place of the type's word */
+	const char *choices; /* "table|json|plain" */
+	const char *preset;  /* the value when the flag is absent */
+	bool repeats;
+	bool splits;          /* repeats, and splits at commas */
+	const char *excludes; /* long names, separated by spaces, that it cannot go with */
+	const char *field;    /* for a sandbox option: the field of the request that it sets */
+	const char *help;
+};
+
+/* Options that several commands share, documented once. */
+struct flag_group {
+	const char *title;
+	const struct flag *flags;
+};
+
+struct args;
+
+struct command {
+	const char *name; /* two words for a subcommand: "cache list" */
+	const char *help;
+	const char *usage; /* the operands, as help shows them: "SESSION..." */
+	enum arg_type operand;
+	int min_operands, max_operands;  /* a maximum of -1 is no limit */
+	bool takes_command;              /* what follows the operands, or "--", is a command line */
+	bool is_default;                 /* this subcommand also answers to its first word alone */
+	const struct flag *flags;        /* ends with an empty row */
+	const struct flag_group *groups; /* ends with an empty row */
+	char key;                        /* in the dashboard, acts on the selected session */
+	/* Returns the exit status, or -1 with `err` set. */
+	int (*run)(const struct args *args, struct error *err);
+};
+
+struct given_flag {
+	const struct flag *flag;
+	char *text;     /* NULL for a switch */
+	int64_t number; /* for a count, size or time */
+};
+
+struct args {
+	const struct command *command;
+	struct given_flag *given; /* in the order typed, global options too */
+	size_t given_count;
+	struct strlist operands;
+	struct strlist command_line;
+};
+
+/* By long name. Without the flag: its preset, else NULL or `absent`. The last one typed counts. */
+bool args_has(const struct args *args, const char *name);
+const char *args_text(const struct args *args, const char *name);
+int64_t args_number(const struct args *args, const char *name, int64_t absent);
+void args_list(const struct args *args, const char *name, struct strlist *out);

@@ -1,0 +1,75 @@
+/* process.c - the command line, environment and signals of this process. */
+#include "core/base/process.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The kernel lays each of the two lists out in one piece. */
+struct area {
+	char *start;
+	size_t size;
+};
+
+static struct area arguments, environment;
+
+static struct area area_of(char **list)
+{
+	struct area area = { list[0], 0 };
+
+	for (; *list && *list == area.start + area.size; list++)
+		area.size += strlen(*list) + 1;
+	return area;
+}
+
+void process_remember_arguments(int argc, char **argv)
+{
+	arguments = area_of(argv);
+	environment = area_of(argv + argc + 1);
+}
+
+void process_set_title(const char *title)
+{
+	prctl(PR_SET_NAME, title);
+	if (!arguments.size)
+		return;
+	memset(arguments.start, 0, arguments.size);
+	snprintf(arguments.start, arguments.size, "%s", title);
+}
+
+void process_wipe_environment(void)
+{
+	clearenv();
+	if (environment.size)
+		explicit_bzero(environment.start, environment.size);
+}
+
+void process_reset_signals(void)
+{
+	sigset_t none;
+
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+int process_open(pid_t pid)
+{
+	return (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
+int process_signal(int pidfd, int signal)
+{
+	return (int)syscall(SYS_pidfd_send_signal, pidfd, signal, NULL, 0);
+}
+
+int process_status(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}

@@ -1,0 +1,21 @@
+/* process.h - what a process shows of itself, and handles on others. */
+#pragma once
+
+#include <sys/types.h>
+
+/* Called once by main, so that the two functions below know where the kernel put the strings. */
+void process_remember_arguments(int argc, char **argv);
+/* Overwrites the command line with `title`. Pointers into argv are useless afterwards. */
+void process_set_title(const char *title);
+/* Erases the environment, from memory too. */
+void process_wipe_environment(void);
+
+/* Default actions and an empty mask, as a new program expects. */
+void process_reset_signals(void);
+
+/* pidfds. They return -1 and set errno. */
+int process_open(pid_t pid);
+int process_signal(int pidfd, int signal);
+
+/* A wait status as a shell gives it: the exit code, or 128 and the signal. */
+int process_status(int wait_status);

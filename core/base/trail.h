@@ -1,0 +1,13 @@
+/* trail.h - resolve a path, and learn which links decided where it leads. */
+#pragma once
+
+#include "core/base/strlist.h"
+
+/*
+ * Like realpath, for an absolute path. Adds the real location of each link that was followed to
+ * `links`: whoever can write there chose the result. Returns NULL with errno set.
+ */
+char *trail_follow(const char *path, struct strlist *links);
+
+/* The real path that an absolute `path` has, or will have once it has been created. */
+char *trail_foresee(const char *path);

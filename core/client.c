@@ -1,0 +1,171 @@
+/*
+ * client.c - the control socket, from both ends.
+ *
+ * The socket is reached through its directory's descriptor, so the length of the path is no limit.
+ * Each end checks that the other runs as the same user.
+ */
+#include "core/client.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "core/base/fd.h"
+#include "core/base/units.h"
+
+static struct sockaddr_un address_in(int dir)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" CONTROL_SOCKET,
+		 dir);
+	return address;
+}
+
+static struct ucred peer_of(int sock)
+{
+	struct ucred peer = { .uid = (uid_t)-1 };
+	socklen_t size = sizeof(peer);
+
+	getsockopt(sock, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+	return peer;
+}
+
+int client_listen(int dir, struct error *err)
+{
+	struct sockaddr_un address = address_in(dir);
+	auto_fd int sock = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	unlinkat(dir, CONTROL_SOCKET, 0);
+	if (sock < 0 || bind(sock, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    listen(sock, SOMAXCONN) < 0)
+		return fail(err, errno, "create the control socket");
+	return take_fd(&sock);
+}
+
+int client_accept(int listener)
+{
+	auto_fd int sock = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+
+	if (sock >= 0 && peer_of(sock).uid != geteuid()) {
+		errno = EACCES;
+		return -1;
+	}
+	return take_fd(&sock);
+}
+
+int client_try_connect(int dir, struct error *err)
+{
+	struct sockaddr_un address = address_in(dir);
+	auto_fd int sock = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (sock < 0 || connect(sock, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    fcntl(sock, F_SETFL, 0) < 0)
+		return fail(err, errno, "connect to the keeper");
+	if (peer_of(sock).uid != geteuid())
+		return fail(err, 0, "connect to the keeper: it belongs to another user");
+	return take_fd(&sock);
+}
+
+int client_connect(const struct session *session, struct error *err)
+{
+	int64_t deadline_ms = units_steady_ms() + CLIENT_PATIENCE_MS;
+
+	for (;;) {
+		int sock = client_try_connect(session->dir, err);
+
+		if (sock >= 0)
+			return sock;
+		if (!registry_is_alive(session->dir)) {
+			fail(err, 0, "session %s has ended", session->record.name);
+			err->code = ESRCH;
+			return -1;
+		}
+		if ((err->code != ENOENT && err->code != ECONNREFUSED && err->code != EAGAIN) ||
+		    units_steady_ms() > deadline_ms)
+			return fail_while(err, "reach session %s", session->record.name);
+		poll(NULL, 0, 2);
+	}
+}
+
+pid_t client_keeper_pid(int sock)
+{
+	return peer_of(sock).pid;
+}
+
+cJSON *client_request(const char *name)
+{
+	cJSON *request = cJSON_CreateObject();
+
+	json_put_text(request, "request", name);
+	return request;
+}
+
+cJSON *client_reply(int sock, int timeout_ms, struct error *err)
+{
+	auto_buffer struct buffer store = { 0 };
+	struct pollfd readable = { .fd = sock, .events = POLLIN };
+	struct frame frame;
+
+	if (timeout_ms >= 0 && TEMP_FAILURE_RETRY(poll(&readable, 1, timeout_ms)) == 0) {
+		fail(err, ETIMEDOUT, "wait for the keeper");
+		return NULL;
+	}
+	if (protocol_receive(sock, &store, &frame, err) < 0) {
+		fail_while(err, "hear from the keeper");
+		return NULL;
+	}
+
+	auto_json cJSON *json = protocol_json(&frame);
+
+	if (frame.type == FRAME_REPLY && json)
+		return take_ptr(&json);
+	if (frame.type == FRAME_ERROR)
+		protocol_get_error(json, err);
+	else
+		fail(err, EPROTO, "hear from the keeper");
+	return NULL;
+}
+
+cJSON *client_call(int sock, cJSON *request, int timeout_ms, struct error *err)
+{
+	auto_json cJSON *owned = request;
+
+	if (protocol_send_json(sock, FRAME_REQUEST, owned, err) < 0) {
+		fail_while(err, "talk to the keeper");
+		return NULL;
+	}
+	return client_reply(sock, timeout_ms, err);
+}
+
+cJSON *client_ask(const struct session *session, cJSON *request, struct error *err)
+{
+	auto_json cJSON *owned = request;
+	auto_fd int sock = client_connect(session, err);
+
+	return sock < 0 ? NULL : client_call(sock, take_ptr(&owned), CLIENT_PATIENCE_MS, err);
+}
+
+int client_dismiss(struct session *session, enum attention_kind kind, const char *text,
+		   struct error *err)
+{
+	if (registry_lock(session, err) == 0) {
+		bool changed = record_clear(&session->record, kind, text);
+		int result = changed ? record_save(session->dir, &session->record, err) : 0;
+
+		drop_fd(&session->lock);
+		return result;
+	}
+	if (err->code != EBUSY)
+		return -1;
+
+	cJSON *request = client_request("dismiss");
+
+	json_put_text(request, "kind", attention_names[kind]);
+	json_put_text(request, "text", text);
+
+	auto_json cJSON *reply = client_ask(session, request, err);
+
+	return reply ? 0 : -1;
+}

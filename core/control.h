@@ -1,0 +1,42 @@
+/*
+ * control.h - what a client and a keeper say to each other.
+ *
+ * A request is a JSON object whose "request" member names it; it gets one FRAME_REPLY or
+ * FRAME_ERROR. Unknown members are ignored and an unknown request is an error, so releases can
+ * differ on the two sides. The numbers and names here never change their meaning.
+ *
+ *   attach   {cols, rows, view}       joins the command: output frames follow, then FRAME_EXIT
+ *   exec     {command, env, workdir, tty, cols, rows}   starts a job that is wired to this client
+ *   wait     {}                       FRAME_EXIT follows the reply when the session has ended
+ *   stop     {grace_ms}               the same, after stopping it; 0 kills at once
+ *   changes  {}                       replies once the logs or the record have changed since the
+ *                                     last such reply (the first time, at once)
+ *   dismiss  {kind, text}             clears attention items; with no text, all of the kind
+ *
+ * When a keeper closes the connection, its record is final.
+ */
+#pragma once
+
+#define CONTROL_SOCKET "control"
+
+/* Input that a client may send ahead of the keeper's FRAME_CREDIT. */
+#define CONTROL_INPUT_WINDOW (256 << 10)
+
+enum frame_type {
+	/* From the client. */
+	FRAME_REQUEST = 1,
+	FRAME_INPUT = 2,     /* bytes for the job */
+	FRAME_INPUT_END = 3, /* empty */
+	FRAME_RESIZE = 4,    /* {cols, rows} */
+	FRAME_SIGNAL = 5,    /* {signal} for the job */
+	FRAME_CLOSE = 6,     /* {stream}: nobody reads this output any more */
+	FRAME_DETACH = 7,    /* empty; answered, after any last output, by FRAME_EXIT */
+
+	/* From the keeper. */
+	FRAME_REPLY = 64,
+	FRAME_ERROR = 65,  /* see protocol_put_error */
+	FRAME_STDOUT = 66, /* bytes; also a pty's */
+	FRAME_STDERR = 67,
+	FRAME_CREDIT = 68, /* {bytes} of input have been passed on */
+	FRAME_EXIT = 69,   /* {status, detached, outcome, notes}: the last frame */
+};

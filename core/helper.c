@@ -1,0 +1,43 @@
+/* helper.c - find the helpers from where the program itself is, installed or in its source tree. */
+#include "core/helper.h"
+
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+
+static const char *const places[] = { "../libexec/agenttop", "build/release/libexec/agenttop" };
+
+char *helper_program_path(void)
+{
+	char path[PATH_MAX];
+	ssize_t len = readlink("/proc/self/exe", path, sizeof(path));
+
+	return len > 0 && (size_t)len < sizeof(path) ? xstrndup(path, len) : NULL;
+}
+
+char *helper_directory(void)
+{
+	auto_free char *program = helper_program_path();
+
+	if (!program)
+		return NULL;
+
+	/* Only one place counts: were both tried, a session could create the other. */
+	auto_free char *dir = path_parent(program);
+	auto_free char *path = path_resolve(dir, places[strcmp(path_base(dir), "bin") != 0]);
+
+	return realpath(path, NULL);
+}
+
+int helper_open(const char *name, struct error *err)
+{
+	auto_free char *dir = helper_directory();
+	auto_free char *path = dir ? path_join(dir, name) : NULL;
+	int fd = path ? open(path, O_PATH | O_CLOEXEC) : -1;
+
+	if (fd >= 0)
+		return fd;
+	fail(err, path ? errno : ENOENT, "open the helper %s", name);
+	return fail_hint(err, "install agenttop again, with `make install`");
+}

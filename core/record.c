@@ -1,0 +1,237 @@
+/*
+ * record.c - a session's record, in memory, on disk and as JSON.
+ *
+ * The file is the public object and a few members more.
+ */
+#include "core/record.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#define RECORD_VERSION 1
+#define ATTENTION_TEXT_MAX 512
+
+const char *const status_names[STATUSES] = {
+	[STATUS_STARTING] = "starting", [STATUS_RUNNING] = "running", [STATUS_EXITED] = "exited",
+	[STATUS_KILLED] = "killed",     [STATUS_FAILED] = "failed",   [STATUS_LOST] = "lost",
+};
+
+const char *const state_names[STATES] = {
+	[STATE_WORKING] = "working", [STATE_BLOCKED] = "blocked", [STATE_IDLE] = "idle",
+	[STATE_DONE] = "done",       [STATE_ERROR] = "error",
+};
+
+const char *const attention_names[ATTENTION_KINDS] = {
+	[ATTENTION_AGENT] = "agent",
+	[ATTENTION_NETWORK] = "network",
+	[ATTENTION_FILES] = "files",
+	[ATTENTION_EXIT] = "exit",
+};
+
+static int index_of(const char *const *names, int count, const char *name)
+{
+	while (count-- && !text_equal(names[count], name))
+		;
+	return count;
+}
+
+void record_done(struct record *record)
+{
+	for (size_t i = 0; i < record->attention_count; i++)
+		free(record->attention[i].text);
+	free(record->attention);
+	free(record->project);
+	free(record->state_source);
+	free(record->reason);
+	free(record->network);
+	strlist_done(&record->command);
+	cJSON_Delete(record->extra);
+	*record = (struct record){ 0 };
+}
+
+cJSON *record_extra(struct record *record)
+{
+	if (!record->extra)
+		record->extra = cJSON_CreateObject();
+	return record->extra;
+}
+
+bool record_name_is_valid(const char *name)
+{
+	size_t len =
+		strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-");
+
+	return len && len <= SESSION_NAME_MAX && !name[len] && name[0] != '-';
+}
+
+bool record_has_ended(const struct record *record)
+{
+	return record->status > STATUS_RUNNING;
+}
+
+int record_exit_status(const struct record *record)
+{
+	if (text_equal(record->reason, "timeout"))
+		return EXIT_TIMEOUT;
+	if (record->signal)
+		return 128 + record->signal;
+	return record->exit_code < 0 ? 1 : record->exit_code;
+}
+
+char *record_outcome(const struct record *record)
+{
+	const char *signal = record->signal ? sigabbrev_np(record->signal) : NULL;
+
+	if (text_equal(record->reason, "stopped"))
+		return xstrdup("stopped");
+	if (text_equal(record->reason, "timeout"))
+		return xstrdup("timed out");
+	if (record->reason)
+		return xasprintf("%s: %s", status_names[record->status], record->reason);
+	if (record->status == STATUS_EXITED)
+		return xasprintf("exit %d", record->exit_code);
+	if (signal)
+		return xasprintf("killed by SIG%s", signal);
+	return xstrdup(status_names[record->status]);
+}
+
+bool record_raise(struct record *record, enum attention_kind kind, const char *text)
+{
+	size_t len = text_whole_len(text, strnlen(text, ATTENTION_TEXT_MAX)), of_kind = 0;
+	auto_free char *kept = xstrndup(text, len);
+
+	for (size_t i = 0; i < record->attention_count; i++) {
+		if (record->attention[i].kind != kind)
+			continue;
+		if (++of_kind == ATTENTION_MAX || text_equal(record->attention[i].text, kept))
+			return false;
+	}
+	*array_push(record->attention, record->attention_count) =
+		(struct attention){ kind, take_ptr(&kept) };
+	return true;
+}
+
+bool record_clear(struct record *record, enum attention_kind kind, const char *text)
+{
+	size_t before = record->attention_count;
+
+	record->attention_count = 0;
+	for (size_t i = 0; i < before; i++) {
+		struct attention item = record->attention[i];
+
+		if (item.kind == kind && (!text || text_equal(item.text, text)))
+			free(item.text);
+		else
+			record->attention[record->attention_count++] = item;
+	}
+	return record->attention_count != before;
+}
+
+int record_attention_kind(const char *name)
+{
+	return index_of(attention_names, ATTENTION_KINDS, name);
+}
+
+static void put_int_or_null(cJSON *json, const char *key, int value, bool present)
+{
+	json_put(json, key, present ? cJSON_CreateNumber(value) : cJSON_CreateNull());
+}
+
+cJSON *record_json(const struct record *record)
+{
+	cJSON *json = cJSON_CreateObject();
+
+	json_put_text(json, "name", record->name);
+	json_put_text(json, "id", record->id);
+	json_put_text(json, "project", record->project);
+	json_put_strings(json, "command", &record->command);
+	json_put_text(json, "status", status_names[record->status]);
+	json_put_text(json, "state", state_names[record->state]);
+	put_int_or_null(json, "exit_code", record->exit_code, record->exit_code >= 0);
+	put_int_or_null(json, "signal", record->signal, record->signal);
+	json_put_text(json, "reason", record->reason);
+	json_put_bool(json, "tty", record->tty);
+	put_int_or_null(json, "keeper_pid", record->keeper_pid, record->keeper_pid);
+	json_put_text(json, "created_at", units_timestamp(record->created_ms).text);
+	json_put_text(json, "ended_at",
+		      record->ended_ms ? units_timestamp(record->ended_ms).text : NULL);
+
+	cJSON *items = json_put(json, "attention", cJSON_CreateArray());
+
+	for (size_t i = 0; i < record->attention_count; i++) {
+		cJSON *item = json_push_object(items);
+
+		json_put_text(item, "kind", attention_names[record->attention[i].kind]);
+		json_put_text(item, "text", record->attention[i].text);
+	}
+	return json;
+}
+
+int record_save(int dir, const struct record *record, struct error *err)
+{
+	auto_json cJSON *json = record_json(record);
+
+	json_put_text(json, "state_source", record->state_source);
+	json_put_int(json, "init_pid", record->init_pid);
+	json_put_int(json, "created_ms", record->created_ms);
+	json_put_int(json, "started_ms", record->started_ms);
+	json_put_int(json, "ended_ms", record->ended_ms);
+	json_put_int(json, "grace_ms", record->grace_ms);
+	json_put_text(json, "network", record->network);
+	if (record->extra)
+		cJSON_AddItemReferenceToObject(json, "extra", record->extra);
+	return json_save(dir, RECORD_FILE, RECORD_VERSION, json, err);
+}
+
+static void load_attention(const cJSON *items, struct record *record)
+{
+	const cJSON *item;
+
+	cJSON_ArrayForEach (item, items) {
+		int kind = record_attention_kind(json_text(item, "kind"));
+
+		if (kind >= 0 && json_text(item, "text"))
+			record_raise(record, kind, json_text(item, "text"));
+	}
+}
+
+int record_load(int dir, struct record *record, struct error *err)
+{
+	auto_json cJSON *json = json_load(dir, RECORD_FILE, RECORD_VERSION, err);
+
+	if (!json)
+		return -1;
+
+	const char *name = json_text(json, "name"), *id = json_text(json, "id");
+	int status = index_of(status_names, STATUSES, json_text(json, "status"));
+	int state = index_of(state_names, STATES, json_text(json, "state"));
+
+	if (!name || !record_name_is_valid(name) || !id || strlen(id) != SESSION_ID_LEN ||
+	    strspn(id, "0123456789abcdef") != SESSION_ID_LEN || status < 0)
+		return fail(err, 0, "read %s: damaged, or not written by agenttop", RECORD_FILE);
+	record_done(record);
+	memcpy(record->name, name, strlen(name));
+	memcpy(record->id, id, SESSION_ID_LEN);
+	record->status = status;
+	record->state = MAX(state, 0);
+	string_set(&record->project, json_text(json, "project"));
+	string_set(&record->state_source, json_text(json, "state_source"));
+	string_set(&record->reason, json_text(json, "reason"));
+	string_set(&record->network, json_text(json, "network"));
+	json_strings(json, "command", &record->command);
+	record->exit_code = (int)json_int(json, "exit_code", -1);
+	record->signal = (int)(json_int(json, "signal", 0) & 0x7f);
+	record->tty = json_bool(json, "tty");
+	record->keeper_pid = (pid_t)json_int(json, "keeper_pid", 0);
+	record->init_pid = (pid_t)json_int(json, "init_pid", 0);
+	record->created_ms = json_int(json, "created_ms", 0);
+	record->started_ms = json_int(json, "started_ms", 0);
+	record->ended_ms = json_int(json, "ended_ms", 0);
+	record->grace_ms = json_int(json, "grace_ms", 0);
+	load_attention(json_get(json, "attention"), record);
+	if (cJSON_IsObject(json_get(json, "extra")))
+		record->extra = cJSON_DetachItemFromObjectCaseSensitive(json, "extra");
+	return 0;
+}

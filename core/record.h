@@ -1,0 +1,101 @@
+/* record.h - what is known of one session, as record.json keeps it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/base/json.h"
+
+#define RECORD_FILE "record.json"
+/* Beside it: {"request": what `start` runs again, "policy": what `inspect` shows}. */
+#define LAUNCH_FILE "launch.json"
+#define LAUNCH_VERSION 1
+
+#define SESSION_NAME_MAX 63
+#define SESSION_ID_LEN 12
+/* Of each kind. Past it, further items are left out. */
+#define ATTENTION_MAX 32
+
+enum status {
+	STATUS_STARTING,
+	STATUS_RUNNING,
+	STATUS_EXITED,
+	STATUS_KILLED,
+	STATUS_FAILED,
+	STATUS_LOST,
+	STATUSES,
+};
+
+enum state {
+	STATE_NONE,
+	STATE_WORKING,
+	STATE_BLOCKED,
+	STATE_IDLE,
+	STATE_DONE,
+	STATE_ERROR,
+	STATES,
+};
+
+enum attention_kind {
+	ATTENTION_AGENT,
+	ATTENTION_NETWORK,
+	ATTENTION_FILES,
+	ATTENTION_EXIT,
+	ATTENTION_KINDS,
+};
+
+/* As JSON spells them. STATE_NONE is NULL. */
+extern const char *const status_names[STATUSES];
+extern const char *const state_names[STATES];
+extern const char *const attention_names[ATTENTION_KINDS];
+
+struct attention {
+	enum attention_kind kind;
+	char *text; /* may come from the session */
+};
+
+/* Strings may be NULL. */
+struct record {
+	char name[SESSION_NAME_MAX + 1];
+	char id[SESSION_ID_LEN + 1];
+	char *project;
+	struct strlist command;
+	enum status status;
+	enum state state;
+	char *state_source;
+	int exit_code; /* -1 unless it exited or failed */
+	int signal;    /* 0 unless it was killed */
+	char *reason;  /* "stopped", "timeout", or the error that failed it */
+	bool tty;
+	pid_t keeper_pid, init_pid; /* 0 once it has ended */
+	int64_t created_ms, started_ms, ended_ms;
+	int64_t grace_ms; /* what `stop` waits unless told otherwise */
+	char *network;    /* in a word, for lists */
+	struct attention *attention;
+	size_t attention_count;
+	cJSON *extra; /* an object in which a feature keeps members of its own; see `record_extra`
+		       */
+};
+
+void record_done(struct record *record);
+cJSON *record_extra(struct record *record);
+
+bool record_name_is_valid(const char *name);
+bool record_has_ended(const struct record *record);
+/* What `run` and `wait` exit with, for a session that has ended. */
+int record_exit_status(const struct record *record);
+/* "running", "exit 3", "killed by SIGTERM", "stopped", "timed out", "failed: why", "lost" */
+char *record_outcome(const struct record *record);
+
+/* Each returns whether the record changed. A NULL `text` clears all items of the kind. */
+bool record_raise(struct record *record, enum attention_kind kind, const char *text);
+bool record_clear(struct record *record, enum attention_kind kind, const char *text);
+/* Returns -1 for a name that is no kind. */
+int record_attention_kind(const char *name);
+
+/* The session object that `list` prints. */
+cJSON *record_json(const struct record *record);
+
+/* Just what the file says: `registry_read` also knows whether the keeper lives. */
+int record_load(int dir, struct record *record, struct error *err);
+/* Only for the holder of the session's lock. */
+int record_save(int dir, const struct record *record, struct error *err);

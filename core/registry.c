@@ -1,0 +1,405 @@
+/*
+ * registry.c - create, find and forget sessions, with no server to ask.
+ *
+ * A session appears and disappears by one rename, so of many starts under one name exactly one
+ * wins. Its lock file has two locked bytes: the keeper holds both for life, and whoever changes an
+ * ended session holds the second. They are locks on the open file, which survive a fork and can be
+ * tested without being taken.
+ */
+#include "core/registry.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
+#include "core/base/tree.h"
+#include "core/base/units.h"
+#include "core/storage.h"
+
+enum {
+	BYTE_ALIVE,
+	BYTE_WRITER
+};
+
+#define LOCK_PATIENCE_MS 5000
+#define LEFTOVER_AGE_MS 3600000
+
+void session_done(struct session *session)
+{
+	drop_fd(&session->lock);
+	drop_fd(&session->dir);
+	record_done(&session->record);
+}
+
+void records_done(struct records *records)
+{
+	for (size_t i = 0; i < records->count; i++)
+		record_done(&records->items[i]);
+	free(records->items);
+	*records = (struct records){ 0 };
+}
+
+int registry_open(struct error *err)
+{
+	return storage_open(STORAGE_STATE, "sessions", err);
+}
+
+static int open_session(int sessions, const char *name)
+{
+	return openat(sessions, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static int open_lock(int dir)
+{
+	return openat(dir, REGISTRY_LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+}
+
+static int take_byte(int lock, int byte)
+{
+	struct flock range = { .l_type = F_WRLCK, .l_start = byte, .l_len = 1 };
+
+	return fcntl(lock, F_OFD_SETLK, &range);
+}
+
+bool registry_is_alive(int dir)
+{
+	auto_fd int lock = openat(dir, REGISTRY_LOCK_FILE, O_RDONLY | O_CLOEXEC);
+	struct flock range = { .l_type = F_WRLCK, .l_start = BYTE_ALIVE, .l_len = 1 };
+
+	return lock >= 0 && fcntl(lock, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
+/* Whether `dir` still goes by `name`. */
+static bool is_on_record(int dir, const char *name)
+{
+	auto_free char *path = xasprintf("../%s", name);
+	struct stat held, named;
+
+	return fstat(dir, &held) == 0 && fstatat(dir, path, &named, 0) == 0 &&
+	       held.st_ino == named.st_ino;
+}
+
+static void describe_unreadable(int dir, const struct error *why, struct record *record)
+{
+	struct stat st = { 0 };
+
+	fstat(dir, &st);
+	record_done(record);
+	record->status = registry_is_alive(dir) ? STATUS_RUNNING : STATUS_LOST;
+	record->exit_code = -1;
+	record->reason = xstrdup(why->text);
+	record->created_ms = record->started_ms = (int64_t)st.st_mtime * 1000;
+}
+
+static void mark_lost(struct record *record)
+{
+	record->status = STATUS_LOST;
+	record->state = STATE_NONE;
+	record->keeper_pid = record->init_pid = 0;
+	record_clear(record, ATTENTION_AGENT, NULL);
+	record_clear(record, ATTENTION_NETWORK, NULL);
+	record_raise(record, ATTENTION_EXIT, "lost: its keeper died");
+}
+
+bool registry_read(int dir, const char *name, struct record *record)
+{
+	char own_name[SESSION_NAME_MAX + 1];
+	struct error why;
+
+	snprintf(own_name, sizeof(own_name), "%s", name);
+
+	int result = record_load(dir, record, &why);
+
+	if (result == 0 && !record_has_ended(record) && !registry_is_alive(dir)) {
+		/* The keeper may have written its ending and left since we read. */
+		result = record_load(dir, record, &why);
+		if (result == 0 && !record_has_ended(record) && !registry_is_alive(dir))
+			mark_lost(record);
+	}
+	if (result < 0 && !is_on_record(dir, own_name))
+		return false;
+	if (result < 0)
+		describe_unreadable(dir, &why, record);
+	memcpy(record->name, own_name, sizeof(own_name));
+	return true;
+}
+
+bool registry_refresh(struct session *session)
+{
+	return registry_read(session->dir, session->record.name, &session->record);
+}
+
+int records_compare(const void *left, const void *right)
+{
+	const struct record *a = left, *b = right;
+
+	if (a->started_ms != b->started_ms)
+		return a->started_ms < b->started_ms ? 1 : -1;
+	return strverscmp(b->name, a->name);
+}
+
+int registry_list(struct records *records, struct error *err)
+{
+	auto_fd int sessions = registry_open(err);
+
+	if (sessions < 0)
+		return -1;
+
+	auto_dir DIR *list = fd_list(sessions);
+
+	if (!list)
+		return fail(err, errno, "list the sessions");
+	for (struct dirent *entry; (entry = fd_next_entry(list));) {
+		if (!record_name_is_valid(entry->d_name))
+			continue;
+
+		auto_fd int dir = open_session(sessions, entry->d_name);
+		struct record record = { 0 };
+
+		if (dir >= 0 && registry_read(dir, entry->d_name, &record))
+			*array_push(records->items, records->count) = record;
+		else
+			record_done(&record);
+	}
+	if (records->count)
+		qsort(records->items, records->count, sizeof(struct record), records_compare);
+	return 0;
+}
+
+static int fail_unknown(const char *wanted, const char *near, struct error *err)
+{
+	fail(err, 0, "find session %s: no such session", wanted);
+	err->code = ENOENT;
+	if (near)
+		return fail_hint(err, "did you mean %s?", near);
+	return fail_hint(err, "`agenttop list --all` shows the sessions");
+}
+
+static const struct record *pick_by_id(const struct records *records, const char *wanted,
+				       struct error *err)
+{
+	struct nearest nearest = { .typed = wanted };
+	const struct record *found = NULL;
+
+	for (size_t i = 0; i < records->count; i++) {
+		const struct record *record = &records->items[i];
+
+		text_offer(&nearest, record->name);
+		if (!*wanted || !text_after(record->id, wanted))
+			continue;
+		if (found) {
+			fail(err, 0, "find session %s: the ids of both %s and %s start so", wanted,
+			     found->name, record->name);
+			fail_hint(err, "give more of the id, or the name");
+			return NULL;
+		}
+		found = record;
+	}
+	if (!found)
+		fail_unknown(wanted, nearest.best, err);
+	return found;
+}
+
+static const struct record *pick_newest(const struct records *records, struct error *err)
+{
+	for (size_t i = 0; i < records->count; i++)
+		if (!record_has_ended(&records->items[i]))
+			return &records->items[i];
+	fail(err, 0, "find a session: none is running");
+	err->code = ENOENT;
+	fail_hint(err, "`agenttop run` starts one");
+	return NULL;
+}
+
+static bool hold(int sessions, const char *name, struct session *session)
+{
+	drop_fd(&session->dir);
+	session->dir = open_session(sessions, name);
+	return session->dir >= 0 && registry_read(session->dir, name, &session->record);
+}
+
+int registry_find(const char *wanted, struct session *session, struct error *err)
+{
+	auto_fd int sessions = registry_open(err);
+	auto_records struct records records = { 0 };
+
+	if (sessions < 0)
+		return -1;
+	if (wanted && record_name_is_valid(wanted) && hold(sessions, wanted, session))
+		return 0;
+	if (registry_list(&records, err) < 0)
+		return -1;
+
+	const struct record *found =
+		wanted ? pick_by_id(&records, wanted, err) : pick_newest(&records, err);
+
+	if (!found)
+		return -1;
+	return hold(sessions, found->name, session) ? 0 : fail_unknown(found->name, NULL, err);
+}
+
+int registry_find_running(const char *wanted, struct session *session, struct error *err)
+{
+	if (registry_find(wanted, session, err) < 0)
+		return -1;
+	if (!record_has_ended(&session->record))
+		return 0;
+
+	const char *name = session->record.name;
+	auto_free char *outcome = record_outcome(&session->record);
+
+	fail(err, 0, "session %s is not running: %s", name, outcome);
+	return fail_hint(err,
+			 "`agenttop start %s` runs it again; `agenttop logs %s` shows its output",
+			 name, name);
+}
+
+static void number_name(char name[SESSION_NAME_MAX + 1], const char *base, unsigned number)
+{
+	char suffix[12];
+	int len = snprintf(suffix, sizeof(suffix), "-%u", number);
+
+	snprintf(name, SESSION_NAME_MAX + 1, "%.*s%s", SESSION_NAME_MAX - len, base, suffix);
+}
+
+/* Finds a free number just above a used one, by doubling and halving: thousands may be in use. */
+static void pick_free_name(int sessions, const char *base, char name[SESSION_NAME_MAX + 1])
+{
+	unsigned used = 1, unused = 0;
+
+	while (unused != used + 1) {
+		unsigned number = unused ? used + (unused - used) / 2 : used * 2;
+
+		number_name(name, base, number);
+		if (faccessat(sessions, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+			used = number;
+		else
+			unused = number;
+	}
+	number_name(name, base, unused);
+}
+
+static int publish(int sessions, const char *draft, struct session *session, bool numbered,
+		   struct error *err)
+{
+	char *name = session->record.name;
+	auto_free char *base = xstrdup(name);
+
+	for (;;) {
+		if (numbered && faccessat(sessions, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+			pick_free_name(sessions, base, name);
+		if (record_save(session->dir, &session->record, err) < 0)
+			return -1;
+		/* A session's directory is never empty, so a rename cannot replace one. */
+		if (renameat(sessions, draft, sessions, name) == 0)
+			return 0;
+		if (errno != ENOTEMPTY && errno != EEXIST && errno != ENOTDIR)
+			return fail(err, errno, "name the session %s", name);
+		if (!numbered)
+			break;
+	}
+	fail(err, 0, "name the session %s: the name is in use", name);
+	err->code = EEXIST;
+	return fail_hint(err, "choose another name, or free this one with `agenttop rm %s`", name);
+}
+
+int registry_create(struct session *session, bool numbered, struct error *err)
+{
+	auto_fd int sessions = registry_open(err);
+	struct error ignored;
+
+	if (sessions < 0)
+		return -1;
+	random_hex(session->record.id, sizeof(session->record.id));
+
+	auto_free char *draft = xasprintf(".new-%s", session->record.id);
+
+	if (mkdirat(sessions, draft, 0700) == 0)
+		session->dir = open_session(sessions, draft);
+	if (session->dir >= 0)
+		session->lock = open_lock(session->dir);
+	if (session->lock < 0 || take_byte(session->lock, BYTE_WRITER) < 0 ||
+	    take_byte(session->lock, BYTE_ALIVE) < 0)
+		fail(err, errno, "create the session's directory");
+	else if (publish(sessions, draft, session, numbered, err) == 0)
+		return 0;
+	tree_remove(sessions, draft, &ignored);
+	return -1;
+}
+
+/* Waits out another editor, or a keeper that has written its ending and is leaving. */
+static int take_writer(struct session *session, int lock, struct error *err)
+{
+	const char *name = session->record.name;
+	int64_t deadline_ms = units_steady_ms() + LOCK_PATIENCE_MS;
+
+	while (take_byte(lock, BYTE_WRITER) < 0) {
+		if (errno != EAGAIN && errno != EACCES)
+			return fail(err, errno, "lock session %s", name);
+		if (registry_refresh(session) && !record_has_ended(&session->record)) {
+			fail(err, 0, "session %s is running", name);
+			err->code = EBUSY;
+			return -1;
+		}
+		if (units_steady_ms() > deadline_ms)
+			return fail(err, 0, "lock session %s: another command is changing it",
+				    name);
+		poll(NULL, 0, 2);
+	}
+	return 0;
+}
+
+int registry_lock(struct session *session, struct error *err)
+{
+	const char *name = session->record.name;
+	auto_fd int lock = open_lock(session->dir);
+
+	if (lock < 0)
+		return errno == ENOENT ? fail_unknown(name, NULL, err)
+				       : fail(err, errno, "lock session %s", name);
+	if (take_writer(session, lock, err) < 0)
+		return -1;
+	if (!is_on_record(session->dir, name) || !registry_refresh(session))
+		return fail_unknown(name, NULL, err);
+	session->lock = take_fd(&lock);
+	return 0;
+}
+
+int registry_revive(struct session *session, struct error *err)
+{
+	if (take_byte(session->lock, BYTE_ALIVE) < 0)
+		return fail(err, errno, "lock session %s", session->record.name);
+	return 0;
+}
+
+int registry_remove(struct session *session, struct error *err)
+{
+	auto_fd int sessions = open_session(session->dir, "..");
+	const char *name = session->record.name;
+	char grave[] = ".gone-123456789abc";
+
+	random_hex(strchr(grave, '-') + 1, SESSION_ID_LEN + 1);
+	if (sessions < 0 || renameat(sessions, name, sessions, grave) < 0)
+		return fail(err, errno, "remove session %s", name);
+	if (tree_remove(sessions, grave, err) < 0)
+		return fail_while(err, "remove session %s", name);
+	return 0;
+}
+
+void registry_sweep(void)
+{
+	struct error ignored;
+	auto_fd int sessions = registry_open(&ignored);
+	auto_dir DIR *list = sessions < 0 ? NULL : fd_list(sessions);
+	struct stat st;
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));)
+		if ((text_after(entry->d_name, ".new-") || text_after(entry->d_name, ".gone-")) &&
+		    fstatat(sessions, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+		    units_now_ms() - (int64_t)st.st_ctime * 1000 > LEFTOVER_AGE_MS)
+			tree_remove(sessions, entry->d_name, &ignored);
+}

@@ -1,0 +1,24 @@
+/*
+ * volume.h - directories that outlive sessions.
+ *
+ * A volume is a directory with volume.json and files/, of which a session sees only files/. A
+ * shared flock on the directory says that it is in use.
+ */
+#pragma once
+
+#include "core/base/json.h"
+#include "core/storage.h"
+
+/* A name that stands for `project` (or NULL) and `variant` (or NULL), and hints at the project. */
+char *volume_key(const char *project, const char *variant);
+
+/* The real path of the files/ of the volume at `sub` in an area. Creates nothing. */
+char *volume_path(enum storage_area area, const char *sub);
+
+/*
+ * Returns the volume's directory, which counts as in use while it stays open. A new volume gets
+ * `about` as its volume.json, after `fill` (optional) has been given its empty files/.
+ */
+int volume_open(enum storage_area area, const char *sub, cJSON *about,
+		int (*fill)(int files, void *owner, struct error *err), void *owner,
+		struct error *err);

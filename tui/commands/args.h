@@ -1,0 +1,12 @@
+/* args.h - fill a `struct args`. Commands read one through command.h. */
+#pragma once
+
+#include "tui/commands/command.h"
+
+/* Checks `text` (NULL for a switch) against the flag's type, and adds it. */
+int args_give(struct args *args, const struct flag *flag, const char *text, struct error *err);
+/* How often the flag was typed. */
+int args_count(const struct args *args, const char *name);
+void args_done(struct args *args);
+
+#define auto_args __attribute__((cleanup(args_done)))

@@ -1,0 +1,175 @@
+/* help.c - the `help` command and --help. */
+#include "tui/commands/help.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "tui/commands/table.h"
+
+#define COMMAND_COLUMN 18
+#define FLAG_COLUMN 30
+#define WIDTH_MIN 60
+#define WIDTH_MAX 110
+
+const char *help_value_word(const struct flag *flag)
+{
+	static const char *const words[ARG_CHOICE + 1] = {
+		[ARG_TEXT] = "TEXT", [ARG_SESSION] = "SESSION", [ARG_FILE] = "FILE",
+		[ARG_DIR] = "DIR",   [ARG_COUNT] = "N",         [ARG_SIZE] = "SIZE",
+		[ARG_TIME] = "TIME",
+	};
+
+	if (flag->label)
+		return flag->label;
+	return flag->value == ARG_CHOICE ? flag->choices : words[flag->value];
+}
+
+char *help_describe(const struct flag *flag)
+{
+	auto_strlist struct strlist notes = { 0 };
+
+	if (flag->alias)
+		strlist_adopt(&notes, xasprintf("also --%s", flag->alias));
+	if (flag->label && flag->choices)
+		strlist_add(&notes, flag->choices);
+	if (flag->splits || flag->repeats)
+		strlist_add(&notes,
+			    flag->splits ? "repeats, or takes a list with commas" : "repeats");
+	if (flag->preset)
+		strlist_adopt(&notes, xasprintf("default: %s", flag->preset));
+
+	auto_free char *joined = strlist_join(&notes, "; ");
+
+	return notes.count ? xasprintf("%s (%s)", flag->help, joined) : xstrdup(flag->help);
+}
+
+static int page_width(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0 || !size.ws_col)
+		return 80;
+	return MIN(MAX(size.ws_col, WIDTH_MIN), WIDTH_MAX);
+}
+
+/* Prints `text` from `indent`, where the cursor is, breaking lines between words. */
+static void print_wrapped(const char *text, int indent)
+{
+	auto_strlist struct strlist words = { 0 };
+	int width = page_width(), column = indent;
+
+	strlist_split(&words, text, " ");
+	strlist_each (word, &words) {
+		if (column > indent && column + 1 + (int)strlen(word) >= width)
+			column = printf("\n%*s", indent, "") - 1;
+		column += printf("%s%s", column > indent ? " " : "", word);
+	}
+	putchar('\n');
+}
+
+static void print_row(const char *term, const char *text, int indent)
+{
+	int column = printf("  %s", term);
+
+	if (column + 2 > indent)
+		printf("\n%*s", indent, "");
+	else
+		printf("%*s", indent - column, "");
+	print_wrapped(text, indent);
+}
+
+static void print_heading(const char *title)
+{
+	if (report_wants_colour(STDOUT_FILENO))
+		printf("\n\033[1m%s:\033[m\n", title);
+	else
+		printf("\n%s:\n", title);
+}
+
+static void print_flags(const char *title, const struct flag *flag)
+{
+	if (flag && flag->name)
+		print_heading(title);
+	for (; flag && flag->name; flag++) {
+		const char *value = help_value_word(flag);
+		const char letter[] = { '-', flag->letter, ',', '\0' };
+		auto_free char *term = xasprintf("%3s --%s%s%s", flag->letter ? letter : "",
+						 flag->name, value ? " " : "", value ? value : "");
+		auto_free char *text = help_describe(flag);
+
+		print_row(term, text, FLAG_COLUMN);
+	}
+}
+
+static void print_command(const struct command *command)
+{
+	printf("Usage: agenttop %s [OPTION...]%s%s\n\n", command->name, command->usage ? " " : "",
+	       command->usage ? command->usage : "");
+	print_wrapped(command->help, 0);
+	print_flags("Options", command->flags);
+	for (const struct flag_group *group = command->groups; group && group->flags; group++)
+		print_flags(group->title, group->flags);
+	print_flags("Options of every command", global_flags);
+}
+
+/* The subcommands of `family`, or with NULL every command. */
+static void print_commands(const char *family)
+{
+	print_heading("Commands");
+	for (const struct command *const *at = commands; *at; at++)
+		if (!family || table_subcommand(*at, family))
+			print_row((*at)->name, (*at)->help, COMMAND_COLUMN);
+	print_flags("Options of every command", global_flags);
+	puts("\n'agenttop help COMMAND' shows a command's options; 'man agenttop' has the rest.");
+}
+
+static int fail_unknown_topic(const char *topic, struct error *err)
+{
+	auto_free char *first = xstrndup(topic, strcspn(topic, " "));
+
+	if (table_is_family(first))
+		return table_fail_unknown(first, topic + strlen(first) + 1, err);
+	return table_fail_unknown(NULL, topic, err);
+}
+
+int help_print(const char *topic, struct error *err)
+{
+	const struct command *command = table_find(topic);
+
+	if (command) {
+		print_command(command);
+	} else if (!topic) {
+		puts("Usage: agenttop [OPTION...] [COMMAND]\n");
+		print_wrapped(
+			"Run commands and coding agents in sandboxes, as named sessions. With no "
+			"command, show the dashboard.",
+			0);
+		print_commands(NULL);
+	} else if (table_is_family(topic)) {
+		printf("Usage: agenttop %s COMMAND [OPTION...]\n", topic);
+		print_commands(topic);
+	} else {
+		return fail_unknown_topic(topic, err);
+	}
+	return 0;
+}
+
+static int help_run(const struct args *args, struct error *err)
+{
+	auto_free char *topic = strlist_join(&args->operands, " ");
+
+	return help_print(args->operands.count ? topic : NULL, err);
+}
+
+const struct command cmd_help = {
+	.name = "help",
+	.help = "List the commands, or show the options of one",
+	.usage = "[COMMAND]",
+	.operand = ARG_TEXT,
+	.max_operands = 2,
+	.run = help_run,
+};

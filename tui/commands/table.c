@@ -1,0 +1,110 @@
+/* table.c - the commands and the global options. */
+#include "tui/commands/table.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+
+#define COMMAND(name) extern const struct command cmd_##name;
+#include "tui/commands/table.def"
+#undef COMMAND
+
+const struct command *const commands[] = {
+#define COMMAND(name) &cmd_##name,
+#include "tui/commands/table.def"
+#undef COMMAND
+	NULL,
+};
+
+const struct flag global_flags[] = {
+	{ .name = "verbose", .letter = 'v', .repeats = true, .help = "Say more on stderr" },
+	{ .name = "help", .letter = 'h', .help = "Show the help for a command" },
+	{ .name = "version", .letter = 'V', .help = "Show the version" },
+	{ 0 },
+};
+
+const struct command *table_find(const char *name)
+{
+	for (const struct command *const *at = commands; *at; at++)
+		if (text_equal((*at)->name, name))
+			return *at;
+	return NULL;
+}
+
+const char *table_subcommand(const struct command *command, const char *family)
+{
+	const char *rest = text_after(command->name, family);
+
+	return rest && *rest == ' ' ? rest + 1 : NULL;
+}
+
+bool table_is_family(const char *word)
+{
+	for (const struct command *const *at = commands; *at; at++)
+		if (table_subcommand(*at, word))
+			return true;
+	return false;
+}
+
+const struct command *table_default(const char *family)
+{
+	for (const struct command *const *at = commands; *at; at++)
+		if ((*at)->is_default && table_subcommand(*at, family))
+			return *at;
+	return NULL;
+}
+
+/* Row `*index` of `flags`, or NULL with the number of its rows taken off `*index`. */
+static const struct flag *row_of(const struct flag *flags, size_t *index)
+{
+	for (; flags && flags->name; flags++, --*index)
+		if (!*index)
+			return flags;
+	return NULL;
+}
+
+const struct flag *table_flag(const struct command *command, size_t index)
+{
+	const struct flag *flag = command ? row_of(command->flags, &index) : NULL;
+	const struct flag_group *group = command ? command->groups : NULL;
+
+	for (; !flag && group && group->flags; group++)
+		flag = row_of(group->flags, &index);
+	return flag ? flag : row_of(global_flags, &index);
+}
+
+const struct flag *table_find_flag(const struct command *command, const char *name)
+{
+	const struct flag *flag;
+
+	for (size_t i = 0; (flag = table_flag(command, i)); i++)
+		if (text_equal(flag->name, name) || text_equal(flag->alias, name))
+			break;
+	return flag;
+}
+
+/* The words that may stand first, or after `family`. */
+static void list_words(const char *family, struct strlist *words)
+{
+	for (const struct command *const *at = commands; *at; at++) {
+		const char *rest = family ? table_subcommand(*at, family) : (*at)->name;
+
+		if (rest)
+			strlist_adopt(words, xstrndup(rest, strcspn(rest, " ")));
+	}
+}
+
+int table_fail_unknown(const char *family, const char *word, struct error *err)
+{
+	auto_strlist struct strlist words = { 0 };
+	auto_free char *prefix = family ? xasprintf("%s ", family) : xstrdup("");
+	struct nearest nearest = { .typed = word };
+
+	list_words(family, &words);
+	strlist_each (candidate, &words)
+		text_offer(&nearest, candidate);
+	fail_usage(err, "unknown command '%s%s'", prefix, word);
+	if (nearest.best)
+		return fail_hint(err, "did you mean '%s%s'?", prefix, nearest.best);
+	return fail_hint(err, "'agenttop %s--help' lists the commands", prefix);
+}

@@ -1,0 +1,29 @@
+/* table.h - the list of commands, and ways to look things up in it. Add a command in table.def. */
+#pragma once
+
+#include "tui/commands/command.h"
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+/* Accepted before or after any command. Ends with an empty row. */
+extern const struct flag global_flags[];
+
+/* By its whole name, or NULL. */
+const struct command *table_find(const char *name);
+/* The second word of `command`'s name if its first is `family`, else NULL. */
+const char *table_subcommand(const struct command *command, const char *family);
+/* Whether `word` is the first of two in some command's name. */
+bool table_is_family(const char *word);
+/* The subcommand that answers to `family` alone, or NULL. */
+const struct command *table_default(const char *family);
+
+/*
+ * Flag number `index` of all that `command` accepts (its own, its groups', then the global ones),
+ * or NULL past the last. A NULL `command` has only the global ones.
+ */
+const struct flag *table_flag(const struct command *command, size_t index);
+/* By long name or alias, or NULL. */
+const struct flag *table_find_flag(const struct command *command, const char *name);
+
+/* Sets a usage error for a `word` that names no command (in `family`, unless NULL). Returns -1. */
+int table_fail_unknown(const char *family, const char *word, struct error *err);

@@ -1,0 +1,72 @@
+/*
+ * main.c - read the command line, run the command, and report its failure once.
+ *
+ * The locale is left alone: loading one costs every start, so what needs widths does it.
+ */
+#include <stdio.h>
+
+#include "core/base/fd.h"
+#include "core/base/process.h"
+#include "core/base/report.h"
+#include "core/version.h"
+#include "tui/commands/help.h"
+#include "tui/commands/parser.h"
+#include "tui/commands/table.h"
+
+/* Were one closed, the first file that we open would be taken for it. */
+static int open_standard_descriptors(struct error *err)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+			return fail(err, errno, "open /dev/null");
+	return 0;
+}
+
+static int show_help(const struct args *args, struct error *err)
+{
+	if (args->command)
+		return help_print(args->command->name, err);
+	return help_print(args->operands.count ? args->operands.items[0] : NULL, err);
+}
+
+static int dispatch(char *const *words, struct error *err)
+{
+	auto_args struct args args = { 0 };
+
+	if (parser_read(words, &args, err) < 0)
+		return -1;
+	report_set_verbosity(args_count(&args, "verbose"));
+	if (args_has(&args, "help"))
+		return show_help(&args, err);
+	if (args_has(&args, "version")) {
+		puts("agenttop " AGENTTOP_VERSION);
+		return 0;
+	}
+	if (!args.command)
+		args.command = table_find("list");
+	return args.command ? args.command->run(&args, err) : help_print(NULL, err);
+}
+
+static int flush_results(struct error *err)
+{
+	if (fflush(stdout) != 0)
+		return fail(err, errno, "write to stdout");
+	return ferror(stdout) ? fail(err, 0, "write to stdout: some output was lost") : 0;
+}
+
+int main(int argc, char **argv)
+{
+	struct error err = { 0 };
+
+	process_remember_arguments(argc, argv);
+	if (open_standard_descriptors(&err) < 0)
+		return report_error(&err);
+
+	int status = dispatch(argv + (argc > 0), &err);
+
+	if (status < 0)
+		return report_error(&err);
+	if (flush_results(&err) < 0)
+		return MAX(status, report_error(&err));
+	return status;
+}

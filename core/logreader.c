@@ -1,0 +1,350 @@
+/*
+ * logreader.c - walk a log's rings in the order that its index gives.
+ *
+ * The byte at an offset never changes, so a block that was read whole stays good. The index only
+ * orders and dates bytes: whatever is wrong with it, every byte that a ring holds is still given.
+ */
+#include "core/logreader.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "core/logindex.h"
+
+#define ENTRY_SIZE sizeof(struct logindex_entry)
+#define STREAM_BLOCK (64 << 10)
+#define INDEX_BLOCK (128 * ENTRY_SIZE)
+
+/* A ring, and the one block of it that is in memory. */
+struct source {
+	struct ring ring;
+	struct ring_window window, cached;
+	char *block;
+};
+
+/* The bytes of one stream that one entry describes. */
+struct stretch {
+	uint64_t rank; /* how many entries were stored before its bytes */
+	struct ring_window range;
+	struct logindex_entry entry;
+};
+
+struct logreader {
+	int dir;
+	unsigned streams;
+	struct source sources[STREAMS], index;
+	struct stretch stretches[STREAMS]; /* the last one looked up */
+};
+
+static int source_look(struct source *source, int dir, const char *file, struct error *err)
+{
+	if (source->ring.fd < 0 && ring_open(&source->ring, dir, file, err) < 0)
+		return err->code == ENOENT ? 0 : -1;
+	return ring_look(&source->ring, &source->window, err);
+}
+
+static bool holds(struct ring_window range, uint64_t offset)
+{
+	return offset >= range.start && offset < range.end;
+}
+
+/* Caches the block around `offset`. Returns 0, with the window narrowed, if that byte is gone. */
+static int source_fetch(struct source *source, uint64_t offset, size_t size, struct error *err)
+{
+	if (holds(source->cached, offset))
+		return 1;
+
+	uint64_t first = offset - offset % size;
+	struct ring_window range = { MAX(first, source->window.start),
+				     MIN(first + size, source->window.end) };
+
+	if (!source->block)
+		source->block = xmalloc(size);
+	source->cached = (struct ring_window){ 0 };
+	if (ring_read(&source->ring, &range, source->block, err) < 0)
+		return -1;
+	source->cached = range;
+	if (holds(range, offset))
+		return 1;
+	source->window.start = MIN(MAX(range.start, offset + 1), source->window.end);
+	return 0;
+}
+
+static void source_done(struct source *source)
+{
+	ring_done(&source->ring);
+	free(source->block);
+}
+
+static bool read_entry(struct logreader *reader, uint64_t number, struct logindex_entry *entry)
+{
+	struct source *index = &reader->index;
+	uint64_t offset = number * ENTRY_SIZE;
+	struct error ignored;
+
+	if (!holds(index->window, offset) ||
+	    source_fetch(index, offset, INDEX_BLOCK, &ignored) <= 0 ||
+	    offset + ENTRY_SIZE > index->cached.end)
+		return false;
+	memcpy(entry, index->block + (offset - index->cached.start), ENTRY_SIZE);
+	return true;
+}
+
+static uint64_t look_at_index(struct logreader *reader)
+{
+	struct error ignored;
+
+	if (source_look(&reader->index, reader->dir, LOGINDEX_FILE, &ignored) < 0)
+		reader->index.window = (struct ring_window){ 0 };
+	return reader->index.window.end / ENTRY_SIZE;
+}
+
+/*
+ * The ends must be those of one moment, or a byte could be given before an earlier one of the other
+ * stream. Within a stretch, looking at stderr first ensures it; a new entry is itself such a
+ * moment.
+ */
+int logreader_refresh(struct logreader *reader, struct error *err)
+{
+	uint64_t before = look_at_index(reader);
+	struct logindex_entry newest;
+
+	for (int stream = STREAMS; stream--;) {
+		reader->stretches[stream].range = (struct ring_window){ 0 };
+		if ((reader->streams & STREAM_BIT(stream)) &&
+		    source_look(&reader->sources[stream], reader->dir,
+				logindex_stream_files[stream], err) < 0)
+			return -1;
+	}
+
+	uint64_t after = look_at_index(reader);
+
+	if (after == before || (reader->streams & STREAM_BITS_PIPES) != STREAM_BITS_PIPES ||
+	    !read_entry(reader, after - 1, &newest))
+		return 0;
+	for (int stream = STREAM_STDOUT; stream <= STREAM_STDERR; stream++) {
+		struct source *source = &reader->sources[stream];
+
+		if (source_look(source, reader->dir, logindex_stream_files[stream], err) < 0)
+			return -1;
+		source->window.end = MIN(source->window.end, newest.offsets[stream]);
+		source->window.start = MIN(source->window.start, source->window.end);
+	}
+	return 0;
+}
+
+struct logreader *logreader_open(int dir, unsigned streams, struct error *err)
+{
+	auto_logreader struct logreader *reader = xcalloc(1, sizeof(*reader));
+
+	reader->dir = dir;
+	reader->streams = streams;
+	reader->index.ring.fd = -1;
+	for (int stream = 0; stream < STREAMS; stream++)
+		reader->sources[stream].ring.fd = -1;
+	return logreader_refresh(reader, err) < 0 ? NULL : take_ptr(&reader);
+}
+
+void logreader_free(struct logreader *reader)
+{
+	if (!reader)
+		return;
+	for (int stream = 0; stream < STREAMS; stream++)
+		source_done(&reader->sources[stream]);
+	source_done(&reader->index);
+	free(reader);
+}
+
+struct ring_window logreader_window(const struct logreader *reader, enum stream stream)
+{
+	return reader->sources[stream].window;
+}
+
+struct log_cursor logreader_end(const struct logreader *reader)
+{
+	struct log_cursor cursor;
+
+	for (int stream = 0; stream < STREAMS; stream++)
+		cursor.at[stream] = reader->sources[stream].window.end;
+	return cursor;
+}
+
+/* Strides away from the last answer, then bisects: a walk finds each next stretch in a few probes.
+ */
+static uint64_t find_rank(struct logreader *reader, enum stream stream, uint64_t offset)
+{
+	uint64_t low = reader->index.window.start / ENTRY_SIZE;
+	uint64_t high = reader->index.window.end / ENTRY_SIZE;
+	uint64_t probe = reader->stretches[stream].rank;
+
+	for (uint64_t stride = 1; low < high; stride *= 2) {
+		struct logindex_entry entry;
+
+		if (probe < low || probe >= high)
+			probe = low + (high - low) / 2;
+		if (!read_entry(reader, probe, &entry) || entry.offsets[stream] <= offset) {
+			low = probe + 1;
+			probe += stride;
+		} else {
+			high = probe;
+			probe -= stride;
+		}
+	}
+	return low;
+}
+
+/* The range that it gives always holds `offset`. */
+static const struct stretch *find_stretch(struct logreader *reader, enum stream stream,
+					  uint64_t offset)
+{
+	struct stretch *stretch = &reader->stretches[stream];
+	struct logindex_entry entry;
+
+	if (holds(stretch->range, offset))
+		return stretch;
+	*stretch = (struct stretch){
+		.rank = find_rank(reader, stream, offset),
+		.range = { 0, UINT64_MAX },
+	};
+	if (read_entry(reader, stretch->rank, &entry) && entry.offsets[stream] > offset) {
+		stretch->entry = entry;
+		stretch->range.end = entry.offsets[stream];
+	}
+	if (stretch->rank && read_entry(reader, stretch->rank - 1, &entry) &&
+	    entry.offsets[stream] <= offset) {
+		stretch->entry = entry;
+		stretch->range.start = entry.offsets[stream];
+	}
+	return stretch;
+}
+
+int64_t logreader_time(struct logreader *reader, enum stream stream, uint64_t offset)
+{
+	return find_stretch(reader, stream, offset)->entry.time_ms;
+}
+
+/* Finds the byte that is next to the cursor in the merged order. Returns its stream, or -1. */
+static int choose(struct logreader *reader, const struct log_cursor *cursor, bool forwards,
+		  uint64_t *offset)
+{
+	int best = -1;
+
+	for (int stream = 0; stream < STREAMS; stream++) {
+		struct ring_window window = reader->sources[stream].window;
+		uint64_t at = forwards ? MAX(cursor->at[stream], window.start)
+				       : MIN(cursor->at[stream], window.end) - 1;
+
+		if (!holds(window, at))
+			continue;
+
+		uint64_t rank = find_stretch(reader, stream, at)->rank;
+
+		if (best < 0 || (rank < reader->stretches[best].rank) == forwards) {
+			best = stream;
+			*offset = at;
+		}
+	}
+	return best;
+}
+
+static void describe(const struct logreader *reader, enum stream stream, struct ring_window range,
+		     struct log_piece *piece)
+{
+	const struct source *source = &reader->sources[stream];
+	const struct stretch *stretch = &reader->stretches[stream];
+
+	range.start = MAX(range.start, MAX(stretch->range.start, source->cached.start));
+	range.end = MIN(range.end, MIN(stretch->range.end, source->cached.end));
+	*piece = (struct log_piece){
+		.stream = stream,
+		.offset = range.start,
+		.bytes = source->block + (range.start - source->cached.start),
+		.len = range.end - range.start,
+		.time_ms = stretch->entry.time_ms,
+		.cols = (int)MIN(stretch->entry.cols, UINT16_MAX),
+		.rows = (int)MIN(stretch->entry.rows, UINT16_MAX),
+	};
+}
+
+static int step(struct logreader *reader, const struct log_cursor *cursor, bool forwards,
+		struct log_piece *piece, struct error *err)
+{
+	uint64_t offset = 0;
+
+	for (int stream; (stream = choose(reader, cursor, forwards, &offset)) >= 0;) {
+		struct source *source = &reader->sources[stream];
+		int found = source_fetch(source, offset, STREAM_BLOCK, err);
+		struct ring_window after = { offset, source->window.end };
+		struct ring_window before = { source->window.start, offset + 1 };
+
+		if (found > 0)
+			describe(reader, stream, forwards ? after : before, piece);
+		if (found)
+			return found;
+	}
+	return 0;
+}
+
+int logreader_next(struct logreader *reader, struct log_cursor *cursor, struct log_piece *piece,
+		   struct error *err)
+{
+	int found = step(reader, cursor, true, piece, err);
+
+	if (found > 0) {
+		piece->dropped = piece->offset - cursor->at[piece->stream];
+		cursor->at[piece->stream] = piece->offset + piece->len;
+	}
+	return found;
+}
+
+int logreader_previous(struct logreader *reader, struct log_cursor *cursor, struct log_piece *piece,
+		       struct error *err)
+{
+	int found = step(reader, cursor, false, piece, err);
+
+	if (found > 0)
+		cursor->at[piece->stream] = piece->offset;
+	return found;
+}
+
+int64_t logreader_back(struct logreader *reader, struct log_cursor *cursor, int64_t lines,
+		       uint64_t limit, struct error *err)
+{
+	struct log_piece piece;
+	int64_t passed = 0;
+	int found = 0;
+
+	while (lines > 0 && limit &&
+	       (found = logreader_previous(reader, cursor, &piece, err)) > 0) {
+		const char *first = piece.bytes + piece.len - MIN(piece.len, limit);
+		const char *at = piece.bytes + piece.len;
+
+		limit -= at - first;
+		/* The byte before the cursor belongs to the first line, even if it is a newline. */
+		if (!passed) {
+			passed++;
+			at--;
+		}
+		while ((at = memrchr(first, '\n', at - first)) && passed < lines)
+			passed++;
+		cursor->at[piece.stream] += (at ? at + 1 : first) - piece.bytes;
+		if (at)
+			break;
+	}
+	return found < 0 ? -1 : passed;
+}
+
+int logreader_copy(struct logreader *reader, enum stream stream, uint64_t since, size_t limit,
+		   struct buffer *out, struct ring_window *got, struct error *err)
+{
+	struct source *source = &reader->sources[stream];
+
+	got->start = MIN(MAX(since, source->window.start), source->window.end);
+	got->end = got->start + MIN(limit, source->window.end - got->start);
+	if (got->start == got->end)
+		return 0;
+	if (ring_read(&source->ring, got, buffer_reserve(out, got->end - got->start), err) < 0)
+		return -1;
+	buffer_commit(out, got->end - got->start);
+	return 0;
+}

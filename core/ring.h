@@ -1,0 +1,59 @@
+/*
+ * ring.h - a file that holds the newest bytes of one stream, addressed by absolute offsets.
+ *
+ * One process writes; any number read, with no lock.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/base/memory.h"
+
+#define RING_CAPACITY_MAX (UINT64_C(1024) << 30)
+
+/* `end` counts every byte ever stored, and `start` is the oldest one held. */
+struct ring_window {
+	uint64_t start, end;
+};
+
+/* The file's first bytes, little-endian. Offset N lies N % (capacity + slack) bytes after them. */
+struct ring_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t slack;
+	uint64_t capacity;
+	uint64_t end;
+	uint64_t checksum;
+};
+
+/* Sets the magic, version and checksum. */
+void ring_seal(struct ring_header *header);
+
+struct ring {
+	int fd;           /* -1 when closed */
+	const char *name; /* not owned */
+	struct ring_header header;
+};
+
+/*
+ * Opens `name` for writing. One that exists goes on from its end, with the capacity that it has;
+ * one that cannot be read is set aside as NAME.damaged.
+ */
+int ring_continue(struct ring *ring, int dir, const char *name, uint64_t capacity,
+		  struct error *err);
+/* Sets errno. When the disk refuses, the rest is left out and what was held stays. */
+int ring_write(struct ring *ring, const void *bytes, size_t len);
+
+/* Opens `name` for reading; ENOENT if nothing was ever written. */
+int ring_open(struct ring *ring, int dir, const char *name, struct error *err);
+/* What it holds now. */
+int ring_look(struct ring *ring, struct ring_window *window, struct error *err);
+/*
+ * Copies what it holds of `wanted` to `out`, which has room for all of that, and narrows `wanted`
+ * to what was copied. If all of it has been dropped, `wanted` ends up empty at its own end.
+ */
+int ring_read(struct ring *ring, struct ring_window *wanted, void *out, struct error *err);
+
+void ring_done(struct ring *ring);
+
+#define auto_ring __attribute__((cleanup(ring_done)))

@@ -1,14 +1,32 @@
 # Builds ./agenttop. Each folder may add rules of its own in a build.mk.
+#
+#   make, make install, make uninstall    use what is on the machine, and name what is not
+#   make run, test, lint, fuzz, bench     first install what they need (see docs/testing.md)
 
-BUILD ?= build/release
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
+
+ifdef SANITIZE
+BUILD ?= build/sanitize
+INSTRUMENT := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
+SANITIZER_HOOKS = $(BUILD)/tests/support/sanitizer.o
+else
+BUILD ?= build/release
+# Fortifying needs the optimiser, and a distribution may have chosen its own level.
+FORTIFY := $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,\
+	$(if $(filter-out -O0,$(filter -O%,$(CFLAGS))),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
+endif
 
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla
-ALL_CPPFLAGS = -I. -D_GNU_SOURCE $(CPPFLAGS)
+HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
+ALL_CPPFLAGS = -I. -D_GNU_SOURCE $(FORTIFY) $(CPPFLAGS)
 # libev's watcher macros cast between structs that share their first members.
-ALL_CFLAGS = -std=gnu11 -fno-strict-aliasing $(WARNINGS) $(CFLAGS)
-LIBS := -Wl,--as-needed -lncursesw -ltinfo -lseccomp -lcjson -lev
+ALL_CFLAGS = -std=gnu11 -fno-strict-aliasing $(WARNINGS) $(HARDENING) $(CFLAGS) $(INSTRUMENT)
+ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS) $(SANITIZER_HOOKS)
+LIBS := -lncursesw -ltinfo -lseccomp -lcjson -lev
+# Every executable of ours, the helpers too, is linked with this.
+LINK = $(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS)
 
 # Sources in a folder named helper/ belong to a helper executable, which its build.mk links.
 SOURCES := $(sort $(shell find core sessions tui -name '*.c'))
@@ -20,34 +38,60 @@ LIBRARY := $(BUILD)/libagenttop.a
 PROGRAM := $(BUILD)/bin/agenttop
 LIBEXEC := $(BUILD)/libexec/agenttop
 HELPERS :=
+MANUALS := $(wildcard man/*.[1-8])
 
-.PHONY: all clean
+PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .ci/packages
+# For the step after installing: on every core, unless the caller chose otherwise.
+IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: all programs run install uninstall clean
 all:
 
-include $(shell find core sessions tui -name build.mk)
+include $(shell find core sessions tui -name build.mk) tests/build.mk .ci/lint.mk
 
-all: agenttop $(HELPERS)
+all: programs $(if $(SANITIZE),,agenttop)
+programs: $(PROGRAM) $(HELPERS)
 
 agenttop: $(PROGRAM)
 	cp -f $< $@
 
 $(PROGRAM): $(call objects,tui/main.c) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(LINK) -o $@ $^ $(LIBS)
 
-$(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
+$(LIBRARY): $(call objects,$(LIBRARY_SOURCES)) | $(SANITIZER_HOOKS)
 	@rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | $(BUILD)/packages-present
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(LIBRARY)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+$(BUILD)/packages-present: .ci/packages.txt
+	@$(PACKAGES) check build
+	@mkdir -p $(@D) && touch $@
+
+run:
+	@$(PACKAGES) install build run
+	@$(MAKE) $(IN_PARALLEL) -s all
+	@./agenttop
+
+# The shell does not expand the ~ in PREFIX=~/.local once it is quoted.
+ROOT = $(DESTDIR)$(if $(filter ~/%,$(PREFIX)),$(HOME)$(PREFIX:~%=%),$(PREFIX))
+manual_place = $(ROOT)/share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
+
+install: programs
+	install -D -m 755 $(PROGRAM) '$(ROOT)/bin/agenttop'
+	$(if $(HELPERS),install -D -m 755 -t '$(ROOT)/libexec/agenttop' $(HELPERS))
+	$(foreach page,$(MANUALS),install -D -m 644 $(page) '$(call manual_place,$(page))' &&) true
+
+uninstall:
+	rm -f '$(ROOT)/bin/agenttop' $(foreach page,$(MANUALS),'$(call manual_place,$(page))')
+	rm -rf '$(ROOT)/libexec/agenttop'
 
 clean:
 	rm -rf build agenttop
 
 .SECONDARY:
+.DELETE_ON_ERROR:
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

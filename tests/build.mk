@@ -1,0 +1,70 @@
+# Tests, fuzzers and benchmarks: docs/testing.md says how to use them.
+
+.PHONY: test test-programs fuzz fuzz-programs bench bench-programs
+
+# T keeps the files that it names as NAME, FOLDER/NAME or FOLDER; % stands for any text.
+names_of = $(notdir $(basename $(1))) $(patsubst tests/%,%,$(basename $(1)) $(patsubst %/,%,$(dir $(1))))
+chosen = $(foreach file,$(1),$(if $(filter $(or $(T),%),$(call names_of,$(file))),$(file)))
+# The same, but a word of T that names nothing is an error.
+all_chosen = $(foreach word,$(T),$(if $(filter $(word),$(foreach file,$(1),$(call names_of,$(file)))),,\
+	$(error T: nothing is named $(word))))$(call chosen,$(1))
+programs_of = $(patsubst %.c,$(BUILD)/%,$(filter %.c,$(1)))
+
+UNIT_TESTS := $(wildcard tests/unit/*.c)
+FUZZ_TARGETS := $(wildcard tests/fuzz/*.c)
+TESTS := $(wildcard tests/e2e/*.bats) $(UNIT_TESTS) $(FUZZ_TARGETS)
+BENCHMARKS := $(wildcard tests/bench/*.sh)
+TEST_TOOLS := $(wildcard tests/e2e/tools/*.c)
+BENCH_TOOLS := $(wildcard tests/bench/tools/*.c)
+
+# Test programs can call the helpers' code and whatever is in tests/support.
+TEST_LIBRARY := $(BUILD)/libtests.a
+TEST_LIBS = $(TEST_LIBRARY) $(LIBRARY) $(LIBS) -lssl -lcrypto -larchive -lcmocka -lm -pthread
+SUPPORT := $(filter-out %/replay.c %/sanitizer.c,$(wildcard tests/support/*.c))
+
+$(TEST_LIBRARY): $(call objects,$(SUPPORT) $(filter-out %/main.c,$(HELPER_SOURCES))) | $(LIBRARY)
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+# A tool that includes none of our headers stands alone: it can run inside a sandbox, and is
+# static if its name ends so.
+TOOLS := $(TEST_TOOLS) $(BENCH_TOOLS)
+LINKED_TOOLS := $(shell grep -lE '^.include "(core|sessions|tui)/' $(TOOLS) /dev/null)
+
+$(call programs_of,$(filter-out $(LINKED_TOOLS),$(TOOLS))): $(BUILD)/%: %.c
+	@mkdir -p $(@D)
+	$(CC) -I. -D_GNU_SOURCE -std=gnu11 $(WARNINGS) -O2 -MMD -MP -o $@ $< -pthread -lm \
+		$(if $(filter %static,$@),-static)
+
+$(call programs_of,$(UNIT_TESTS) $(LINKED_TOOLS)): %: %.o $(TEST_LIBRARY) $(LIBRARY)
+	$(LINK) -o $@ $< $(TEST_LIBS)
+
+FUZZ_DRIVER = $(if $(LIBFUZZER),-fsanitize=fuzzer,$(BUILD)/tests/support/replay.o)
+
+$(call programs_of,$(FUZZ_TARGETS)): %: %.o $(filter %.o,$(FUZZ_DRIVER)) $(TEST_LIBRARY) $(LIBRARY)
+	$(LINK) -o $@ $< $(FUZZ_DRIVER) $(TEST_LIBS)
+
+test-programs: $(call programs_of,$(call chosen,$(TESTS))) \
+	$(if $(filter %.bats,$(call chosen,$(TESTS))),programs $(call programs_of,$(TEST_TOOLS)))
+
+test:
+	@$(PACKAGES) install build run test $(if $(SANITIZE),sanitize)
+	@$(MAKE) $(IN_PARALLEL) -s test-programs
+	@tests/run $(BUILD) $(call all_chosen,$(TESTS))
+
+SECONDS ?= 60
+
+fuzz-programs: $(call programs_of,$(call chosen,$(FUZZ_TARGETS)))
+
+fuzz:
+	@$(PACKAGES) install build test fuzz
+	@$(MAKE) $(IN_PARALLEL) -s fuzz-programs BUILD=build/fuzz CC=clang SANITIZE=1 LIBFUZZER=1 \
+		CFLAGS='-g -fsanitize=fuzzer-no-link'
+	@tests/fuzz/run build/fuzz $(SECONDS) $(call all_chosen,$(FUZZ_TARGETS))
+
+bench-programs: programs $(call programs_of,$(TOOLS))
+
+bench:
+	@$(PACKAGES) install build run test bench
+	@$(MAKE) $(IN_PARALLEL) -s bench-programs
+	@tests/bench/run $(BUILD) $(call all_chosen,$(BENCHMARKS))

@@ -1,0 +1,34 @@
+# stage.bash - a copy of the tree and its programs that any user can read, removed on exit.
+#
+# The checkout may be private to root, and may be edited while a run goes on.
+
+remove_stage() {
+	local running
+
+	running=$(jobs -p)
+	# shellcheck disable=SC2086 # a list of pids
+	[[ -z $running ]] || kill $running 2>/dev/null || true
+	wait
+	chmod -R u+rwX "$STAGE" 2>/dev/null || true
+	rm -rf "$STAGE"
+}
+
+# stage BUILD [PROGRAM...]: sets STAGE. Run from the top of the tree; PROGRAMs are relative to BUILD.
+stage() {
+	local build=$1 part
+
+	STAGE=$(mktemp -d /var/tmp/agenttop-tests.XXXXXX)
+	trap remove_stage EXIT
+	trap 'exit 130' INT TERM HUP
+	mkdir -p "$STAGE/source/build"
+	find . -mindepth 1 -maxdepth 1 ! -name .git ! -name build ! -name agenttop \
+		-exec cp -a --no-preserve=ownership -t "$STAGE/source" {} +
+	for part in bin libexec tests/e2e/tools tests/bench/tools "${@:2}"; do
+		[[ ! -e $build/$part ]] || (cd "$build" && cp -r --parents "$part" "$STAGE/source/build")
+	done
+	chmod -R a+rX "$STAGE/source"
+	if ! tests/support/isolate "$STAGE" probe user true; then
+		echo "hint: tests run in namespaces of their own; where users may make none, run them as root" >&2
+		exit 1
+	fi
+}

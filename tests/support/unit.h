@@ -1,0 +1,14 @@
+/* unit.h - cmocka, with the headers that it wants first. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+/* Ours, in core/base/error.h. cmocka's `fail_msg` is built on its own, so it goes too. */
+#undef fail
+#undef fail_msg
+#define fail_msg(...) (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__))

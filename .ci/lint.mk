@@ -26,7 +26,8 @@ $(BUILD)/%.passed: %.c .clang-tidy
 	@mkdir -p $(@D)
 	gcc $(LINT_FLAGS) -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -MMD -MP -MT $@ -c -o $(@:.passed=.o) $<
 	clang $(LINT_FLAGS) -fsyntax-only $<
-	clang-tidy --quiet $< -- $(LINT_FLAGS) -fno-caret-diagnostics
+	clang-tidy --quiet $< -- $(LINT_FLAGS) -w -fno-caret-diagnostics \
+		$(if $(filter core/base/error.c tests/%,$<),,-include .ci/analyser.h)
 	@touch $@
 
 lint-format:

@@ -6,7 +6,7 @@
 
 static void move_to_front(struct buffer *buf)
 {
-	if (!buf->consumed)
+	if (!buf->data || !buf->consumed)
 		return;
 	buf->data = memmove(buf->data - buf->consumed, buf->data, buf->len + 1);
 	buf->consumed = 0;

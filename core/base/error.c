@@ -18,7 +18,7 @@ static void set_text(struct error *err, const char *what, const char *why)
 	int half = (int)sizeof(err->text) / 2 - 2;
 
 	if (len < sizeof(err->text))
-		memcpy(err->text, text, len + 1);
+		snprintf(err->text, sizeof(err->text), "%s", text);
 	else
 		snprintf(err->text, sizeof(err->text), "%.*s...%.*s", half, text, half,
 			 text + len - half);

@@ -1,0 +1,91 @@
+/*
+ * authority.c - keep a bundle of the system's certificates and our own, for sessions to mount.
+ *
+ * A bundle is named after the state of the system's, so a usual start only looks that it is there.
+ * It lies in the authority's directory, and so goes when that is removed.
+ */
+#include "sessions/credentials/authority.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "core/base/digest.h"
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/process.h"
+#include "core/helper.h"
+#include "core/storage.h"
+
+static const char *const system_bundles[] = {
+	"/etc/ssl/certs/ca-certificates.crt", /* Debian, Arch, Alpine, NixOS */
+	"/etc/pki/tls/certs/ca-bundle.crt",   /* Fedora */
+	"/etc/ssl/ca-bundle.pem",             /* openSUSE */
+	"/etc/ssl/cert.pem",
+};
+
+char *authority_system_bundle(void)
+{
+	char *path = NULL;
+
+	for (size_t i = 0; !path && i < ARRAY_LEN(system_bundles); i++)
+		path = realpath(system_bundles[i], NULL);
+	return path;
+}
+
+char *authority_bundle_path(const char *system)
+{
+	struct stat st = { 0 };
+	char digest[DIGEST_HEX_SIZE];
+
+	if (system)
+		stat(system, &st);
+
+	int64_t stamp[] = { st.st_ino, st.st_size, st.st_mtim.tv_sec, st.st_mtim.tv_nsec };
+
+	digest_hex(stamp, sizeof(stamp), digest);
+
+	auto_free char *name = xasprintf(AUTHORITY_DIR "/bundle-%.16s.pem", digest);
+
+	return storage_path(STORAGE_DATA, name);
+}
+
+/* The helper says for itself what went wrong. */
+static int run_helper(struct error *err)
+{
+	auto_fd int helper = helper_open("gateway", err);
+	int status = 0;
+
+	if (helper < 0)
+		return -1;
+
+	pid_t pid = fork();
+
+	if (pid == 0) {
+		fexecve(helper, (char *[]){ "agenttop-gateway", "--authority", NULL }, environ);
+		_exit(EXIT_CANNOT_RUN);
+	}
+	if (pid < 0 || waitpid(pid, &status, 0) < 0)
+		return fail(err, errno, "run the gateway helper");
+	if (status != 0)
+		return fail(err, 0, "the gateway helper ended with status %d",
+			    process_status(status));
+	return 0;
+}
+
+int authority_prepare(const char *system, const char *bundle, struct error *err)
+{
+	if (access(bundle, R_OK) == 0)
+		return 0;
+
+	auto_free char *ours = storage_path(STORAGE_DATA, AUTHORITY_DIR "/" AUTHORITY_CERTIFICATE);
+	auto_buffer struct buffer text = { 0 };
+
+	if (access(ours, F_OK) < 0 && run_helper(err) < 0)
+		return fail_while(err, "make the certificate authority");
+	if (file_read(AT_FDCWD, ours, AUTHORITY_BUNDLE_MAX, &text, err) < 0)
+		return fail_hint(err, "remove the directory that it belongs in, to get a new one");
+	if (system && file_read(AT_FDCWD, system, AUTHORITY_BUNDLE_MAX, &text, err) < 0)
+		return -1;
+	return file_replace(AT_FDCWD, bundle, text.data, text.len, 0644, err);
+}

@@ -1,0 +1,132 @@
+/*
+ * http_secret.c - the swap itself.
+ *
+ * One pass from left to right, so what was put in is never looked at again.
+ */
+#include "sessions/gateway/helper/http_secret.h"
+
+#include <string.h>
+
+static const char base64_digits[] =
+	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+struct swap {
+	const struct http_secrets *secrets;
+	bool reveal;
+	struct http_secret *missing;
+};
+
+/* `text` holds `len` digits and no padding. */
+static void base64_decode(const char *text, size_t len, struct buffer *out)
+{
+	unsigned bits = 0, held = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		bits = (bits & 0xff) << 6 | (strchr(base64_digits, text[i]) - base64_digits);
+		held += 6;
+		if (held >= 8) {
+			held -= 8;
+			buffer_add_byte(out, (char)(bits >> held));
+		}
+	}
+}
+
+static void base64_encode(const struct buffer *bytes, struct buffer *out)
+{
+	for (size_t at = 0; at < bytes->len; at += 3) {
+		size_t len = MIN(bytes->len - at, 3);
+		uint32_t bits = 0;
+
+		for (size_t i = 0; i < len; i++)
+			bits |= (uint32_t)(uint8_t)bytes->data[at + i] << (16 - 8 * i);
+		for (size_t i = 0; i < 4; i++)
+			buffer_add(out, i <= len ? &base64_digits[bits >> (18 - 6 * i) & 63] : "=",
+				   1);
+	}
+}
+
+/* The secret whose text starts `bytes`; the longest, as one value may begin with another. */
+static struct http_secret *match(const struct swap *swap, const char *bytes, size_t len,
+				 size_t *matched)
+{
+	struct http_secret *best = NULL;
+
+	*matched = 0;
+	for (size_t i = 0; i < swap->secrets->count; i++) {
+		struct http_secret *secret = swap->secrets->items[i];
+		const char *sought = swap->reveal ? secret->placeholder : secret->value;
+		size_t size = sought && *sought == *bytes ? strlen(sought) : 0;
+
+		if (size > *matched && size <= len && memcmp(bytes, sought, size) == 0) {
+			best = secret;
+			*matched = size;
+		}
+	}
+	return best;
+}
+
+/* Returns whether anything was swapped. */
+static bool swap_plain(struct swap *swap, const char *bytes, size_t len, struct buffer *out)
+{
+	size_t copied = 0;
+
+	for (size_t at = 0, matched; at < len; at += MAX(matched, 1)) {
+		struct http_secret *secret = match(swap, bytes + at, len - at, &matched);
+
+		if (!secret)
+			continue;
+		buffer_add(out, bytes + copied, at - copied);
+		copied = at + matched;
+		if (!secret->value)
+			swap->missing = secret;
+		else
+			buffer_add_text(out, swap->reveal ? secret->value : secret->placeholder);
+	}
+	buffer_add(out, bytes + copied, len - copied);
+	return copied > 0;
+}
+
+/* A word that hides nothing is copied as it is, since it may be no base64 at all. */
+static void swap_base64_words(struct swap *swap, const char *text, struct buffer *out)
+{
+	while (*text) {
+		size_t digits = strspn(text, base64_digits);
+		size_t len = digits ? digits + strspn(text + digits, "=") : 1;
+		auto_buffer struct buffer decoded = { 0 }, swapped = { 0 };
+
+		base64_decode(text, digits, &decoded);
+		if (decoded.len && swap_plain(swap, decoded.data, decoded.len, &swapped))
+			base64_encode(&swapped, out);
+		else
+			buffer_add(out, text, len);
+		text += len;
+	}
+}
+
+struct http_secret *http_secret_reveal(const struct http_secrets *secrets,
+				       const struct http_field *field, struct buffer *out)
+{
+	struct swap swap = { .secrets = secrets, .reveal = true };
+	size_t start = out->len;
+
+	if (!swap_plain(&swap, field->value, strlen(field->value), out) &&
+	    strcasecmp(field->name, "Authorization") == 0 &&
+	    strncasecmp(field->value, "Basic ", strlen("Basic ")) == 0) {
+		buffer_truncate(out, start);
+		swap_base64_words(&swap, field->value, out);
+	}
+	return swap.missing;
+}
+
+void http_secret_conceal(const struct http_secrets *secrets, const char *text, struct buffer *out)
+{
+	struct swap swap = { .secrets = secrets };
+	auto_buffer struct buffer plain = { 0 };
+
+	if (!secrets->count) {
+		buffer_add_text(out, text);
+		return;
+	}
+	swap_plain(&swap, text, strlen(text), &plain);
+	swap_base64_words(&swap, buffer_text(&plain), out);
+}

@@ -1,0 +1,105 @@
+/* web_stream.c - the same few calls for a plain socket and for OpenSSL's. */
+#include "sessions/gateway/helper/web_stream.h"
+
+#include <openssl/err.h>
+#include <sys/socket.h>
+
+#include "core/base/fd.h"
+
+#define READ_SIZE 65536
+
+static int later(struct web_stream *stream, int events)
+{
+	stream->waits |= events;
+	return WEB_STREAM_LATER;
+}
+
+static ssize_t socket_result(struct web_stream *stream, ssize_t result, int events)
+{
+	if (result >= 0)
+		return result;
+	return errno == EAGAIN || errno == EINTR ? later(stream, events) : WEB_STREAM_FAILED;
+}
+
+/* OpenSSL's queue of errors must have been empty before the call that gave `result`. */
+static int ssl_result(struct web_stream *stream, int result)
+{
+	switch (SSL_get_error(stream->ssl, result)) {
+	case SSL_ERROR_NONE:
+		return result;
+	case SSL_ERROR_ZERO_RETURN:
+		return 0;
+	case SSL_ERROR_WANT_READ:
+		return later(stream, EV_READ);
+	case SSL_ERROR_WANT_WRITE:
+		return later(stream, EV_WRITE);
+	default:
+		return WEB_STREAM_FAILED;
+	}
+}
+
+int web_stream_handshake(struct web_stream *stream, struct error *err)
+{
+	if (!stream->ssl)
+		return 0;
+	ERR_clear_error();
+
+	int result = ssl_result(stream, SSL_do_handshake(stream->ssl));
+	long verdict = SSL_get_verify_result(stream->ssl);
+
+	if (result > 0 || result == WEB_STREAM_LATER)
+		return MIN(result, 0);
+	if (verdict != X509_V_OK)
+		fail(err, 0, "its certificate does not verify: %s",
+		     X509_verify_cert_error_string(verdict));
+	else
+		fail(err, 0, "%s", ERR_reason_error_string(ERR_peek_error()) ?: "it hung up");
+	return WEB_STREAM_FAILED;
+}
+
+ssize_t web_stream_read(struct web_stream *stream, struct buffer *in)
+{
+	char *room = buffer_reserve(in, READ_SIZE);
+	ssize_t n;
+
+	if (stream->ssl) {
+		ERR_clear_error();
+		n = ssl_result(stream, SSL_read(stream->ssl, room, READ_SIZE));
+	} else {
+		n = socket_result(stream, recv(stream->fd, room, READ_SIZE, 0), EV_READ);
+	}
+	buffer_commit(in, MAX(n, 0));
+	return n;
+}
+
+ssize_t web_stream_write(struct web_stream *stream, struct buffer *out)
+{
+	ssize_t n;
+
+	if (stream->ssl) {
+		ERR_clear_error();
+		n = ssl_result(stream, SSL_write(stream->ssl, out->data, (int)out->len));
+	} else {
+		n = socket_result(stream, send(stream->fd, out->data, out->len, MSG_NOSIGNAL),
+				  EV_WRITE);
+	}
+	buffer_consume(out, MAX(n, 0));
+	return n ?: WEB_STREAM_FAILED;
+}
+
+void web_stream_shut(struct web_stream *stream, bool whole)
+{
+	if (stream->ssl && whole) {
+		ERR_clear_error();
+		if (SSL_shutdown(stream->ssl) < 0 && ssl_result(stream, -1) == WEB_STREAM_LATER)
+			return;
+	}
+	shutdown(stream->fd, SHUT_WR);
+	stream->shut = true;
+}
+
+void web_stream_done(struct web_stream *stream)
+{
+	SSL_free(take_ptr(&stream->ssl));
+	drop_fd(&stream->fd);
+}

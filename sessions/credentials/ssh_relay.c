@@ -1,0 +1,221 @@
+/*
+ * ssh_relay.c - pass "list" and "sign" to the agent, and answer all else with a failure.
+ *
+ * Clients are hostile: other requests would add or remove keys, lock the agent or make it load a
+ * library. Each request travels whole on a connection of its own, so nothing can ride behind it.
+ */
+#include "sessions/credentials/ssh_relay.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "core/base/buffer.h"
+#include "core/base/fd.h"
+
+#define LENGTH_SIZE 4
+
+enum {
+	AGENT_FAILURE = 5,
+	AGENT_LIST = 11,
+	AGENT_SIGN = 13
+};
+
+/* One message is under way at a time, and goes round these in order. */
+enum leg {
+	FROM_CLIENT,
+	TO_AGENT,
+	FROM_AGENT,
+	TO_CLIENT,
+	LEGS
+};
+
+struct client {
+	LIST_ENTRY(client) siblings;
+	struct ssh_relay *relay;
+	int sock, agent;
+	enum leg leg;
+	struct buffer message;
+	ev_io io;
+};
+
+struct ssh_relay {
+	struct ev_loop *loop;
+	ev_io listener;
+	char *agent;
+	LIST_HEAD(, client) clients;
+	size_t count;
+};
+
+static void client_free(struct client *client)
+{
+	struct ssh_relay *relay = client->relay;
+
+	ev_io_stop(relay->loop, &client->io);
+	LIST_REMOVE(client, siblings);
+	drop_fd(&client->sock);
+	drop_fd(&client->agent);
+	buffer_done(&client->message);
+	free(client);
+	relay->count--;
+	ev_io_start(relay->loop, &relay->listener);
+}
+
+static bool is_with_agent(enum leg leg)
+{
+	return leg == TO_AGENT || leg == FROM_AGENT;
+}
+
+static bool is_inward(enum leg leg)
+{
+	return leg == FROM_CLIENT || leg == FROM_AGENT;
+}
+
+static void begin(struct client *client, enum leg leg)
+{
+	ev_io_stop(client->relay->loop, &client->io);
+	if (!is_with_agent(leg))
+		drop_fd(&client->agent);
+	if (is_inward(leg))
+		buffer_done(&client->message);
+	client->leg = leg;
+	ev_io_set(&client->io, is_with_agent(leg) ? client->agent : client->sock,
+		  is_inward(leg) ? EV_READ : EV_WRITE);
+	ev_io_start(client->relay->loop, &client->io);
+}
+
+static void answer_failure(struct client *client)
+{
+	static const char failure[] = { 0, 0, 0, 1, AGENT_FAILURE };
+
+	buffer_truncate(&client->message, 0);
+	buffer_add(&client->message, failure, sizeof(failure));
+	begin(client, TO_CLIENT);
+}
+
+/* These two return 1 once the whole message has moved, 0 if more must, or -1. */
+
+static int receive(int sock, struct buffer *message)
+{
+	for (;;) {
+		size_t size = LENGTH_SIZE;
+		uint32_t length;
+
+		if (message->len >= LENGTH_SIZE) {
+			memcpy(&length, message->data, sizeof(length));
+			if (!length || ntohl(length) > SSH_MESSAGE_MAX)
+				return -1;
+			size += ntohl(length);
+		}
+		if (message->len == size)
+			return 1;
+
+		size_t rest = size - message->len;
+		ssize_t n = recv(sock, buffer_reserve(message, rest), rest, MSG_DONTWAIT);
+
+		if (n <= 0)
+			return n < 0 && errno == EAGAIN ? 0 : -1;
+		buffer_commit(message, n);
+	}
+}
+
+static int transmit(int sock, struct buffer *message)
+{
+	ssize_t n = send(sock, message->data, message->len, MSG_DONTWAIT | MSG_NOSIGNAL);
+
+	if (n < 0)
+		return errno == EAGAIN ? 0 : -1;
+	buffer_consume(message, n);
+	return !message->len;
+}
+
+static int dial_agent(const char *path)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	auto_fd int sock = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (sock < 0 || strlen(path) >= sizeof(address.sun_path))
+		return -1;
+	memcpy(address.sun_path, path, strlen(path) + 1);
+	return connect(sock, (struct sockaddr *)&address, sizeof(address)) < 0 ? -1
+									       : take_fd(&sock);
+}
+
+static void take_request(struct client *client)
+{
+	char type = client->message.data[LENGTH_SIZE];
+
+	if (type == AGENT_LIST || type == AGENT_SIGN)
+		client->agent = dial_agent(client->relay->agent);
+	if (client->agent >= 0)
+		begin(client, TO_AGENT);
+	else
+		answer_failure(client);
+}
+
+static void on_ready(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct client *client = io->data;
+	int result = (is_inward(client->leg) ? receive : transmit)(io->fd, &client->message);
+
+	if (result < 0 && is_with_agent(client->leg))
+		answer_failure(client);
+	else if (result < 0)
+		client_free(client);
+	else if (result > 0 && client->leg == FROM_CLIENT)
+		take_request(client);
+	else if (result > 0)
+		begin(client, (client->leg + 1) % LEGS);
+}
+
+static void on_connection(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct ssh_relay *relay = io->data;
+	int sock = accept4(io->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+	if (sock < 0)
+		return;
+
+	struct client *client = xmalloc(sizeof(*client));
+
+	*client = (struct client){ .relay = relay, .sock = sock, .agent = -1 };
+	ev_init(&client->io, on_ready);
+	client->io.data = client;
+	LIST_INSERT_HEAD(&relay->clients, client, siblings);
+	begin(client, FROM_CLIENT);
+	if (++relay->count == SSH_CLIENTS_MAX)
+		ev_io_stop(loop, io);
+}
+
+struct ssh_relay *ssh_relay_new(struct ev_loop *loop, int listener, const char *agent)
+{
+	struct ssh_relay *relay = xmalloc(sizeof(*relay));
+
+	*relay = (struct ssh_relay){ .loop = loop, .agent = xstrdup(agent) };
+	fd_set_nonblocking(listener);
+	ev_io_init(&relay->listener, on_connection, listener, EV_READ);
+	relay->listener.data = relay;
+	ev_io_start(loop, &relay->listener);
+	return relay;
+}
+
+void ssh_relay_free(struct ssh_relay *relay)
+{
+	if (!relay)
+		return;
+	for (struct client *client = LIST_FIRST(&relay->clients), *next; client; client = next) {
+		next = LIST_NEXT(client, siblings);
+		client_free(client);
+	}
+	ev_io_stop(relay->loop, &relay->listener);
+	close(relay->listener.fd);
+	free(relay->agent);
+	free(relay);
+}
+
+void ssh_relay_switch(struct ssh_relay *relay, const char *agent)
+{
+	string_set(&relay->agent, agent);
+}

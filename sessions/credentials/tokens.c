@@ -1,0 +1,284 @@
+/*
+ * tokens.c - ask only when the cache has nothing for this very identity.
+ *
+ * A token's file is named by a digest of all that chose the identity: the command line, the tool's
+ * variables and the files in which it keeps its login. Those hold long-lived keys, and init will
+ * inherit the caller's memory, so a child does the work and hands back only the outcomes.
+ */
+#include "sessions/credentials/tokens.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "core/base/digest.h"
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/host.h"
+#include "core/protocol.h"
+#include "core/storage.h"
+
+#define CACHE_DIR "tokens"
+#define CACHE_VERSION 1
+#define LOGIN_FILE_MAX ((size_t)4 << 20)
+
+struct fetch {
+	const struct cloud *cloud;
+	struct token_outcome *outcome;
+	struct strlist argv;
+	char *file;
+	int cache;
+	struct host_call *call;
+	struct fetch *all;
+};
+
+static void add_variables(const struct cloud *cloud, struct strlist *parts)
+{
+	for (char **pair = environ; *pair; pair++)
+		if (text_after(*pair, cloud->prefix))
+			strlist_add(parts, *pair);
+	strlist_sort(parts);
+}
+
+static void add_login_files(const struct cloud *cloud, struct strlist *parts)
+{
+	auto_strlist struct strlist paths = { 0 };
+	char digest[DIGEST_HEX_SIZE];
+	struct error ignored;
+
+	cloud->login_files(&paths);
+	strlist_each (path, &paths) {
+		auto_buffer struct buffer text = { 0 };
+
+		file_read(AT_FDCWD, path, LOGIN_FILE_MAX, &text, &ignored);
+		digest_hex(buffer_text(&text), text.len, digest);
+		strlist_adopt(parts, xasprintf("%s %s", digest, path));
+	}
+}
+
+static char *name_cache_file(const struct fetch *fetch)
+{
+	auto_strlist struct strlist parts = { 0 };
+	char digest[DIGEST_HEX_SIZE];
+
+	add_variables(fetch->cloud, &parts);
+	add_login_files(fetch->cloud, &parts);
+	strlist_extend(&parts, &fetch->argv);
+
+	auto_free char *identity = text_quote_all(&parts);
+
+	digest_hex(identity, strlen(identity), digest);
+	return xasprintf("%s-%s.json", fetch->cloud->key, digest);
+}
+
+static bool is_fresh(const cJSON *cached)
+{
+	return json_int(cached, "expires_ms", 0) > units_now_ms() + (int64_t)TOKENS_MARGIN_S * 1000;
+}
+
+/* Also so that dead tokens do not pile up. A draft, whose name ends otherwise, is its writer's. */
+static void forget_stale(int cache)
+{
+	auto_dir DIR *list = fd_list(cache);
+	struct error ignored;
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		auto_json cJSON *cached = json_load(cache, entry->d_name, CACHE_VERSION, &ignored);
+
+		if (text_ends_with(entry->d_name, ".json") && !is_fresh(cached))
+			unlinkat(cache, entry->d_name, 0);
+	}
+}
+
+static bool load_cached(struct fetch *fetch)
+{
+	struct cloud_token *token = &fetch->outcome->token;
+	struct error ignored;
+	auto_json cJSON *cached = json_load(fetch->cache, fetch->file, CACHE_VERSION, &ignored);
+
+	if (!is_fresh(cached))
+		return false;
+	token->expires_ms = json_int(cached, "expires_ms", 0);
+	json_strings(cached, "env", &token->env);
+	return token->env.count > 0;
+}
+
+static void save_cached(const struct fetch *fetch)
+{
+	auto_json cJSON *cached = cJSON_CreateObject();
+	struct error err;
+
+	json_put_int(cached, "expires_ms", fetch->outcome->token.expires_ms);
+	json_put_strings(cached, "env", &fetch->outcome->token.env);
+	if (is_fresh(cached) &&
+	    json_save(fetch->cache, fetch->file, CACHE_VERSION, cached, &err) < 0)
+		report_detail(1, "%s", err.text);
+}
+
+/* One line that is redrawn on a terminal, and wiped when nothing is awaited. */
+static void show_progress(const struct fetch all[CLOUDS])
+{
+	auto_strlist struct strlist awaited = { 0 };
+
+	if (!isatty(STDERR_FILENO))
+		return;
+	for (int id = 0; id < CLOUDS; id++)
+		if (all[id].call)
+			strlist_add(&awaited, clouds[id].title);
+
+	auto_free char *names = strlist_join(&awaited, ", ");
+
+	fputs("\r\033[K", stderr);
+	if (awaited.count)
+		fprintf(stderr, "agenttop: getting credentials: %s...", names);
+}
+
+/* What the command complained of first. Never its standard output, which may hold a token. */
+static int explain_failure(const char *program, struct host_result *result, struct error *err)
+{
+	char *complaint = result->err.len ? text_trim(result->err.data) : NULL;
+
+	if (result->status == EXIT_NOT_FOUND)
+		return fail(err, 0, "%s is not installed", program);
+	if (result->status == EXIT_TIMEOUT)
+		return fail(err, 0, "%s did not answer within %d s", program, TOKENS_TIMEOUT_S);
+	if (complaint && *complaint)
+		return fail(err, 0, "%s: %.300s", program, strsep(&complaint, "\n"));
+	return fail(err, 0, "%s ended with status %d", program, result->status);
+}
+
+static int read_result(struct fetch *fetch, struct host_result *result, struct error *err)
+{
+	struct cloud_token *token = &fetch->outcome->token;
+	const char *program = fetch->argv.items[0];
+
+	if (result->status != 0)
+		return explain_failure(program, result, err);
+	if (!fetch->cloud->parse(buffer_text(&result->out), token) || !token->expires_ms)
+		return fail(err, 0, "%s did not print a token and its expiry", program);
+	if (token->expires_ms <= units_now_ms())
+		return fail(err, 0, "%s gave a token that has expired", program);
+	save_cached(fetch);
+	return 0;
+}
+
+static void on_done(void *owner, struct host_result *result)
+{
+	struct fetch *fetch = owner;
+
+	fetch->outcome->failed = read_result(fetch, result, &fetch->outcome->why) < 0;
+	host_call_free(take_ptr(&fetch->call));
+	show_progress(fetch->all);
+}
+
+static void begin(struct ev_loop *loop, struct fetch *fetch, const struct cloud_settings *settings,
+		  const struct strlist *writable)
+{
+	fetch->cloud->command(settings, &fetch->argv);
+	fetch->file = name_cache_file(fetch);
+	if (load_cached(fetch))
+		return;
+
+	struct host_command command = { .argv = (const char *const *)fetch->argv.items,
+					.writable = writable,
+					.timeout_ms = (int64_t)TOKENS_TIMEOUT_S * 1000 };
+
+	fetch->call = host_call_new(loop, &command, on_done, fetch, &fetch->outcome->why);
+	fetch->outcome->failed = !fetch->call;
+	show_progress(fetch->all);
+}
+
+static void fetch_all(const struct cloud_settings *settings, const struct strlist *writable,
+		      struct token_outcome outcomes[CLOUDS])
+{
+	struct ev_loop *loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
+	struct fetch all[CLOUDS] = { 0 };
+	struct error ignored; /* without a cache, every start asks */
+	auto_fd int cache = storage_open(STORAGE_STATE, CACHE_DIR, &ignored);
+
+	forget_stale(cache);
+	for (int id = 0; id < CLOUDS; id++) {
+		all[id] = (struct fetch){ &clouds[id], &outcomes[id], .cache = cache, .all = all };
+		if (settings->enabled[id])
+			begin(loop, &all[id], settings, writable);
+	}
+	ev_run(loop, 0);
+	ev_loop_destroy(loop);
+	for (int id = 0; id < CLOUDS; id++) {
+		strlist_done(&all[id].argv);
+		free(all[id].file);
+	}
+}
+
+static cJSON *pack_outcome(const struct cloud *cloud, const struct cloud_settings *settings,
+			   struct token_outcome *outcome)
+{
+	if (outcome->failed)
+		return protocol_put_error(&outcome->why);
+
+	cJSON *json = cJSON_CreateObject();
+
+	if (cloud->context)
+		cloud->context(settings, &outcome->token.env);
+	json_put_int(json, "expires_ms", outcome->token.expires_ms);
+	json_put_strings(json, "env", &outcome->token.env);
+	return json;
+}
+
+_Noreturn static void serve(int sock, const struct cloud_settings *settings,
+			    const struct strlist *writable)
+{
+	struct token_outcome outcomes[CLOUDS] = { 0 };
+	struct error ignored;
+
+	fetch_all(settings, writable, outcomes);
+	for (int id = 0; id < CLOUDS; id++)
+		if (settings->enabled[id])
+			protocol_send_json(sock, 0,
+					   pack_outcome(&clouds[id], settings, &outcomes[id]),
+					   &ignored);
+	_exit(0);
+}
+
+static int receive_token(int sock, struct cloud_token *token, struct error *err)
+{
+	auto_buffer struct buffer store = { 0 };
+	struct frame frame;
+
+	if (protocol_receive(sock, &store, &frame, err) < 0)
+		return -1;
+
+	auto_json cJSON *json = protocol_json(&frame);
+
+	token->expires_ms = json_int(json, "expires_ms", 0);
+	json_strings(json, "env", &token->env);
+	return token->expires_ms ? 0 : protocol_get_error(json, err);
+}
+
+int tokens_fetch(const struct cloud_settings *settings, const struct strlist *writable,
+		 struct token_outcome outcomes[CLOUDS], struct error *err)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail(err, errno, "get cloud credentials");
+
+	auto_fd int ours = ends[0], theirs = ends[1];
+	pid_t pid = fork();
+
+	if (pid < 0)
+		return fail(err, errno, "get cloud credentials");
+	if (pid == 0)
+		serve(theirs, settings, writable);
+	drop_fd(&theirs);
+	for (int id = 0; id < CLOUDS; id++)
+		outcomes[id].failed =
+			settings->enabled[id] &&
+			receive_token(ours, &outcomes[id].token, &outcomes[id].why) < 0;
+	waitpid(pid, NULL, 0);
+	return 0;
+}

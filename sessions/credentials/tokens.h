@@ -1,0 +1,18 @@
+/* tokens.h - get the clouds' tokens, from the cache or from their commands side by side. */
+#pragma once
+
+#include "sessions/credentials/cloud.h"
+
+#define TOKENS_TIMEOUT_S 30
+/* A cached token with less life left is not used. */
+#define TOKENS_MARGIN_S 60
+
+struct token_outcome {
+	struct cloud_token token; /* the caller frees `env` */
+	bool failed;
+	struct error why;
+};
+
+/* Fills the outcome of each enabled cloud. `writable` is as in host.h. */
+int tokens_fetch(const struct cloud_settings *settings, const struct strlist *writable,
+		 struct token_outcome outcomes[CLOUDS], struct error *err);

@@ -1,0 +1,131 @@
+#!/usr/bin/env bats
+# The Makefile, the package installer, the include check and the test runner's verdicts.
+
+load helpers
+
+# A machine whose only package manager is a stand-in, which notes its arguments and "installs" a
+# command named widget. The user's id there is $2.
+fake_machine() {
+	mkdir bin
+	ln -s "$(command -v bash)" "$(command -v env)" "$(command -v cp)" bin
+	cat >"bin/$1" <<-END
+		#!/bin/sh
+		echo "$1 \$*" >>calls
+		[ "\$1" = update ] || [ -e broken ] || cp /bin/true bin/widget
+	END
+	printf '#!/bin/sh\necho sudo >>calls; exec "$@"\n' >bin/sudo
+	printf '#!/bin/sh\necho %s\n' "$2" >bin/id
+	chmod +x "bin/$1" bin/sudo bin/id
+	cat >list <<-END
+		build widget widget-deb widget-rpm,widget-libs widget-arch
+		build bash   bash       bash                   bash
+		lint  gadget gadget     gadget                 gadget
+	END
+}
+
+packages() { PATH=$PWD/bin PACKAGE_LIST=list "$SOURCE_DIR/.ci/packages" "$@"; }
+
+@test "root installs just what is missing with apt, once" {
+	fake_machine apt-get 0
+	run -0 packages install build
+	assert_output_has 'installing missing packages: widget-deb'
+	run -0 packages install build
+	assert_output ''
+	assert_equal "$(<calls)" $'apt-get update -qq\napt-get install -y --no-install-recommends widget-deb'
+}
+
+@test "a user installs through sudo, with dnf" {
+	fake_machine dnf 1000
+	run -0 packages install build
+	assert_output_has 'with sudo'
+	assert_equal "$(<calls)" $'sudo\ndnf install -y widget-rpm widget-libs'
+}
+
+@test "a user installs through sudo, with pacman" {
+	fake_machine pacman 1000
+	run -0 packages install build
+	assert_equal "$(<calls)" $'sudo\npacman -S --needed --noconfirm widget-arch'
+}
+
+@test "what cannot be installed is named" {
+	fake_machine dnf 1000
+	touch broken
+	run -1 packages install build
+	assert_output_has 'still missing after the install: widget'
+	rm bin/sudo
+	run -1 packages install build
+	assert_output_has 'as root: dnf install -y widget-rpm'
+	rm bin/dnf
+	run -1 packages install build
+	assert_output_has 'missing: widget'
+}
+
+@test "plain make installs nothing and names what it lacks" {
+	fake_machine apt-get 0
+	echo 'build <no/such.h> libsuch-dev such-devel such' >list
+	run -2 env PATH="$PWD/bin:$PATH" PACKAGE_LIST="$PWD/list" make -C "$SOURCE_DIR" BUILD="$PWD/out"
+	assert_output_has 'missing: <no/such.h>'
+	assert_output_has libsuch-dev
+	[[ ! -e calls && ! -e $SOURCE_DIR/calls && ! -e out ]]
+}
+
+@test "make install and uninstall honour PREFIX and DESTDIR" {
+	local make=(make -s -C "$SOURCE_DIR" BUILD=build -o programs DESTDIR="$PWD/a root" PREFIX=/opt/at)
+
+	"${make[@]}" install
+	run -0 'a root/opt/at/bin/agenttop' --version
+	if [[ -d $SOURCE_DIR/build/libexec ]]; then
+		diff -r "$SOURCE_DIR/build/libexec" 'a root/opt/at/libexec'
+	fi
+	if [[ -d $SOURCE_DIR/man ]]; then
+		cmp "$SOURCE_DIR/man/agenttop.1" 'a root/opt/at/share/man/man1/agenttop.1'
+	fi
+	"${make[@]}" uninstall
+	assert_equal "$(find 'a root' -type f)" ''
+}
+
+@test "an include may point one way only" {
+	local verdict file target
+
+	while read -r verdict file target; do
+		mkdir -p "${file%/*}"
+		echo "#include $target" >"$file"
+		run "-$verdict" "$SOURCE_DIR/.ci/includes" "$file"
+	done <<-'END'
+		0 tui/a.c "sessions/a.h"
+		0 sessions/a.c "core/a.h"
+		1 sessions/a.c "tui/a.h"
+		1 core/a.h "sessions/a.h"
+		1 core/a.c "core/../tui/a.h"
+		1 core/base/a.c "core/a.h"
+		0 tui/dashboard/a.c <curses.h>
+		1 tui/commands/a.c <curses.h>
+		0 sessions/gateway/helper/a.c <openssl/ssl.h>
+		1 sessions/gateway/a.c <openssl/ssl.h>
+	END
+}
+
+@test "a test file that is empty, stops short, crashes or draws a report has failed" {
+	local totals status tap reports
+
+	while IFS='|' read -r totals status tap reports; do
+		printf '%b' "$tap" | REPORTS=$reports awk -f "$SOURCE_DIR/tests/support/tap.awk" \
+			-v status="$status" -v totals=totals
+		assert_equal "$(tail -n 1 totals)" "$totals"
+	done <<-'END'
+		1 0 1|0|1..2\nok 1 a\nok 2 b # skip why\n|
+		1 1 0|1|1..2\nok 1 a\nnot ok 2 b\n|
+		0 1 0|0||
+		0 1 0|0|1..0\n|
+		1 1 0|0|1..2\nok 1 a\n|
+		1 1 0|139|1..1\nok 1 a\n|
+		1 1 0|0|1..1\nok 1 a\n|overflow
+	END
+}
+
+@test "tests run as a named, ordinary user with no way out" {
+	assert_equal "$(id -un)" tester
+	((EUID != 0))
+	assert_equal "$(ip route)$(ip -6 route show default)" ''
+	refute touch "$SOURCE_DIR/file"
+}

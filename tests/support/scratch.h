@@ -1,0 +1,8 @@
+/* scratch.h - files for a unit test. */
+#pragma once
+
+/* A cmocka setup: moves into a new, empty directory. The runner removes it. */
+int scratch_enter(void **state);
+
+/* Creates a file, and the directories that lead to it. */
+void scratch_write(const char *path, const char *text);

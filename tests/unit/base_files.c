@@ -1,0 +1,227 @@
+/* Files, links, hostile trees and stored JSON. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "tests/support/scratch.h"
+#include "tests/support/unit.h"
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/json.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "core/base/tree.h"
+
+static bool exists(const char *path)
+{
+	struct stat st;
+
+	return lstat(path, &st) == 0;
+}
+
+static void assert_removed(const char *name)
+{
+	struct error err;
+
+	if (tree_remove(AT_FDCWD, name, &err) < 0)
+		fail_msg("%s", err.text);
+	assert_false(exists(name));
+}
+
+static void removal_reaches_deeper_than_any_path(void **state)
+{
+	auto_buffer struct buffer path = { 0 };
+	struct error err;
+
+	while (path.len < 2 * (size_t)PATH_MAX)
+		buffer_add_text(&path, "deep/");
+
+	auto_fd int bottom = tree_make_dirs(AT_FDCWD, path.data, 0700, &err);
+
+	assert_int_equal(file_replace(bottom, "file", "x", 1, 0600, &err), 0);
+	assert_removed("deep");
+	assert_removed("deep");
+}
+
+static void removal_copes_with_any_mode(void **state)
+{
+	scratch_write("tree/closed/fixed/file", "x");
+	assert_int_equal(mkfifo("tree/closed/fifo", 0), 0);
+	assert_int_equal(
+		chmod("tree/closed/fixed", 0500) | chmod("tree/closed", 0) | chmod("tree", 0), 0);
+	assert_false(exists("tree/closed"));
+	assert_removed("tree");
+}
+
+static void removal_follows_no_link(void **state)
+{
+	struct stat st;
+
+	scratch_write("outside/file", "x");
+	scratch_write("tree/file", "x");
+	assert_int_equal(chmod("outside", 0500), 0);
+	assert_int_equal(symlink("../outside", "tree/link") | symlink("outside", "top"), 0);
+	assert_removed("tree");
+	assert_removed("top");
+	assert_true(exists("outside/file"));
+	assert_int_equal(stat("outside", &st), 0);
+	assert_int_equal(st.st_mode & 0777, 0500);
+}
+
+static void a_tree_is_never_left(void **state)
+{
+	static const char *const refused[] = { "link/file", "../outside/file", "fifo", "sub" };
+	auto_buffer struct buffer text = { 0 };
+	struct error err;
+
+	scratch_write("outside/file", "outside");
+	scratch_write("tree/sub/file", "inside");
+	assert_int_equal(symlink("../outside", "tree/link") | mkfifo("tree/fifo", 0600), 0);
+	assert_true(exists("tree/link/file"));
+
+	auto_fd int tree = tree_open(AT_FDCWD, "tree", O_PATH, 0);
+
+	for (size_t i = 0; i < ARRAY_LEN(refused); i++)
+		assert_int_equal(tree_read(tree, refused[i], 100, &text, &err), -1);
+	assert_int_equal(tree_make_dirs(tree, "link/new", 0700, &err), -1);
+	assert_false(exists("outside/new"));
+	assert_int_equal(tree_read(tree, "sub/file", 100, &text, &err), 0);
+	assert_string_equal(text.data, "inside");
+}
+
+static void a_size_leaves_out_what_links_name(void **state)
+{
+	auto_free char *big = xasprintf("%1000000s", "");
+
+	scratch_write("outside/sub/big", big);
+	scratch_write("tree/small", "x");
+	assert_int_equal(symlink("../outside", "tree/link"), 0);
+	assert_true(tree_size(AT_FDCWD, "outside") >= 1000000);
+	assert_true(tree_size(AT_FDCWD, "tree") < 500000);
+}
+
+static void a_read_has_a_limit(void **state)
+{
+	auto_buffer struct buffer text = { 0 };
+	struct error err;
+
+	scratch_write("file", "12345");
+	assert_int_equal(file_read(AT_FDCWD, "file", 5, &text, &err), 0);
+	assert_int_equal(file_read(AT_FDCWD, "file", 4, &text, &err), -1);
+	assert_int_equal(err.code, EFBIG);
+	assert_int_equal(file_read(AT_FDCWD, "/dev/zero", 1 << 20, &text, &err), -1);
+}
+
+static void a_failed_replacement_leaves_nothing(void **state)
+{
+	struct error err;
+
+	scratch_write("dir/taken/file", "x");
+	assert_int_equal(file_replace(AT_FDCWD, "dir/taken", "y", 1, 0600, &err), -1);
+	assert_removed("dir/taken");
+	assert_int_equal(rmdir("dir"), 0);
+}
+
+static void a_trail_names_each_link(void **state)
+{
+	auto_free char *here = getcwd(NULL, 0);
+	auto_free char *asked = xasprintf("%s/first/file", here);
+	auto_free char *real = xasprintf("%s/real/file", here);
+	auto_free char *loop = xasprintf("%s/loop", here);
+	auto_strlist struct strlist links = { 0 };
+
+	assert_int_equal(symlink("second", "first") | symlink("real", "second") |
+				 symlink("loop", "loop") | mkdir("real", 0700),
+			 0);
+	assert_made(trail_foresee(asked), real);
+	scratch_write("real/file", "x");
+	assert_made(trail_follow(asked, &links), real);
+	assert_int_equal(links.count, 2);
+	assert_true(text_ends_with(links.items[1], "/second"));
+	assert_null(trail_follow(loop, &links));
+	assert_int_equal(errno, ELOOP);
+}
+
+static void json_members_of_another_type_are_absent(void **state)
+{
+	auto_json cJSON *json =
+		cJSON_Parse("{\"n\": 7, \"s\": \"x\", \"huge\": 1e300, \"l\": [\"a\", 1]}");
+	auto_strlist struct strlist list = { 0 };
+
+	assert_int_equal(json_int(json, "n", -1), 7);
+	assert_int_equal(json_int(json, "N", -1), -1);
+	assert_int_equal(json_int(json, "s", -1), -1);
+	assert_int_equal(json_int(json, "huge", -1), -1);
+	assert_null(json_text(json, "n"));
+	assert_null(json_text(NULL, "s"));
+	assert_false(json_bool(json, "n"));
+	json_strings(json, "l", &list);
+	assert_made(strlist_join(&list, ","), "a");
+}
+
+static void shown_json_is_valid_and_harmless(void **state)
+{
+	auto_json cJSON *json = cJSON_CreateObject();
+
+	json_put_text(json, "t", "replaced");
+	json_put_text(json, "t", "\033\t\xc2\x9b\xff");
+	json_put_bytes(json, "b", "\0\"\\\n\xff", 5);
+	assert_made(json_show(json, false),
+		    "{\"t\":\"\\u001b\\t\\u009b\ufffd\",\"b\":\"\\u0000\\\"\\\\\\n\ufffd\"}\n");
+}
+
+static void stored_json_comes_back_exactly(void **state)
+{
+	static const int64_t numbers[] = { INT64_C(5) << 30, 1798179000123, -1, 9000000000000000 };
+	struct error err;
+
+	for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
+		auto_json cJSON *json = cJSON_CreateObject();
+
+		json_put_text(json, "text", "\xff\n\"");
+		json_put_int(json, "number", numbers[i]);
+		assert_int_equal(json_save(AT_FDCWD, "file", 2, json, &err), 0);
+
+		auto_json cJSON *back = json_load(AT_FDCWD, "file", 2, &err);
+
+		assert_string_equal(json_text(back, "text"), "\xff\n\"");
+		assert_int_equal(json_int(back, "number", 0), numbers[i]);
+	}
+}
+
+static void newer_or_damaged_json_is_refused(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "{\"version\": 2}", "newer" },
+		{ "{\"version\": 1", "damaged" },
+		{ "[]", "damaged" },
+		{ "", "damaged" },
+	};
+	struct error err;
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		scratch_write("file", cases[i][0]);
+		assert_null(json_load(AT_FDCWD, "file", 1, &err));
+		assert_non_null(strstr(err.text, cases[i][1]));
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup(removal_reaches_deeper_than_any_path, scratch_enter),
+		cmocka_unit_test_setup(removal_copes_with_any_mode, scratch_enter),
+		cmocka_unit_test_setup(removal_follows_no_link, scratch_enter),
+		cmocka_unit_test_setup(a_tree_is_never_left, scratch_enter),
+		cmocka_unit_test_setup(a_size_leaves_out_what_links_name, scratch_enter),
+		cmocka_unit_test_setup(a_read_has_a_limit, scratch_enter),
+		cmocka_unit_test_setup(a_failed_replacement_leaves_nothing, scratch_enter),
+		cmocka_unit_test_setup(a_trail_names_each_link, scratch_enter),
+		cmocka_unit_test_setup(json_members_of_another_type_are_absent, scratch_enter),
+		cmocka_unit_test_setup(shown_json_is_valid_and_harmless, scratch_enter),
+		cmocka_unit_test_setup(stored_json_comes_back_exactly, scratch_enter),
+		cmocka_unit_test_setup(newer_or_damaged_json_is_refused, scratch_enter),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

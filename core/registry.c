@@ -242,6 +242,17 @@ int registry_find(const char *wanted, struct session *session, struct error *err
 	return hold(sessions, found->name, session) ? 0 : fail_unknown(found->name, NULL, err);
 }
 
+int registry_find_named(const char *name, struct session *session, struct error *err)
+{
+	auto_fd int sessions = registry_open(err);
+
+	if (sessions < 0)
+		return -1;
+	if (record_name_is_valid(name) && hold(sessions, name, session))
+		return 0;
+	return fail_unknown(name, NULL, err);
+}
+
 int registry_find_running(const char *wanted, struct session *session, struct error *err)
 {
 	if (registry_find(wanted, session, err) < 0)

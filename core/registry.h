@@ -35,6 +35,8 @@ bool registry_is_alive(int dir);
 int registry_find(const char *wanted, struct session *session, struct error *err);
 /* The same, refusing one that has ended. */
 int registry_find_running(const char *wanted, struct session *session, struct error *err);
+/* By name alone: for a name that was found earlier, and must not now be taken for an id. */
+int registry_find_named(const char *name, struct session *session, struct error *err);
 
 struct records {
 	struct record *items;

@@ -44,7 +44,7 @@ static int dispatch(char *const *words, struct error *err)
 	}
 	if (!args.command)
 		args.command = table_find("list");
-	return args.command ? args.command->run(&args, err) : help_print(NULL, err);
+	return args.command->run(&args, err);
 }
 
 static int flush_results(struct error *err)

@@ -1,0 +1,28 @@
+/* stopper.h - stop one session from inside a libev loop, whatever state its keeper is in. */
+#pragma once
+
+#include <ev.h>
+
+#include "core/registry.h"
+
+/* The most descriptors that one stopper holds. */
+#define STOPPER_FDS 4
+
+struct stopper;
+
+struct stop_result {
+	const struct record *record;
+	const struct error *error; /* NULL if the session is gone */
+	int status;                /* as `wait` exits with */
+	uint64_t bytes_logged;
+};
+
+/*
+ * Takes `session` over. A `grace_ms` of -1 is the session's own, and 0 kills at once. `on_done` is
+ * called once, from the loop; the stopper frees itself afterwards.
+ */
+struct stopper *stopper_start(struct ev_loop *loop, struct session *session, int64_t grace_ms,
+			      void (*on_done)(void *owner, const struct stop_result *result),
+			      void *owner);
+/* Before `on_done`: gives up waiting. A keeper that has heard goes on stopping. */
+void stopper_cancel(struct stopper *stopper);

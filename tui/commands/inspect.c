@@ -1,0 +1,62 @@
+/* inspect.c - the `inspect` command. */
+#include "core/base/report.h"
+#include "core/logbook.h"
+#include "core/registry.h"
+#include "tui/commands/command.h"
+
+/* A session whose policy cannot be read is still worth showing. */
+static cJSON *load_policy(const struct session *session)
+{
+	struct error why;
+	auto_json cJSON *launch = json_load(session->dir, LAUNCH_FILE, LAUNCH_VERSION, &why);
+	cJSON *policy = cJSON_DetachItemFromObjectCaseSensitive(launch, "policy");
+
+	if (!launch && session->record.status != STATUS_STARTING)
+		report_warning("%s", why.text);
+	return policy ? policy : cJSON_CreateNull();
+}
+
+static cJSON *describe_logs(const struct session *session)
+{
+	cJSON *logs = cJSON_CreateObject();
+
+	for (int stream = 0; stream < STREAMS; stream++) {
+		uint64_t start, end;
+
+		logbook_window(session->dir, stream, &start, &end);
+		if (stream == STREAM_TEXT && !end)
+			continue;
+
+		cJSON *window = json_put(logs, stream_names[stream], cJSON_CreateObject());
+
+		json_put_int(window, "start", (int64_t)start);
+		json_put_int(window, "end", (int64_t)end);
+	}
+	return logs;
+}
+
+static int inspect_run(const struct args *args, struct error *err)
+{
+	auto_session struct session session = SESSION_INIT;
+
+	if (registry_find(args->operands.items[0], &session, err) < 0)
+		return -1;
+
+	auto_json cJSON *json = record_json(&session.record);
+
+	json_put_text(json, "state_source", session.record.state_source);
+	json_put(json, "logs", describe_logs(&session));
+	json_put(json, "policy", load_policy(&session));
+	json_print(json, true);
+	return 0;
+}
+
+const struct command cmd_inspect = {
+	.name = "inspect",
+	.help = "Print all that is known of a session, with its policy, as JSON",
+	.usage = "SESSION",
+	.operand = ARG_SESSION,
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = inspect_run,
+};

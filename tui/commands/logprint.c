@@ -1,0 +1,196 @@
+/*
+ * logprint.c - a log as text or as JSON, in constant memory.
+ *
+ * Output is written in large pieces, but stdout is never held back past a write to stderr.
+ */
+#include "tui/commands/logprint.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#define CHUNK (64 << 10)
+
+struct output {
+	int fd;
+	struct buffer pending;
+};
+
+static void output_done(struct output *out)
+{
+	buffer_done(&out->pending);
+}
+
+#define auto_output __attribute__((cleanup(output_done)))
+
+static int flush(struct output *out, struct error *err)
+{
+	if (fd_write_all(out->fd, out->pending.data, out->pending.len) < 0)
+		return fail(err, errno, "write to %s",
+			    out->fd == STDOUT_FILENO ? "stdout" : "stderr");
+	buffer_truncate(&out->pending, 0);
+	return 0;
+}
+
+static int fd_for(const struct logprint *print, enum stream stream)
+{
+	return print->both && stream == STREAM_STDERR ? STDERR_FILENO : STDOUT_FILENO;
+}
+
+static void add_stamped(struct logprint *print, const struct log_piece *piece,
+			const struct buffer *text, struct buffer *out)
+{
+	struct label time = units_timestamp(piece->time_ms);
+
+	for (size_t at = 0; at < text->len;) {
+		const char *newline = memchr(text->data + at, '\n', text->len - at);
+		size_t end = newline ? (size_t)(newline + 1 - text->data) : text->len;
+
+		if (!print->mid_line[piece->stream]) {
+			buffer_add_text(out, time.text);
+			buffer_add_byte(out, ' ');
+		}
+		buffer_add(out, text->data + at, end - at);
+		print->mid_line[piece->stream] = !newline;
+		at = end;
+	}
+}
+
+static void add_piece(struct logprint *print, const struct log_piece *piece, struct buffer *out)
+{
+	auto_buffer struct buffer unstamped = { 0 };
+	struct buffer *text = print->timestamps ? &unstamped : out;
+	struct logfilter *filter = &print->filters[piece->stream];
+
+	if (print->raw)
+		buffer_add(text, piece->bytes, piece->len);
+	else
+		logfilter_add(filter, piece->bytes, piece->len, text);
+	if (print->timestamps)
+		add_stamped(print, piece, text, out);
+}
+
+/* That a log begins late is normal, and told only to a person; a hole in the middle is not. */
+static void report_dropped(const struct logprint *print, const struct log_piece *piece)
+{
+	if (piece->dropped && (print->started || isatty(STDERR_FILENO)))
+		report_notice("%" PRIu64 " bytes of %s are no longer in the log", piece->dropped,
+			      stream_names[piece->stream]);
+}
+
+int logprint_text(struct logprint *print, struct error *err)
+{
+	auto_output struct output out = { .fd = STDOUT_FILENO };
+	struct log_piece piece;
+	int found;
+
+	for (int stream = 0; stream < STREAMS; stream++)
+		print->filters[stream].keeps_colour =
+			print->colour || report_wants_colour(fd_for(print, stream));
+	while ((found = logreader_next(print->reader, &print->cursor, &piece, err)) > 0) {
+		int fd = fd_for(print, piece.stream);
+
+		if ((fd != out.fd || piece.dropped || out.pending.len >= CHUNK) &&
+		    flush(&out, err) < 0)
+			return -1;
+		out.fd = fd;
+		report_dropped(print, &piece);
+		add_piece(print, &piece, &out.pending);
+	}
+	print->started = true;
+	return flush(&out, err) < 0 ? -1 : found;
+}
+
+int logprint_finish(struct logprint *print, struct error *err)
+{
+	for (int stream = 0; stream < STREAMS; stream++) {
+		auto_output struct output out = { .fd = fd_for(print, stream) };
+
+		logfilter_finish(&print->filters[stream], &out.pending);
+		if (flush(&out, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* The object up to the quote that opens its text. */
+static void add_json_head(const struct logprint *print, uint64_t start, struct buffer *out)
+{
+	auto_json cJSON *whole = record_json(&print->session->record);
+	auto_json cJSON *head = cJSON_CreateObject();
+	static const char *const shared[] = { "name", "status", "exit_code" };
+
+	for (size_t i = 0; i < ARRAY_LEN(shared); i++)
+		json_put(head, shared[i],
+			 cJSON_DetachItemFromObjectCaseSensitive(whole, shared[i]));
+	json_put_text(head, "stream", stream_names[print->stream]);
+	json_put_int(head, "start", (int64_t)start);
+
+	auto_free char *text = json_show(head, false);
+
+	buffer_add(out, text, strrchr(text, '}') - text);
+	buffer_add_text(out, ",\"text\":\"");
+}
+
+/* As a JSON string, less its quotes. */
+static void add_json_text(const struct buffer *bytes, struct buffer *out)
+{
+	auto_json cJSON *holder = cJSON_CreateObject();
+
+	json_put_bytes(holder, "text", buffer_text(bytes), bytes->len);
+
+	auto_free char *text = json_show(json_get(holder, "text"), false);
+
+	buffer_add(out, text + 1, strrchr(text, '"') - (text + 1));
+}
+
+/* Replaces `bytes` with the whole characters that come next. */
+static int read_chunk(struct logprint *print, struct buffer *bytes, struct ring_window *got,
+		      struct error *err)
+{
+	uint64_t since = print->cursor.at[print->stream];
+
+	buffer_truncate(bytes, 0);
+	if (logreader_copy(print->reader, print->stream, since, CHUNK, bytes, got, err) < 0)
+		return -1;
+	if (!print->complete || got->end < logreader_window(print->reader, print->stream).end)
+		buffer_truncate(bytes, text_whole_len(buffer_text(bytes), bytes->len));
+	got->end = got->start + bytes->len;
+	return 0;
+}
+
+/* An object's text is unbroken: it ends early if the writer drops what would come next. */
+static int print_object(struct logprint *print, struct buffer *bytes, struct ring_window got,
+			struct error *err)
+{
+	auto_output struct output out = { .fd = STDOUT_FILENO };
+	uint64_t *at = &print->cursor.at[print->stream];
+
+	add_json_head(print, got.start, &out.pending);
+	do {
+		add_json_text(bytes, &out.pending);
+		*at = got.end;
+		if ((out.pending.len >= CHUNK && flush(&out, err) < 0) ||
+		    read_chunk(print, bytes, &got, err) < 0)
+			return -1;
+	} while (bytes->len && got.start == *at);
+	buffer_printf(&out.pending, "\",\"end\":%" PRIu64 "}\n", *at);
+	return flush(&out, err);
+}
+
+int logprint_json(struct logprint *print, struct error *err)
+{
+	auto_buffer struct buffer bytes = { 0 };
+	struct ring_window got;
+
+	if (read_chunk(print, &bytes, &got, err) < 0)
+		return -1;
+	if (print->started && !bytes.len && !print->complete)
+		return 0;
+	print->started = true;
+	return print_object(print, &bytes, got, err);
+}

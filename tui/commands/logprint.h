@@ -1,0 +1,26 @@
+/* logprint.h - print a log from a cursor onwards, for the `logs` command. */
+#pragma once
+
+#include "core/logfilter.h"
+#include "core/logreader.h"
+#include "core/registry.h"
+
+struct logprint {
+	const struct session *session;
+	struct logreader *reader;
+	struct log_cursor cursor;
+	enum stream stream; /* the only one, unless `both` */
+	bool both;          /* stdout and stderr, each to its own */
+	bool raw, timestamps, colour;
+	bool complete; /* the session has ended, so the reader holds all there will be */
+	bool started;  /* something has been printed */
+	struct logfilter filters[STREAMS];
+	bool mid_line[STREAMS];
+};
+
+/* Each prints all from the cursor to the reader's end, and may be called again after a refresh. */
+int logprint_text(struct logprint *print, struct error *err);
+int logprint_json(struct logprint *print, struct error *err);
+
+/* After the last `logprint_text`. */
+int logprint_finish(struct logprint *print, struct error *err);

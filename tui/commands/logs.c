@@ -1,0 +1,177 @@
+/*
+ * logs.c - the `logs` command.
+ *
+ * Bytes come from the rings; the keeper only says when to look again, and only when asked, so a
+ * follower that stands still costs it nothing. The record is read before the rings: once it shows
+ * an ending, they hold the last words.
+ */
+#include <poll.h>
+
+#include "core/base/fd.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/client.h"
+#include "tui/commands/command.h"
+#include "tui/commands/logprint.h"
+
+/* How often to look while no keeper answers. */
+#define RETRY_MS 20
+
+typedef int print_fn(struct logprint *print, struct error *err);
+
+static int check_options(const struct args *args, struct error *err)
+{
+	if (!text_equal(args_text(args, "format"), "json") || !args_has(args, "timestamps"))
+		return 0;
+	fail_usage(err, "--timestamps cannot go with --format json");
+	return fail_hint(err, "leave one of them out");
+}
+
+static void choose_streams(const struct args *args, struct logprint *print)
+{
+	bool by_offset = args_has(args, "since") || text_equal(args_text(args, "format"), "json");
+	bool errors = text_equal(args_text(args, "stream"), stream_names[STREAM_STDERR]);
+
+	print->raw = by_offset || args_has(args, "raw");
+	print->both = !by_offset && !args_has(args, "stream") && !print->session->record.tty;
+	print->stream = errors ? STREAM_STDERR : STREAM_STDOUT;
+}
+
+static int place_cursor(const struct args *args, struct logprint *print, struct error *err)
+{
+	bool from_offset = args_has(args, "since") && !args_has(args, "lines");
+	int64_t lines = from_offset ? 0 : args_number(args, "lines", 0);
+	uint64_t *at = &print->cursor.at[print->stream];
+
+	if (lines) {
+		print->cursor = logreader_end(print->reader);
+		if (logreader_back(print->reader, &print->cursor, lines, UINT64_MAX, err) < 0)
+			return -1;
+	}
+	*at = MAX(*at, (uint64_t)args_number(args, "since", 0));
+	return 0;
+}
+
+/* Returns false if nobody reads our output any more. `*sock` is -1 while there is no connection. */
+static bool await_change(const struct session *session, int *sock)
+{
+	auto_json cJSON *request = client_request("changes");
+	struct error ignored;
+
+	if (*sock < 0)
+		*sock = client_try_connect(session->dir, &ignored);
+	if (*sock >= 0 && protocol_send_json(*sock, FRAME_REQUEST, request, &ignored) < 0)
+		drop_fd(sock);
+
+	struct pollfd fds[] = { { .fd = STDOUT_FILENO }, { .fd = *sock, .events = POLLIN } };
+
+	poll(fds, ARRAY_LEN(fds), *sock < 0 ? RETRY_MS : -1);
+
+	auto_json cJSON *reply = fds[1].revents ? client_reply(*sock, -1, &ignored) : NULL;
+
+	if (!reply && *sock >= 0) {
+		drop_fd(sock);
+		poll(NULL, 0, 1);
+	}
+	return !fds[0].revents;
+}
+
+static int follow(struct session *session, struct logprint *print, print_fn *print_more,
+		  struct error *err)
+{
+	auto_fd int sock = -1;
+
+	while (!print->complete && await_change(session, &sock)) {
+		print->complete = !registry_refresh(session) || record_has_ended(&session->record);
+		if (logreader_refresh(print->reader, err) < 0 || print_more(print, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void mark_read(struct session *session)
+{
+	struct error why;
+
+	if (record_has_ended(&session->record) &&
+	    record_clear(&session->record, ATTENTION_EXIT, NULL) &&
+	    client_dismiss(session, ATTENTION_EXIT, NULL, &why) < 0)
+		report_detail(1, "mark the log as read: %s", why.text);
+}
+
+static int print_log(const struct args *args, struct session *session, struct error *err)
+{
+	print_fn *print_more =
+		text_equal(args_text(args, "format"), "json") ? logprint_json : logprint_text;
+	struct logprint print = {
+		.session = session,
+		.timestamps = args_has(args, "timestamps"),
+		.colour = args_has(args, "color"),
+		.complete = record_has_ended(&session->record),
+	};
+
+	choose_streams(args, &print);
+
+	auto_logreader struct logreader *reader = logreader_open(
+		session->dir, print.both ? STREAM_BITS_PIPES : STREAM_BIT(print.stream), err);
+
+	print.reader = reader;
+	if (!reader || place_cursor(args, &print, err) < 0 || print_more(&print, err) < 0)
+		return -1;
+	if (args_has(args, "follow") && follow(session, &print, print_more, err) < 0)
+		return -1;
+	mark_read(session);
+	return logprint_finish(&print, err);
+}
+
+static int logs_run(const struct args *args, struct error *err)
+{
+	auto_session struct session session = SESSION_INIT;
+
+	if (check_options(args, err) < 0 ||
+	    registry_find(args->operands.items[0], &session, err) < 0)
+		return -1;
+	/* Before the output too, because `| head` or a pager may end us inside it. */
+	mark_read(&session);
+	if (print_log(args, &session, err) < 0)
+		return fail_while(err, "show the log of %s", session.record.name);
+	return 0;
+}
+
+static const struct flag logs_flags[] = {
+	{ .name = "follow", .letter = 'f', .help = "Go on printing until the session ends" },
+	{ .name = "lines",
+	  .letter = 'l',
+	  .value = ARG_COUNT,
+	  .preset = "100",
+	  .help = "Begin this many lines from the end; 0 is all" },
+	{ .name = "timestamps", .letter = 't', .help = "Put the time before each line" },
+	{ .name = "raw", .help = "Print the bytes as they were written, control sequences too" },
+	{ .name = "color", .help = "Keep colours even when not printing to a terminal" },
+	{ .name = "stream",
+	  .value = ARG_CHOICE,
+	  .choices = "stdout|stderr",
+	  .help = "Print only this stream, on stdout" },
+	{ .name = "since",
+	  .value = ARG_COUNT,
+	  .label = "OFFSET",
+	  .help = "Print one stream from this byte on, raw" },
+	{ .name = "format",
+	  .value = ARG_CHOICE,
+	  .choices = "text|json",
+	  .preset = "text",
+	  .help = "With json, one stream's raw text and its offsets" },
+	{ 0 },
+};
+
+const struct command cmd_logs = {
+	.name = "logs",
+	.help = "Print what a session wrote",
+	.usage = "SESSION",
+	.operand = ARG_SESSION,
+	.min_operands = 1,
+	.max_operands = 1,
+	.flags = logs_flags,
+	.key = 'l',
+	.run = logs_run,
+};

@@ -1,0 +1,56 @@
+/* rm.c - the `rm` command. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "core/base/report.h"
+#include "core/registry.h"
+#include "tui/commands/stop.h"
+
+/* One that is gone already, as after a stop of one started with --rm, is no failure. */
+static int remove_one(const char *name, struct error *err)
+{
+	auto_session struct session session = SESSION_INIT;
+
+	if (registry_find_named(name, &session, err) == 0 && registry_lock(&session, err) == 0)
+		return registry_remove(&session, err);
+	if (err->code == EBUSY)
+		return fail_hint(err, "'agenttop stop %s' first, or 'agenttop rm --force %s'", name,
+				 name);
+	return err->code == ENOENT ? 0 : -1;
+}
+
+static int rm_run(const struct args *args, struct error *err)
+{
+	auto_strlist struct strlist names = { 0 };
+	int status = stop_choose(args, "ended", true, &names, err);
+
+	if (status < 0)
+		return -1;
+	if (args_has(args, "force") && !args_has(args, "ended"))
+		status |= stop_sessions(&names, 0, true);
+	strlist_each (name, &names) {
+		if (remove_one(name, err) < 0)
+			status = report_error(err);
+		else
+			printf("%s: removed\n", name);
+	}
+	registry_sweep();
+	return status;
+}
+
+static const struct flag rm_flags[] = {
+	{ .name = "ended", .help = "Remove every session that has ended" },
+	{ .name = "force", .letter = 'f', .help = "Kill a running session first" },
+	{ 0 },
+};
+
+const struct command cmd_rm = {
+	.name = "rm",
+	.help = "Forget a session and its logs",
+	.usage = "SESSION... | --ended",
+	.operand = ARG_SESSION,
+	.max_operands = -1,
+	.flags = rm_flags,
+	.key = 'd',
+	.run = rm_run,
+};

@@ -1,0 +1,154 @@
+/* stop.c - the `stop` command. */
+#include "tui/commands/stop.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "core/base/report.h"
+#include "core/stopper.h"
+
+#define SPARE_FDS 32
+
+struct batch {
+	struct ev_loop *loop;
+	const struct strlist *names;
+	size_t next, active, room;
+	int64_t grace_ms;
+	bool quiet, failed;
+};
+
+static int choose_every(bool ended, struct strlist *names, struct error *err)
+{
+	auto_records struct records records = { 0 };
+
+	if (registry_list(&records, err) < 0)
+		return -1;
+	for (size_t i = 0; i < records.count; i++)
+		if (record_has_ended(&records.items[i]) == ended)
+			strlist_add(names, records.items[i].name);
+	return 0;
+}
+
+int stop_choose(const struct args *args, const char *every, bool ended, struct strlist *names,
+		struct error *err)
+{
+	int status = 0;
+
+	if (args_has(args, every) == (args->operands.count > 0)) {
+		fail_usage(err, "%s needs either sessions or --%s", args->command->name, every);
+		return fail_hint(err, "see 'agenttop %s --help'", args->command->name);
+	}
+	if (args_has(args, every))
+		return choose_every(ended, names, err);
+	strlist_each (wanted, &args->operands) {
+		auto_session struct session session = SESSION_INIT;
+
+		if (registry_find(wanted, &session, err) == 0)
+			strlist_add_once(names, session.record.name);
+		else
+			status = report_error(err);
+	}
+	return status;
+}
+
+static void start_more(struct batch *batch);
+
+static void on_stopped(void *owner, const struct stop_result *result)
+{
+	struct batch *batch = owner;
+
+	if (result->error)
+		batch->failed = report_error(result->error);
+	else if (!batch->quiet)
+		printf("%s: stopped with status %d, %" PRIu64 " bytes logged\n",
+		       result->record->name, result->status, result->bytes_logged);
+	batch->active--;
+	start_more(batch);
+}
+
+static void start_one(struct batch *batch, const char *name)
+{
+	auto_session struct session session = SESSION_INIT;
+	struct error err;
+
+	if (registry_find_named(name, &session, &err) < 0) {
+		if (err.code != ENOENT)
+			batch->failed = report_error(&err);
+	} else if (!record_has_ended(&session.record)) {
+		stopper_start(batch->loop, &session, batch->grace_ms, on_stopped, batch);
+		batch->active++;
+	} else if (!batch->quiet) {
+		auto_free char *outcome = record_outcome(&session.record);
+
+		report_notice("session %s has already ended: %s", name, outcome);
+	}
+}
+
+static void start_more(struct batch *batch)
+{
+	while (batch->next < batch->names->count && batch->active < batch->room)
+		start_one(batch, batch->names->items[batch->next++]);
+}
+
+/* How many sessions our descriptors suffice for at once. */
+static size_t make_room(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max }) == 0)
+		limit.rlim_cur = limit.rlim_max;
+	return (MAX(limit.rlim_cur, SPARE_FDS + STOPPER_FDS) - SPARE_FDS) / STOPPER_FDS;
+}
+
+int stop_sessions(const struct strlist *names, int64_t grace_ms, bool quiet)
+{
+	struct batch batch = {
+		.loop = ev_default_loop(0),
+		.names = names,
+		.room = make_room(),
+		.grace_ms = grace_ms,
+		.quiet = quiet,
+	};
+
+	start_more(&batch);
+	while (batch.active)
+		ev_run(batch.loop, EVRUN_ONCE);
+	return batch.failed;
+}
+
+static int stop_run(const struct args *args, struct error *err)
+{
+	auto_strlist struct strlist names = { 0 };
+	int64_t grace_ms = args_has(args, "force") ? 0 : args_number(args, "grace", -1);
+	int status = stop_choose(args, "all", false, &names, err);
+
+	if (status < 0)
+		return -1;
+	if (!status && !names.count)
+		report_notice("no session is running");
+	return stop_sessions(&names, grace_ms, false) || status;
+}
+
+static const struct flag stop_flags[] = {
+	{ .name = "all", .letter = 'a', .help = "Stop every running session" },
+	{ .name = "force", .letter = 'f', .help = "Kill at once" },
+	{ .name = "grace",
+	  .value = ARG_TIME,
+	  .help = "Time between SIGTERM and SIGKILL, in place of the session's own (5s unless "
+		  "set)" },
+	{ 0 },
+};
+
+const struct command cmd_stop = {
+	.name = "stop",
+	.help = "End every process of a session, and keep its logs",
+	.usage = "SESSION... | --all",
+	.operand = ARG_SESSION,
+	.max_operands = -1,
+	.flags = stop_flags,
+	.key = 'x',
+	.run = stop_run,
+};

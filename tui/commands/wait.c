@@ -1,0 +1,107 @@
+/*
+ * wait.c - the `wait` command.
+ *
+ * It waits on the keeper rather than on the record: the keeper then knows that somebody heard of
+ * the ending, and the status arrives even from a session that removes itself.
+ */
+#include <poll.h>
+
+#include "core/base/fd.h"
+#include "core/base/report.h"
+#include "core/base/units.h"
+#include "core/client.h"
+#include "tui/commands/command.h"
+
+/* How often to look while no keeper answers. */
+#define RETRY_MS 20
+
+static int left_ms(int64_t deadline_ms)
+{
+	return (int)MIN(MAX(deadline_ms - units_steady_ms(), 0), INT_MAX);
+}
+
+/* Returns the exit status, or -1 if the time ran out or the keeper did not tell. */
+static int hear_ending(const struct session *session, int64_t deadline_ms)
+{
+	struct error ignored;
+	auto_fd int sock = client_try_connect(session->dir, &ignored);
+	auto_json cJSON *request = client_request("wait");
+	auto_buffer struct buffer store = { 0 };
+	struct pollfd readable = { .fd = sock, .events = POLLIN };
+	struct frame frame = { .type = FRAME_REPLY };
+
+	if (sock < 0 || protocol_send_json(sock, FRAME_REQUEST, request, &ignored) < 0)
+		return -1;
+	while (frame.type == FRAME_REPLY)
+		if (poll(&readable, 1, left_ms(deadline_ms)) <= 0 ||
+		    protocol_receive(sock, &store, &frame, &ignored) < 0)
+			return -1;
+
+	auto_json cJSON *ending = frame.type == FRAME_EXIT ? protocol_json(&frame) : NULL;
+
+	return (int)json_int(ending, "status", -1);
+}
+
+/* Where the command gave no status of its own, ours needs a word of explanation. */
+static int tell_ending(const struct record *record)
+{
+	auto_free char *outcome = record_outcome(record);
+
+	if (record->status == STATUS_LOST || record->status == STATUS_FAILED)
+		report_notice("session %s: %s", record->name, outcome);
+	return record_exit_status(record);
+}
+
+static int wait_for_exit(struct session *session, int64_t deadline_ms, struct error *err)
+{
+	const char *name = session->record.name;
+
+	while (!record_has_ended(&session->record)) {
+		if (!left_ms(deadline_ms)) {
+			fail(err, 0, "wait for session %s: the time ran out", name);
+			return fail_status(err, EXIT_TIMEOUT);
+		}
+
+		int status = hear_ending(session, deadline_ms);
+
+		if (status >= 0)
+			return status;
+		poll(NULL, 0, MIN(RETRY_MS, left_ms(deadline_ms)));
+		if (!registry_refresh(session))
+			return fail(err, 0, "wait for session %s: it was removed", name);
+	}
+	return tell_ending(&session->record);
+}
+
+static int wait_run(const struct args *args, struct error *err)
+{
+	auto_session struct session session = SESSION_INIT;
+	int64_t deadline_ms = units_steady_ms() + args_number(args, "timeout", INT64_MAX / 2);
+
+	if (registry_find(args->operands.items[0], &session, err) < 0)
+		return -1;
+	return wait_for_exit(&session, deadline_ms, err);
+}
+
+static const struct flag wait_flags[] = {
+	{ .name = "for",
+	  .value = ARG_CHOICE,
+	  .choices = "exit",
+	  .preset = "exit",
+	  .help = "What to wait for" },
+	{ .name = "timeout",
+	  .value = ARG_TIME,
+	  .help = "Give up after this long, with status 124" },
+	{ 0 },
+};
+
+const struct command cmd_wait = {
+	.name = "wait",
+	.help = "Wait for a session to end, and exit with its status",
+	.usage = "SESSION",
+	.operand = ARG_SESSION,
+	.min_operands = 1,
+	.max_operands = 1,
+	.flags = wait_flags,
+	.run = wait_run,
+};

@@ -1,5 +1,4 @@
 # helpers.bash - what every bats file loads. docs/testing.md describes it.
-# shellcheck disable=SC2154 # bats' `run` sets status and output
 
 bats_require_minimum_version 1.5.0
 

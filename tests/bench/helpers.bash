@@ -1,0 +1,51 @@
+# helpers.bash - what every benchmark sources. It then runs in a new git project.
+#
+# A figure is a ratio to a peer, measured by turns so that a change of load falls on both.
+set -euo pipefail
+
+mkdir ~/project
+cd ~/project
+git init -q
+
+median() { sort -g | awk '{ value[NR] = $1 } END { print (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2 }'; }
+
+# report WORK UNIT OURS PEER-NAME PEERS TARGET: one line. TARGET bounds OURS/PEERS, as '<=1.5' or '>=0.9'.
+report() {
+	awk -v work="$1" -v unit="$2" -v ours="$3" -v peer="$4" -v peers="$5" -v target="$6" 'BEGIN {
+		ratio = ours / peers
+		bound = substr(target, 3) + 0
+		met = target ~ /^</ ? ratio <= bound : ratio >= bound
+		printf "  %-36s %9.2f %-5s %5.2fx %s (%.2f)  target %s: %s\n",
+			work, ours, unit, ratio, peer, peers, target, met ? "met" : "MISSED"
+	}'
+}
+
+# compare WORK UNIT OURS PEER-NAME PEERS TARGET: calls the commands OURS and PEERS by turns, ROUNDS
+# times, and reports the medians of the numbers that they print.
+compare() {
+	local round ours=/tmp/ours.samples peers=/tmp/peers.samples
+
+	: >$ours
+	: >$peers
+	for ((round = 0; round < ${ROUNDS:-15}; round++)); do
+		eval "$3" >>$ours
+		eval "$5" >>$peers
+	done
+	report "$1" "$2" "$(median <$ours)" "$4" "$(median <$peers)" "$6"
+}
+
+# time_ms COMMAND...: the time of each of RUNS runs, with no shell between. A failure ends the script.
+time_ms() {
+	hyperfine --shell none --style none --warmup "${WARMUP:-2}" --runs "${RUNS:-20}" \
+		--export-json /tmp/times.json "${*@Q}" 2>/tmp/times.errors || {
+		cat /tmp/times.errors >&2
+		exit 1
+	}
+	jq '.results[0].times[] * 1000' /tmp/times.json
+}
+
+# The thinnest usual sandbox.
+BWRAP=(bwrap --unshare-all --ro-bind /usr /usr --ro-bind /etc /etc --proc /proc --dev /dev --tmpfs /tmp)
+for link in /bin /sbin /lib /lib64; do
+	[[ ! -L $link ]] || BWRAP+=(--symlink "$(readlink $link)" "$link")
+done

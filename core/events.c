@@ -1,0 +1,270 @@
+/*
+ * events.c - append to and read the audit trail.
+ *
+ * An event is one write to a file opened with O_APPEND, so writers need no lock and lines never
+ * mix. The writer that finds the file full renames it over the older one.
+ */
+#include "core/events.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/settings/settings.h"
+#include "core/storage.h"
+
+/* The names carry the format's version. */
+#define FOLDER "events"
+#define NEWER FOLDER "/v1.jsonl"
+#define OLDER FOLDER "/v1.old.jsonl"
+#define LINE_START "{\"timestamp\":\""
+
+#define FILE_BYTES_MAX (8 << 20)
+#define EVENT_BYTES_MAX (64 << 10)
+#define CAPPED_BYTES_MAX 1024
+#define CAPPED_COUNT_MAX 500
+
+struct events_reader {
+	int fd;
+	struct buffer pending;
+};
+
+static enum {
+	UNDECIDED,
+	ON,
+	OFF
+} switched;
+
+void events_enable(bool enabled)
+{
+	switched = enabled ? ON : OFF;
+}
+
+static bool is_on(void)
+{
+	if (switched == UNDECIDED) {
+		auto_settings struct settings *settings = settings_load_or_defaults();
+
+		events_enable(settings_bool(settings, "general.audit_log"));
+	}
+	return switched == ON;
+}
+
+static bool is_at(int fd, const char *path)
+{
+	struct stat held, named;
+
+	return fstat(fd, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
+}
+
+static int open_trail(const char *path)
+{
+	int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, fd = open(path, flags, 0600);
+	struct error ignored;
+
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+
+	auto_fd int dir = storage_open(STORAGE_STATE, FOLDER, &ignored);
+
+	return dir < 0 ? -1 : open(path, flags, 0600);
+}
+
+static void append(const char *line)
+{
+	auto_free char *path = storage_path(STORAGE_STATE, NEWER);
+	auto_fd int fd = open_trail(path);
+
+	if (fd < 0 || write(fd, line, strlen(line)) < 0 || lseek(fd, 0, SEEK_CUR) < FILE_BYTES_MAX)
+		return;
+
+	auto_free char *older = storage_path(STORAGE_STATE, OLDER);
+
+	/* Of the writers that find it full, only the first still finds it under its name. */
+	if (flock(fd, LOCK_EX | LOCK_NB) == 0 && is_at(fd, path))
+		rename(path, older);
+}
+
+static size_t packed_len(const cJSON *json)
+{
+	auto_free char *text = json_pack(json);
+
+	return strlen(text);
+}
+
+/* Replaces the largest part of `object` that is not itself an object with members. */
+static bool drop_largest(cJSON *object)
+{
+	cJSON *largest = NULL, *item;
+	size_t most = 0;
+
+	cJSON_ArrayForEach (item, object) {
+		size_t len = packed_len(item);
+
+		if (len > most) {
+			largest = item;
+			most = len;
+		}
+	}
+	if (most < 32)
+		return false;
+	if (!cJSON_IsObject(largest) || !drop_largest(largest))
+		json_put_text(object, largest->string, "(too long)");
+	return true;
+}
+
+static void add(const char *session, const char *event, const cJSON *data, size_t limit)
+{
+	auto_json cJSON *line = cJSON_CreateObject();
+
+	json_put_text(line, "timestamp", units_timestamp(units_now_ms()).text);
+	json_put_text(line, "event", event);
+	json_put_text(line, "session", session);
+
+	cJSON *copy =
+		json_put(line, "data", data ? cJSON_Duplicate(data, true) : cJSON_CreateObject());
+
+	for (int cuts = 0;; cuts++) {
+		auto_free char *text = json_show(line, false);
+
+		if (strlen(text) <= limit || !copy->child) {
+			append(text);
+			return;
+		}
+		if (cuts == 8 || !drop_largest(copy))
+			copy = json_put(line, "data", cJSON_CreateObject());
+	}
+}
+
+void events_add(const char *session, const char *event, const cJSON *data)
+{
+	if (is_on())
+		add(session, event, data, EVENT_BYTES_MAX);
+}
+
+static int64_t count_event(const char *event)
+{
+	static struct {
+		const char *event;
+		int64_t count;
+	} kinds[16];
+	size_t i = 0;
+
+	while (i + 1 < ARRAY_LEN(kinds) && kinds[i].event && !text_equal(kinds[i].event, event))
+		i++;
+	kinds[i].event = event;
+	return ++kinds[i].count;
+}
+
+void events_add_capped(const char *session, const char *event, const cJSON *data)
+{
+	int64_t dropped = count_event(event) - CAPPED_COUNT_MAX, leading = dropped;
+
+	if (dropped <= 0 && is_on())
+		add(session, event, data, CAPPED_BYTES_MAX);
+	while (leading > 1 && leading % 10 == 0)
+		leading /= 10;
+	if (leading != 1)
+		return;
+
+	auto_json cJSON *note = cJSON_CreateObject();
+
+	json_put_text(note, "event", event);
+	json_put_int(note, "count", dropped);
+	events_add(session, "dropped", note);
+}
+
+struct events_reader *events_reader_new(void)
+{
+	struct events_reader *reader = xcalloc(1, sizeof(*reader));
+
+	reader->fd = -1;
+	return reader;
+}
+
+void events_reader_free(struct events_reader *reader)
+{
+	if (!reader)
+		return;
+	drop_fd(&reader->fd);
+	buffer_done(&reader->pending);
+	free(reader);
+}
+
+static bool read_more(struct events_reader *reader)
+{
+	const size_t step = 1 << 16;
+	ssize_t n =
+		reader->fd < 0 ? 0 : read(reader->fd, buffer_reserve(&reader->pending, step), step);
+
+	buffer_commit(&reader->pending, MAX(n, 0));
+	return n > 0;
+}
+
+/* At the end of a file: moves on to the one after it, if there is one. */
+static bool advance(struct events_reader *reader)
+{
+	auto_free char *newer = storage_path(STORAGE_STATE, NEWER);
+	auto_free char *older = storage_path(STORAGE_STATE, OLDER);
+	auto_fd int next = open(newer, O_RDONLY | O_CLOEXEC);
+
+	if (is_at(reader->fd, newer))
+		return false;
+	/* It may have grown between our last read and its renaming. */
+	if (read_more(reader))
+		return true;
+	if (!is_at(reader->fd, older) && access(older, F_OK) == 0) {
+		drop_fd(&next);
+		next = open(older, O_RDONLY | O_CLOEXEC);
+	}
+	if (next < 0)
+		return false;
+	drop_fd(&reader->fd);
+	reader->fd = take_fd(&next);
+	return true;
+}
+
+/* A full disk can cut a line short, and the next event then follows on the same line. */
+static cJSON *parse_line(const char *line, const char *end)
+{
+	for (const char *at = line; at;
+	     at = memmem(at + 1, end - at, LINE_START, strlen(LINE_START))) {
+		const char *stop = NULL;
+		auto_json cJSON *event = cJSON_ParseWithLengthOpts(at, end - at, &stop, false);
+
+		if (stop == end && json_text(event, "event"))
+			return take_ptr(&event);
+	}
+	return NULL;
+}
+
+cJSON *events_next(struct events_reader *reader)
+{
+	for (;;) {
+		const char *line = buffer_text(&reader->pending);
+		const char *end = memchr(line, '\n', reader->pending.len);
+
+		if (!end) {
+			if (!read_more(reader) && !advance(reader))
+				return NULL;
+			continue;
+		}
+
+		cJSON *event = parse_line(line, end);
+
+		buffer_consume(&reader->pending, end + 1 - line);
+		if (event)
+			return event;
+	}
+}
+
+char *events_directory(struct error *err)
+{
+	auto_fd int dir = storage_open(STORAGE_STATE, FOLDER, err);
+
+	return dir < 0 ? NULL : storage_path(STORAGE_STATE, FOLDER);
+}

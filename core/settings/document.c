@@ -1,0 +1,334 @@
+/*
+ * document.c - parse JSON as people write it, and remember where each value stands.
+ *
+ * The bytes may be hostile. cJSON decodes single strings and numbers; the structure is read here,
+ * because cJSON knows neither comments nor positions and accepts a key twice.
+ */
+#include "core/settings/document.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/text.h"
+
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define WORD_LETTERS "+-._0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+struct parser {
+	struct document *doc;
+	const char *text; /* ends at its only NUL */
+	size_t at;
+	struct error *err;
+};
+
+struct member {
+	const char *name;
+	size_t offset;
+};
+
+static size_t line_at(const char *text, size_t offset)
+{
+	size_t line = 1;
+
+	for (size_t i = 0; i < offset; i++)
+		line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n');
+	return line;
+}
+
+static int refuse(const struct parser *p, size_t offset, const char *cause)
+{
+	return fail(p->err, 0, "%s:%zu: %s", p->doc->name, line_at(p->text, offset), cause);
+}
+
+static int expected(const struct parser *p, const char *what)
+{
+	const char *here = p->text + p->at;
+	size_t word = MIN(strspn(here, WORD_LETTERS), 32);
+	uint32_t c = 0;
+	size_t len = *here ? MAX(word, text_decode(here, strnlen(here, 4), &c)) : 0;
+	auto_free char *cause = len ? xasprintf("expected %s, found '%.*s'", what, (int)len, here)
+				    : xasprintf("expected %s, but the file ends", what);
+
+	refuse(p, p->at, cause);
+	if (c == '#')
+		return fail_hint(p->err, "start a comment with //");
+	if (c == '\'' || (c >= 0x2018 && c <= 0x201e) || (word && isalpha((int)c)))
+		return fail_hint(p->err,
+				 "put names and text in straight double quotes: \"like this\"");
+	return -1;
+}
+
+static int skip_blanks(struct parser *p)
+{
+	for (;;) {
+		p->at += strspn(p->text + p->at, " \t\r\n");
+
+		const char *here = p->text + p->at, *end;
+
+		if (text_after(here, NO_BREAK_SPACE)) {
+			p->at += strlen(NO_BREAK_SPACE);
+		} else if (text_after(here, "//")) {
+			p->at += strcspn(here, "\r\n");
+		} else if (!text_after(here, "/*")) {
+			return 0;
+		} else {
+			for (end = here + 2; *end && (end[0] != '*' || end[1] != '/');)
+				end++;
+			if (!*end)
+				return refuse(p, p->at, "this comment never ends");
+			p->at += end + 2 - here;
+		}
+	}
+}
+
+/* The length of the character or escape at `offset` in a string. */
+static int string_step(const struct parser *p, size_t offset)
+{
+	const char *here = p->text + offset;
+	uint32_t c;
+	int len = (int)text_decode(here, strnlen(here, 4), &c);
+
+	if (!c || c == '\n' || c == '\r')
+		return refuse(p, offset, "this text has no closing quote");
+	if (c < 0x20 && c != '\t')
+		return refuse(p, offset, "a control character in a text");
+	if (c == TEXT_REPLACEMENT && len == 1) {
+		refuse(p, offset, "this text is not UTF-8");
+		return fail_hint(p->err, "save the file as UTF-8");
+	}
+	if (c != '\\')
+		return len;
+	if (here[1] && strchr("\"\\/bfnrt", here[1]))
+		return 2;
+	if (text_after(here, "\\u0000"))
+		return refuse(p, offset, "a text cannot hold \\u0000");
+	if (here[1] == 'u' && strspn(here + 2, "0123456789abcdefABCDEF") >= 4)
+		return 6;
+	refuse(p, offset, "a backslash that starts no escape");
+	return fail_hint(p->err, "write a backslash as \\\\");
+}
+
+static cJSON *parse_string(struct parser *p)
+{
+	size_t start = p->at++;
+
+	while (p->text[p->at] != '"') {
+		int step = string_step(p, p->at);
+
+		if (step < 0)
+			return NULL;
+		p->at += step;
+	}
+	p->at++;
+
+	cJSON *string = cJSON_ParseWithLength(p->text + start, p->at - start);
+
+	if (!string)
+		refuse(p, start, "half of a \\u surrogate pair");
+	return string;
+}
+
+static cJSON *parse_word(struct parser *p)
+{
+	const char *here = p->text + p->at, *end = NULL;
+	size_t len = strspn(here, WORD_LETTERS);
+	auto_json cJSON *value = len ? cJSON_ParseWithLengthOpts(here, len, &end, false) : NULL;
+
+	if (!value || end != here + len || !isfinite(value->valuedouble)) {
+		expected(p, "a value");
+		return NULL;
+	}
+	p->at += len;
+	return take_ptr(&value);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+	int order = strcmp(a->name, b->name);
+
+	return order ? order : a->offset < b->offset ? -1 : 1;
+}
+
+/* Sorts, so that a megabyte of keys is no slower than any other megabyte. */
+static int refuse_twins(const struct parser *p, struct member *members, size_t count)
+{
+	if (count > 1)
+		qsort(members, count, sizeof(*members), compare_members);
+	for (size_t i = 1; i < count; i++) {
+		if (strcmp(members[i - 1].name, members[i].name) != 0)
+			continue;
+
+		auto_free char *cause =
+			xasprintf("duplicate key \"%.100s\", first on line %zu", members[i].name,
+				  line_at(p->text, members[i - 1].offset));
+
+		return refuse(p, members[i].offset, cause);
+	}
+	return 0;
+}
+
+static cJSON *parse_key(struct parser *p)
+{
+	if (p->text[p->at] != '"') {
+		expected(p, "a key or '}'");
+		return NULL;
+	}
+
+	auto_json cJSON *key = parse_string(p);
+
+	if (!key || skip_blanks(p) < 0)
+		return NULL;
+	if (p->text[p->at] != ':') {
+		expected(p, "':'");
+		return NULL;
+	}
+	p->at++;
+	return skip_blanks(p) < 0 ? NULL : take_ptr(&key);
+}
+
+static cJSON *parse_value(struct parser *p, size_t key, int depth);
+
+/* Reads one member or element of `parent`, and the comma after it. */
+static cJSON *parse_child(struct parser *p, cJSON *parent, int depth)
+{
+	bool named = cJSON_IsObject(parent);
+	size_t start = p->at;
+	auto_json cJSON *key = named ? parse_key(p) : NULL;
+	cJSON *child = key || !named ? parse_value(p, start, depth) : NULL;
+
+	if (!child)
+		return NULL;
+	if (key)
+		cJSON_AddItemToObject(parent, key->valuestring, child);
+	else
+		cJSON_AddItemToArray(parent, child);
+	if (skip_blanks(p) < 0)
+		return NULL;
+	if (p->text[p->at] == ',') {
+		p->doc->spans[p->doc->span_count - 1].comma = p->at++;
+	} else if (p->text[p->at] != (named ? '}' : ']')) {
+		expected(p, named ? "',' or '}'" : "',' or ']'");
+		return NULL;
+	}
+	return child;
+}
+
+static cJSON *parse_container(struct parser *p, int depth)
+{
+	char closer = p->text[p->at++] == '{' ? '}' : ']';
+	auto_json cJSON *parent = closer == '}' ? cJSON_CreateObject() : cJSON_CreateArray();
+	auto_free struct member *members = NULL;
+	size_t count = 0;
+
+	if (depth > DOCUMENT_DEPTH_MAX) {
+		refuse(p, p->at - 1, "nested more than 64 levels deep");
+		return NULL;
+	}
+	while (skip_blanks(p) == 0) {
+		size_t offset = p->at;
+
+		if (p->text[offset] == closer) {
+			p->at++;
+			return refuse_twins(p, members, count) < 0 ? NULL : take_ptr(&parent);
+		}
+
+		const cJSON *child = parse_child(p, parent, depth);
+
+		if (!child)
+			break;
+		if (child->string)
+			*array_push(members, count) = (struct member){ child->string, offset };
+	}
+	return NULL;
+}
+
+static cJSON *parse_value(struct parser *p, size_t key, int depth)
+{
+	size_t start = p->at;
+	char first = p->text[start];
+	cJSON *value = first == '{' || first == '[' ? parse_container(p, depth + 1)
+		       : first == '"'               ? parse_string(p)
+						    : parse_word(p);
+
+	if (value)
+		*array_push(p->doc->spans, p->doc->span_count) =
+			(struct span){ .item = value, .key = key, .start = start, .end = p->at };
+	return value;
+}
+
+static int parse_root(struct parser *p)
+{
+	if (skip_blanks(p) < 0)
+		return -1;
+	if (p->text[p->at] && p->text[p->at] != '{')
+		return expected(p, "'{'");
+	p->doc->root = p->text[p->at] ? parse_value(p, p->at, 0) : cJSON_CreateObject();
+	if (!p->doc->root || skip_blanks(p) < 0)
+		return -1;
+	return p->text[p->at] ? expected(p, "nothing after the last '}'") : 0;
+}
+
+int document_parse(struct document *doc, const char *name, const char *bytes, size_t len,
+		   struct error *err)
+{
+	doc->name = xstrdup(name);
+	if (len > DOCUMENT_SIZE_MAX)
+		return fail(err, EFBIG, "read %s (at most %zu bytes)", name, DOCUMENT_SIZE_MAX);
+
+	bool whole = encoding_decode(bytes, len, &doc->encoding, &doc->text);
+	struct parser p = { .doc = doc, .text = buffer_text(&doc->text), .err = err };
+
+	if (!whole || strlen(p.text) != doc->text.len) {
+		refuse(&p, strlen(p.text), "not text in UTF-8, UTF-16 or UTF-32");
+		return fail_hint(err, "save the file as UTF-8");
+	}
+	return parse_root(&p);
+}
+
+int document_load(struct document *doc, const char *path, struct error *err)
+{
+	/* A fifo with no writer must not stall the open; one with a writer, as in <(...), is read.
+	 */
+	auto_fd int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	auto_buffer struct buffer bytes = { 0 };
+
+	if (fd < 0 || fcntl(fd, F_SETFL, 0) < 0)
+		return fail(err, errno, "open %s", path);
+	if (file_read_fd(fd, path, DOCUMENT_SIZE_MAX, &bytes, err) < 0)
+		return -1;
+	return document_parse(doc, path, bytes.data, bytes.len, err);
+}
+
+void document_done(struct document *doc)
+{
+	cJSON_Delete(doc->root);
+	free(doc->name);
+	free(doc->spans);
+	buffer_done(&doc->text);
+	*doc = (struct document){ 0 };
+}
+
+const struct span *document_span(const struct document *doc, const cJSON *item)
+{
+	for (size_t i = 0; i < doc->span_count; i++)
+		if (doc->spans[i].item == item)
+			return &doc->spans[i];
+	return NULL;
+}
+
+size_t document_line(const struct document *doc, const cJSON *item)
+{
+	const struct span *span = document_span(doc, item);
+
+	return line_at(buffer_text(&doc->text), span ? span->key : 0);
+}
+
+int document_blame(const struct document *doc, const cJSON *item, struct error *err)
+{
+	fail_while(err, "%s:%zu", doc->name, document_line(doc, item));
+	return fail_status(err, 0);
+}

@@ -1,0 +1,370 @@
+/* edit.c - read, splice and replace a settings file, one editor at a time. */
+#include "core/settings/edit.h"
+
+#include <assert.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/tree.h"
+#include "core/settings/settings.h"
+#include "core/settings/splice.h"
+#include "core/settings/template.h"
+#include "core/storage.h"
+
+#define LINKS_MAX 40
+
+struct target {
+	int lock, dir;
+	char *path;  /* of the file itself, past any links */
+	mode_t mode; /* 0 unless it is a file already */
+	bool exists, is_local;
+	struct document doc;
+};
+
+static void target_done(struct target *target)
+{
+	drop_fd(&target->lock);
+	drop_fd(&target->dir);
+	free(target->path);
+	document_done(&target->doc);
+}
+
+#define auto_target __attribute__((cleanup(target_done)))
+#define TARGET_NONE                                                                                \
+	{                                                                                          \
+		.lock = -1, .dir = -1                                                              \
+	}
+
+/* Unlike realpath, also reaches a file that does not exist yet. */
+static char *follow_links(char *path)
+{
+	char link[PATH_MAX];
+
+	for (int i = 0; i < LINKS_MAX; i++) {
+		ssize_t len = readlink(path, link, sizeof(link) - 1);
+
+		if (len < 0)
+			break;
+		link[len] = '\0';
+
+		auto_free char *dir = path_parent(path);
+
+		free(path);
+		path = link[0] == '/' ? xstrdup(link) : path_join(dir, link);
+	}
+	return path;
+}
+
+/* The lock is in our own storage: a session could hold one in its project for ever. */
+static int take_lock(struct target *target, struct error *err)
+{
+	auto_fd int state = storage_open(STORAGE_STATE, "", err);
+
+	if (state < 0)
+		return -1;
+	target->lock = openat(state, "settings.lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (target->lock < 0 || flock(target->lock, LOCK_EX) < 0)
+		return fail(err, errno, "lock the settings");
+	return 0;
+}
+
+static int target_open(struct target *target, const char *local, struct error *err)
+{
+	target->path = local ? path_join(local, LOCAL_FILE) : follow_links(settings_user_path());
+
+	auto_free char *dir = path_parent(target->path);
+	struct stat st;
+
+	if (take_lock(target, err) < 0)
+		return -1;
+	target->dir = local ? tree_open(AT_FDCWD, dir, O_PATH | O_DIRECTORY, 0)
+			    : file_make_dirs(AT_FDCWD, dir, 0700, err);
+	if (target->dir < 0)
+		return local ? fail(err, errno, "open %s", dir) : -1;
+	target->exists =
+		fstatat(target->dir, path_base(target->path), &st, AT_SYMLINK_NOFOLLOW) == 0;
+	if (target->exists && !local && !S_ISREG(st.st_mode))
+		return fail(err, 0, "write %s: not a regular file", target->path);
+	target->mode = target->exists && S_ISREG(st.st_mode) ? st.st_mode & 0777 : 0;
+	target->is_local = local != NULL;
+	return 0;
+}
+
+static int target_read(struct target *target, const char *local, struct error *err)
+{
+	auto_buffer struct buffer bytes = { 0 };
+
+	if (target_open(target, local, err) < 0)
+		return -1;
+	if (target->exists && !local)
+		return document_load(&target->doc, target->path, err);
+	if (target->exists && local_read_file(target->dir, target->path, &bytes, err) < 0)
+		return -1;
+	return document_parse(&target->doc, target->path, bytes.data, bytes.len, err);
+}
+
+static int target_write(const struct target *target, const struct buffer *bytes, struct error *err)
+{
+	mode_t mask = umask(0);
+	mode_t mode = target->mode ? target->mode : target->is_local ? 0666 & ~mask : 0600;
+	int result = file_replace(target->dir, path_base(target->path), bytes->data, bytes->len,
+				  mode, err);
+
+	umask(mask);
+	return result < 0 ? fail(err, err->code, "write %s", target->path) : 0;
+}
+
+static int target_save(const struct target *target, struct error *err)
+{
+	auto_buffer struct buffer bytes = { 0 };
+
+	splice_bytes(&target->doc, &bytes);
+	return target_write(target, &bytes, err);
+}
+
+int edit_refuse_key(const char *key, struct error *err)
+{
+	auto_free char *nearest = setting_nearest(key);
+
+	if (setting_is_section(key))
+		fail_usage(err, "'%s' is a section, not a setting", key);
+	else
+		fail_usage(err, "unknown key '%s'", key);
+	if (nearest && !setting_is_section(key))
+		return fail_hint(err, "did you mean '%s'?", nearest);
+	return fail_hint(err, "'agenttop config show' lists the keys");
+}
+
+/* The row for `key`, and its path. `*entry` is the name within a map, or NULL. */
+static const struct setting *find_key(const char *key, struct strlist *path, const char **entry)
+{
+	for (const struct setting *row = setting_table; row->key; row++) {
+		const char *rest = text_after(key, row->key);
+
+		if (!rest || (*rest && (row->shape != SHAPE_MAP || *rest != '.' || !rest[1])))
+			continue;
+		strlist_split(path, row->key, ".");
+		*entry = *rest ? rest + 1 : NULL;
+		if (*entry)
+			strlist_add(path, *entry);
+		return row;
+	}
+	return NULL;
+}
+
+/* What a person typed, as it would stand in a file. */
+static cJSON *parse_typed(const struct setting *row, const char *entry, const char *text,
+			  struct error *err)
+{
+	const char *start = text + strspn(text, " \t\n");
+	/* A bracket also opens an IPv6 address, which has colons and no quotes. */
+	bool address = *start == '[' && strchr(text, ':') && !strchr(text, '"');
+	auto_document struct document doc = { 0 };
+	auto_free char *wrapped = xasprintf("{\"\":%s\n}", text);
+
+	if (entry) {
+		cJSON *map = cJSON_CreateObject();
+
+		json_put_text(map, entry, text);
+		return map;
+	}
+	if (row->shape == SHAPE_ONE || address || (*start != '[' && *start != '{'))
+		return cJSON_CreateString(text);
+	if (document_parse(&doc, "the value", wrapped, strlen(wrapped), err) == 0)
+		return cJSON_Duplicate(doc.root->child, true);
+	fail_status(err, EXIT_USAGE);
+	return NULL;
+}
+
+static cJSON *check_value(const struct setting *row, const cJSON *written, struct error *err)
+{
+	auto_json cJSON *value = value_read(row, written, NULL, NULL, err);
+
+	if (!value || sheet_check(settings_options()->vet, row->key, value, err) < 0) {
+		fail_status(err, EXIT_USAGE);
+		return NULL;
+	}
+	return take_ptr(&value);
+}
+
+int edit_set(const char *local, const char *key, const char *text, struct error *err)
+{
+	auto_strlist struct strlist path = { 0 };
+	auto_target struct target target = TARGET_NONE;
+	const char *entry;
+	const struct setting *row = find_key(key, &path, &entry);
+
+	if (!row)
+		return edit_refuse_key(key, err);
+	if (local && row->reach == REACH_NONE) {
+		fail_usage(err, "'%s' counts only in your own settings", key);
+		return fail_hint(err, "leave out --local");
+	}
+
+	auto_json cJSON *written = parse_typed(row, entry, text, err);
+	auto_json cJSON *value = written ? check_value(row, written, err) : NULL;
+
+	if (!value || target_read(&target, local, err) < 0)
+		return -1;
+
+	/* "16M" says more to the next reader than 16777216. */
+	bool has_unit = cJSON_IsNumber(value) && strpbrk(text, "kKmMgGtTsShHdD");
+
+	if (splice_set(&target.doc, &path,
+		       entry      ? value->child
+		       : has_unit ? written
+				  : value,
+		       err) < 0)
+		return -1;
+	return target_save(&target, err);
+}
+
+int edit_unset(const char *local, const char *key, struct error *err)
+{
+	auto_strlist struct strlist path = { 0 };
+	auto_target struct target target = TARGET_NONE;
+	const char *entry;
+	bool known = find_key(key, &path, &entry) || setting_is_section(key);
+
+	if (!path.count)
+		strlist_split(&path, key, ".");
+	if (target_read(&target, local, err) < 0)
+		return -1;
+
+	/* A misspelt key that is in the file can be taken out too. */
+	const cJSON *item = path.count ? splice_find(&target.doc, &path) : NULL;
+
+	if (!item)
+		return known ? 1 : edit_refuse_key(key, err);
+	return splice_remove(&target.doc, item, err) < 0 ? -1 : target_save(&target, err);
+}
+
+/* The path to `key` in the entry `name` of `projects`, or at the top. */
+static void path_to(struct strlist *path, const char *name, const char *key)
+{
+	strlist_done(path);
+	if (name) {
+		strlist_add(path, "projects");
+		strlist_add(path, name);
+	}
+	strlist_split(path, key, ".");
+}
+
+/* Sets `path` to the project's own list, and returns the list that the file gives the project. */
+static const cJSON *locate_list(const struct document *doc, const char *project, const char *key,
+				struct strlist *path)
+{
+	auto_free char *file = settings_user_path(), *dir = path_parent(file);
+	const cJSON *projects = json_get(doc->root, "projects"), *entry;
+	const char *own = project;
+	size_t nearest = 0;
+
+	path_to(path, NULL, key);
+
+	const cJSON *list = splice_find(doc, path);
+
+	cJSON_ArrayForEach (entry, projects) {
+		auto_free char *match =
+			project && entry->string
+				? settings_match_project(dir, entry->string, project)
+				: NULL;
+
+		if (!match || strlen(match) < nearest)
+			continue;
+		if (text_equal(match, project))
+			own = entry->string;
+		path_to(path, entry->string, key);
+		if (splice_find(doc, path)) {
+			list = splice_find(doc, path);
+			nearest = strlen(match);
+		}
+	}
+	path_to(path, own, key);
+	return list;
+}
+
+static const cJSON *find_item(const cJSON *list, const char *text)
+{
+	const cJSON *item;
+
+	cJSON_ArrayForEach (item, list)
+		if (text_equal(cJSON_GetStringValue(item), text))
+			return item;
+	return NULL;
+}
+
+/* Gives the project a list of its own to change, in the form of a list. */
+static int own_list(struct document *doc, const struct setting *row, const struct strlist *path,
+		    const cJSON *inherited, struct error *err)
+{
+	const cJSON *own = splice_find(doc, path);
+
+	if (cJSON_IsArray(own) || !inherited || cJSON_IsNull(inherited) ||
+	    (!own && row->shape == SHAPE_ADDING))
+		return 0;
+
+	auto_json cJSON *list = value_read(row, inherited, NULL, NULL, err);
+
+	return list ? splice_set(doc, path, list, err) : document_blame(doc, inherited, err);
+}
+
+static int change_list(const char *project, const char *key, const char *text, bool add,
+		       struct error *err)
+{
+	const struct setting *row = setting_find(key);
+	auto_strlist struct strlist path = { 0 };
+	auto_target struct target target = TARGET_NONE;
+	struct document *doc = &target.doc;
+	auto_json cJSON *item = cJSON_CreateString(text);
+
+	assert(row);
+
+	auto_json cJSON *checked = check_value(row, item, err);
+
+	if (!checked || target_read(&target, NULL, err) < 0)
+		return -1;
+
+	const cJSON *inherited = locate_list(doc, project, key, &path);
+
+	if (own_list(doc, row, &path, inherited, err) < 0)
+		return -1;
+
+	const cJSON *held = find_item(splice_find(doc, &path), text);
+
+	if (add == (held != NULL))
+		return 0;
+	if ((add ? splice_append(doc, &path, item, err) : splice_remove(doc, held, err)) < 0)
+		return -1;
+	return target_save(&target, err);
+}
+
+int edit_add_item(const char *project, const char *key, const char *item, struct error *err)
+{
+	return change_list(project, key, item, true, err);
+}
+
+int edit_remove_item(const char *project, const char *key, const char *item, struct error *err)
+{
+	return change_list(project, key, item, false, err);
+}
+
+int edit_create(const char *local, bool force, struct error *err)
+{
+	auto_target struct target target = TARGET_NONE;
+	auto_buffer struct buffer text = { 0 };
+
+	if (target_open(&target, local, err) < 0)
+		return -1;
+	if (target.exists && !force) {
+		fail(err, EEXIST, "write %s", target.path);
+		return fail_hint(err, "--force replaces it");
+	}
+	template_write(&text, local != NULL);
+	return target_write(&target, &text, err);
+}

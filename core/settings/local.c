@@ -1,0 +1,204 @@
+/*
+ * local.c - find and read a project's own settings.
+ *
+ * A session or a cloned repository may have written them: no link is followed, no fifo waited for,
+ * and every size is bounded.
+ */
+#include "core/settings/local.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/tree.h"
+#include "core/settings/document.h"
+#include "core/storage.h"
+
+#define FOLDER_NAMES_MAX 1000
+#define FOLDER_BYTES_MAX ((size_t)16 << 20)
+#define FOLDER_DEPTH_MAX 16
+
+struct walk {
+	struct local *local;
+	size_t names, bytes;
+};
+
+/* Anyone can leave a file in /tmp, above other people's projects. */
+static bool is_strangers(const struct stat *found, const char *project)
+{
+	struct stat st;
+
+	return found->st_uid != geteuid() && found->st_uid != 0 &&
+	       (stat(project, &st) < 0 || st.st_uid != found->st_uid);
+}
+
+static char *find_above(const char *project, const char *name, struct strlist *warnings)
+{
+	for (char *dir = xstrdup(project);;) {
+		auto_free char *at = dir, *path = path_join(dir, name);
+		struct stat st;
+
+		if (lstat(path, &st) == 0) {
+			if (strcmp(at, project) == 0 || !is_strangers(&st, project))
+				return take_ptr(&at);
+			if (warnings)
+				strlist_adopt(
+					warnings,
+					xasprintf("ignoring %s: it belongs to another user", path));
+		}
+		if (at[0] != '/' || !at[1])
+			return NULL;
+		dir = path_parent(at);
+	}
+}
+
+char *local_find(const char *project, struct strlist *warnings)
+{
+	return find_above(project, LOCAL_FILE, warnings);
+}
+
+/* Returns the file's mode. `shown` names it in errors. */
+static int read_regular(int dir, const char *name, const char *shown, size_t limit,
+			struct buffer *out, struct error *err)
+{
+	auto_fd int fd = tree_open(dir, name, O_RDONLY, 0);
+	struct stat st;
+
+	if (fd < 0 && errno == ELOOP)
+		return fail(err, 0, "read %s: it is a link, which a session could have planted",
+			    shown);
+	if (fd < 0 || fstat(fd, &st) < 0)
+		return fail(err, errno, "open %s", shown);
+	if (!S_ISREG(st.st_mode))
+		return fail(err, 0, "read %s: not a regular file", shown);
+	return file_read_fd(fd, shown, limit, out, err) < 0 ? -1 : (int)st.st_mode;
+}
+
+int local_read_file(int dir, const char *path, struct buffer *out, struct error *err)
+{
+	return read_regular(dir, LOCAL_FILE, path, DOCUMENT_SIZE_MAX, out, err) < 0 ? -1 : 0;
+}
+
+static int read_entry(struct walk *walk, int dir, const char *name, const char *path,
+		      struct error *err)
+{
+	struct local_entry *entry = array_push(walk->local->entries, walk->local->entry_count);
+	int mode =
+		read_regular(dir, name, path, FOLDER_BYTES_MAX - walk->bytes, &entry->bytes, err);
+
+	if (mode < 0)
+		return err->code == EFBIG ? fail(err, 0, "it holds more than 16M") : -1;
+	entry->path = xstrdup(path);
+	entry->executable = mode & S_IXUSR;
+	walk->bytes += entry->bytes.len;
+	return 0;
+}
+
+static int read_folder(struct walk *walk, int dir, const char *prefix, int depth, struct error *err)
+{
+	auto_strlist struct strlist names = { 0 };
+	auto_dir DIR *list = fd_list(dir);
+
+	if (!list)
+		return fail(err, errno, "list %s/", prefix);
+	for (struct dirent *entry; (entry = fd_next_entry(list));) {
+		if (++walk->names > FOLDER_NAMES_MAX || depth > FOLDER_DEPTH_MAX)
+			return fail(err, 0, "it holds more than %d files or %d levels",
+				    FOLDER_NAMES_MAX, FOLDER_DEPTH_MAX);
+		strlist_add(&names, entry->d_name);
+	}
+	strlist_sort(&names);
+	strlist_each (name, &names) {
+		auto_free char *path = path_join(prefix, name);
+		auto_fd int sub = tree_open(dir, name, O_PATH | O_DIRECTORY, 0);
+
+		if ((sub >= 0 ? read_folder(walk, sub, path, depth + 1, err)
+			      : read_entry(walk, dir, name, path, err)) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void drop_entries(struct local *local)
+{
+	for (size_t i = 0; i < local->entry_count; i++) {
+		free(local->entries[i].path);
+		buffer_done(&local->entries[i].bytes);
+	}
+	free(take_ptr(&local->entries));
+	local->entry_count = 0;
+}
+
+static void read_beside(struct local *local, int dir, struct strlist *warnings)
+{
+	auto_free char *path = path_join(local->dir, LOCAL_FOLDER);
+	auto_free char *state = storage_path(STORAGE_STATE, "");
+	auto_fd int folder = tree_open(dir, LOCAL_FOLDER, O_PATH | O_DIRECTORY, 0);
+	struct walk walk = { .local = local };
+	struct error err;
+
+	/* ~/.agenttop is a natural choice for AGENTTOP_HOME. */
+	if ((folder < 0 && errno == ENOENT) || path_within(state, path))
+		return;
+	if (folder < 0)
+		fail(&err, 0, "it is a link, or no folder");
+	else if (read_folder(&walk, folder, "", 1, &err) == 0)
+		return;
+	drop_entries(local);
+	strlist_adopt(warnings, xasprintf("ignoring %s: %s", path, err.text));
+}
+
+static void hash_part(struct buffer *manifest, const char *path, bool executable,
+		      const struct buffer *bytes)
+{
+	char hash[DIGEST_HEX_SIZE];
+
+	digest_hex(buffer_text(bytes), bytes->len, hash);
+	buffer_printf(manifest, "%s %d %zu %s\n", hash, executable, strlen(path), path);
+}
+
+static void hash_all(struct local *local)
+{
+	auto_buffer struct buffer manifest = { 0 };
+
+	hash_part(&manifest, "", false, &local->bytes);
+	for (size_t i = 0; i < local->entry_count; i++) {
+		const struct local_entry *entry = &local->entries[i];
+
+		hash_part(&manifest, entry->path, entry->executable, &entry->bytes);
+	}
+	digest_hex(manifest.data, manifest.len, local->hash);
+}
+
+int local_read(struct local *local, const char *project, struct strlist *warnings,
+	       struct error *err)
+{
+	local->dir = local_find(project, warnings);
+	if (local->dir)
+		local->file = path_join(local->dir, LOCAL_FILE);
+	else
+		local->dir = find_above(project, LOCAL_FOLDER, warnings);
+	if (!local->dir)
+		return 0;
+
+	auto_fd int dir = tree_open(AT_FDCWD, local->dir, O_PATH | O_DIRECTORY, 0);
+
+	if (dir < 0)
+		return fail(err, errno, "open %s", local->dir);
+	if (local->file && local_read_file(dir, local->file, &local->bytes, err) < 0)
+		return -1;
+	read_beside(local, dir, warnings);
+	hash_all(local);
+	return 0;
+}
+
+void local_done(struct local *local)
+{
+	drop_entries(local);
+	buffer_done(&local->bytes);
+	free(local->dir);
+	free(local->file);
+	*local = (struct local){ 0 };
+}

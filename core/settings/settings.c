@@ -1,0 +1,433 @@
+/*
+ * settings.c - merge the files, and decide how much of a project's own may count.
+ *
+ * The user's file is trusted and a project's is not: until the user has said yes to its very bytes,
+ * nothing in it loosens the sandbox.
+ */
+#include "core/settings/settings.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/base/path.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/storage.h"
+
+/* An entry of `projects` that applies. */
+struct entry {
+	size_t depth, order;
+	cJSON *sheet;
+};
+
+static struct settings_options options;
+
+void settings_set_options(const struct settings_options *given)
+{
+	options = *given;
+}
+
+const struct settings_options *settings_options(void)
+{
+	return &options;
+}
+
+static const char *named_file(void)
+{
+	const char *named = options.config ? options.config : getenv("AGENTTOP_CONFIG");
+
+	return named && *named ? named : NULL;
+}
+
+static bool trusts_blindly(void)
+{
+	const char *variable = getenv("AGENTTOP_TRUST_LOCAL");
+	auto_json cJSON *written = cJSON_CreateString(variable ? variable : "false");
+	const struct setting row = { .key = "AGENTTOP_TRUST_LOCAL", .type = SETTING_BOOL };
+	struct error ignored;
+	auto_json cJSON *value = value_read(&row, written, NULL, NULL, &ignored);
+
+	return options.trust_local || cJSON_IsTrue(value);
+}
+
+char *settings_user_path(void)
+{
+	if (!named_file())
+		return storage_path(STORAGE_CONFIG, "config.json");
+
+	auto_free char *cwd = getcwd(NULL, 0);
+
+	return value_path(cwd ? cwd : "/", named_file());
+}
+
+static bool has_item(const cJSON *list, const cJSON *wanted)
+{
+	const cJSON *item;
+
+	cJSON_ArrayForEach (item, list)
+		if (cJSON_Compare(item, wanted, true))
+			return true;
+	return false;
+}
+
+static void merge_value(cJSON *values, const cJSON *value)
+{
+	enum setting_shape shape = setting_find(value->string)->shape;
+	cJSON *held = json_get(values, value->string);
+	const cJSON *item;
+
+	if (shape == SHAPE_ONE || shape == SHAPE_LIST) {
+		json_put(values, value->string, cJSON_Duplicate(value, true));
+		return;
+	}
+	if (!held)
+		held = json_put(values, value->string, cJSON_Duplicate(value, false));
+	cJSON_ArrayForEach (item, value) {
+		if (shape == SHAPE_MAP)
+			json_put(held, item->string, cJSON_Duplicate(item, true));
+		else if (!has_item(held, item))
+			cJSON_AddItemToArray(held, cJSON_Duplicate(item, true));
+	}
+}
+
+static void merge(struct settings *settings, const cJSON *sheet)
+{
+	const cJSON *value;
+
+	cJSON_ArrayForEach (value, sheet)
+		merge_value(settings->values, value);
+}
+
+char *settings_match_project(const char *dir, const char *name, const char *project)
+{
+	auto_free char *path = value_path(dir, name);
+
+	if (path_within(project, path))
+		return take_ptr(&path);
+
+	auto_free char *real = realpath(path, NULL);
+
+	return real && path_within(project, real) ? take_ptr(&real) : NULL;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return (a->depth == b->depth ? a->order < b->order : a->depth < b->depth) ? -1 : 1;
+}
+
+/* Applies the entries for `project` and the directories above it, outermost first. */
+static int apply_projects(struct settings *settings, struct sheet_source source,
+			  const char *project, struct error *err)
+{
+	const cJSON *projects = json_get(source.doc->root, "projects"), *item;
+	auto_json cJSON *sheets = cJSON_CreateArray();
+	auto_free struct entry *entries = NULL;
+	size_t count = 0;
+
+	if (projects && !cJSON_IsObject(projects) && !cJSON_IsNull(projects)) {
+		fail(err, 0, "projects: expected an object from paths to settings");
+		return document_blame(source.doc, projects, err);
+	}
+	source.for_project = true;
+	cJSON_ArrayForEach (item, projects) {
+		auto_free char *path =
+			project ? settings_match_project(source.origin.dir, item->string, project)
+				: NULL;
+
+		if (!path)
+			continue;
+		source.origin.project = path;
+
+		struct entry entry = { strlen(path), count, sheet_read(&source, item, err) };
+
+		if (!entry.sheet)
+			return -1;
+		cJSON_AddItemToArray(sheets, entry.sheet);
+		*array_push(entries, count) = entry;
+	}
+	if (count > 1)
+		qsort(entries, count, sizeof(*entries), compare_entries);
+	for (size_t i = 0; i < count; i++)
+		merge(settings, entries[i].sheet);
+	return 0;
+}
+
+static int apply_user(struct settings *settings, const char *project, struct error *err)
+{
+	auto_free char *path = settings_user_path();
+	auto_document struct document doc = { 0 };
+
+	if (document_load(&doc, path, err) < 0)
+		return (err->code == ENOENT || err->code == ENOTDIR) && !named_file() ? 0 : -1;
+
+	auto_free char *dir = path_parent(path);
+	struct sheet_source source = {
+		.doc = &doc,
+		.origin = { .dir = dir, .project = project },
+		.vet = options.vet,
+		.warnings = &settings->warnings,
+	};
+	auto_json cJSON *sheet = sheet_read(&source, doc.root, err);
+
+	if (!sheet)
+		return -1;
+	merge(settings, sheet);
+	return apply_projects(settings, source, project, err);
+}
+
+/* A copy of the value in force. */
+static cJSON *current(const struct settings *settings, const struct setting *row)
+{
+	const cJSON *given = json_get(settings->values, row->key);
+
+	if (given)
+		return cJSON_Duplicate(given, true);
+	if (row->shape != SHAPE_ONE)
+		return row->shape == SHAPE_MAP ? cJSON_CreateObject() : cJSON_CreateArray();
+	return row->preset ? value_constant(row, row->preset) : cJSON_CreateNull();
+}
+
+static bool tightens(const struct settings *settings, const struct setting *row, const cJSON *value)
+{
+	if (row->reach != REACH_TIGHTENS)
+		return false;
+	if (row->shape == SHAPE_ADDING)
+		return true;
+
+	auto_json cJSON *bound =
+		row->tightest ? value_constant(row, row->tightest) : current(settings, row);
+
+	if (row->tightest)
+		return cJSON_Compare(value, bound, true);
+	return value->valuedouble > 0 &&
+	       (bound->valuedouble <= 0 || value->valuedouble <= bound->valuedouble);
+}
+
+static void describe(struct strlist *asks, const cJSON *value)
+{
+	const cJSON *item = value->child ? value->child : value;
+
+	for (; item; item = item == value ? NULL : item->next) {
+		auto_free char *text = json_pack(item);
+		bool named = item != value && item->string;
+
+		strlist_adopt(asks, xasprintf("%s%s%s: %s", value->string, named ? "." : "",
+					      named ? item->string : "", text));
+	}
+}
+
+/* Applies what only tightens, and lists what needs trust. */
+static void sift_local(struct settings *settings)
+{
+	const cJSON *value;
+
+	cJSON_ArrayForEach (value, settings->local_values) {
+		const struct setting *row = setting_find(value->string);
+		auto_json cJSON *now = current(settings, row);
+
+		if (tightens(settings, row, value))
+			merge_value(settings->values, value);
+		else if (row->reach != REACH_HARMLESS && !cJSON_Compare(now, value, true))
+			describe(&settings->asks, value);
+	}
+	for (size_t i = 0; i < settings->local.entry_count; i++)
+		strlist_adopt(&settings->asks,
+			      xasprintf(LOCAL_FOLDER "/%s", settings->local.entries[i].path));
+}
+
+static int read_local(struct settings *settings, const char *project, struct error *err)
+{
+	struct local *local = &settings->local;
+	auto_document struct document doc = { 0 };
+
+	if (local_read(local, project, &settings->warnings, err) < 0)
+		return -1;
+	if (!local->file)
+		return 0;
+	if (document_parse(&doc, local->file, local->bytes.data, local->bytes.len, err) < 0)
+		return -1;
+
+	struct sheet_source source = {
+		.doc = &doc,
+		.origin = { .dir = local->dir },
+		.for_project = true,
+		.vet = options.vet,
+		.warnings = &settings->warnings,
+	};
+
+	settings->local_values = sheet_read(&source, doc.root, err);
+	return settings->local_values ? 0 : -1;
+}
+
+static int apply_local(struct settings *settings, const char *project, struct error *err)
+{
+	if (read_local(settings, project, err) < 0)
+		return err->hint[0]
+			       ? -1
+			       : fail_hint(err, "mend the file, or leave it out with --no-local");
+	sift_local(settings);
+	if (settings->asks.count)
+		settings->trust = trust_lookup(settings->local.dir, settings->local.hash);
+	if (settings_withheld(settings) && trusts_blindly()) {
+		settings->trust = TRUST_GRANTED;
+		settings->trusted_once = true;
+	}
+	if (!settings_withheld(settings))
+		merge(settings, settings->local_values);
+	return 0;
+}
+
+static struct settings *defaults(void)
+{
+	struct settings *settings = xcalloc(1, sizeof(*settings));
+
+	settings->values = cJSON_CreateObject();
+	return settings;
+}
+
+struct settings *settings_load(const char *project, struct error *err)
+{
+	auto_settings struct settings *settings = defaults();
+
+	if (apply_user(settings, project, err) < 0 ||
+	    (project && !options.no_local && apply_local(settings, project, err) < 0))
+		return NULL;
+	return take_ptr(&settings);
+}
+
+struct settings *settings_load_or_defaults(void)
+{
+	struct error err;
+	struct settings *settings = settings_load(NULL, &err);
+
+	if (!settings) {
+		settings = defaults();
+		strlist_add(&settings->warnings, err.text);
+	}
+	return settings;
+}
+
+void settings_free(struct settings *settings)
+{
+	if (!settings)
+		return;
+	cJSON_Delete(settings->values);
+	cJSON_Delete(settings->local_values);
+	strlist_done(&settings->warnings);
+	strlist_done(&settings->asks);
+	local_done(&settings->local);
+	free(settings);
+}
+
+bool settings_withheld(const struct settings *settings)
+{
+	return settings->trust != TRUST_NEEDLESS && settings->trust != TRUST_GRANTED;
+}
+
+int settings_answer(struct settings *settings, bool granted, struct error *err)
+{
+	if (trust_keep(settings->local.dir, settings->local.hash, granted, err) < 0)
+		return -1;
+	settings->trust = granted ? TRUST_GRANTED : TRUST_REFUSED;
+	if (granted)
+		merge(settings, settings->local_values);
+	return 0;
+}
+
+void settings_report(const struct settings *settings)
+{
+	static const char *const reasons[] = {
+		[TRUST_UNKNOWN] = "is not trusted",
+		[TRUST_CHANGED] = "has changed and is not trusted",
+		[TRUST_REFUSED] = "was refused trust",
+	};
+
+	strlist_each (warning, &settings->warnings)
+		report_warning("%s", warning);
+	if (!settings_withheld(settings))
+		return;
+
+	auto_free char *folder = path_join(settings->local.dir, LOCAL_FOLDER);
+	auto_free char *dir = text_quote(settings->local.dir);
+
+	report_warning("%s %s: ignoring all but what tightens the sandbox",
+		       settings->local.file ? settings->local.file : folder,
+		       reasons[settings->trust]);
+	report_hint("to use it: agenttop trust add %s", dir);
+}
+
+static cJSON *current_by_key(const struct settings *settings, const char *key)
+{
+	const struct setting *row = setting_find(key);
+
+	assert(row);
+	return current(settings, row);
+}
+
+bool settings_bool(const struct settings *settings, const char *key)
+{
+	auto_json cJSON *value = current_by_key(settings, key);
+
+	return cJSON_IsTrue(value);
+}
+
+double settings_number(const struct settings *settings, const char *key)
+{
+	auto_json cJSON *value = current_by_key(settings, key);
+
+	return value->valuedouble;
+}
+
+int64_t settings_int(const struct settings *settings, const char *key)
+{
+	double number = settings_number(settings, key);
+
+	return (int64_t)(setting_find(key)->type == SETTING_TIME ? number * 1000 + 0.5 : number);
+}
+
+const char *settings_text(const struct settings *settings, const char *key)
+{
+	const struct setting *row = setting_find(key);
+
+	assert(row);
+	return settings_given(settings, key) ? json_text(settings->values, key) : row->preset;
+}
+
+void settings_list(const struct settings *settings, const char *key, struct strlist *out)
+{
+	const cJSON *list = json_get(settings->values, key), *item;
+
+	assert(setting_find(key));
+	cJSON_ArrayForEach (item, list)
+		strlist_adopt(out, cJSON_IsObject(list)
+					   ? xasprintf("%s=%s", item->string, item->valuestring)
+					   : xstrdup(item->valuestring));
+}
+
+bool settings_given(const struct settings *settings, const char *key)
+{
+	return json_get(settings->values, key) != NULL;
+}
+
+cJSON *settings_to_json(const struct settings *settings)
+{
+	cJSON *root = cJSON_CreateObject();
+
+	for (const struct setting *row = setting_table; row->key; row++) {
+		auto_strlist struct strlist names = { 0 };
+		cJSON *at = root;
+
+		strlist_split(&names, row->key, ".");
+		for (size_t i = 0; i + 1 < names.count; i++) {
+			cJSON *section = json_get(at, names.items[i]);
+
+			at = section ? section : json_put(at, names.items[i], cJSON_CreateObject());
+		}
+		json_put(at, names.items[names.count - 1], current(settings, row));
+	}
+	return root;
+}

@@ -1,0 +1,113 @@
+/* sheet.c - match a file's keys with the table. Keys may be nested, dotted, or both. */
+#include "core/settings/sheet.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+
+#define WARNINGS_MAX 20
+#define FORMAT_VERSION 1
+
+static void warn(const struct sheet_source *source, const cJSON *item, const char *key)
+{
+	if (source->warnings->count == WARNINGS_MAX)
+		strlist_adopt(source->warnings,
+			      xasprintf("%s: more keys are ignored", source->doc->name));
+	if (source->warnings->count > WARNINGS_MAX)
+		return;
+
+	bool misplaced = setting_find(key) || text_equal(key, "projects");
+	auto_free char *nearest = misplaced ? NULL : setting_nearest(key);
+	auto_free char *text =
+		misplaced ? xasprintf("'%s' counts only at the top of your own settings", key)
+		: nearest ? xasprintf("unknown key '%.100s'; did you mean '%s'?", key, nearest)
+			  : xasprintf("unknown key '%.100s'", key);
+
+	strlist_adopt(source->warnings, xasprintf("%s:%zu: %s", source->doc->name,
+						  document_line(source->doc, item), text));
+}
+
+int sheet_check(sheet_vet *vet, const char *key, const cJSON *value, struct error *err)
+{
+	const cJSON *item;
+
+	if (!vet)
+		return 0;
+	if (cJSON_IsString(value))
+		return vet(key, value->valuestring, err) < 0 ? fail_while(err, "%s", key) : 0;
+	cJSON_ArrayForEach (item, value) {
+		if (!cJSON_IsString(item))
+			continue;
+
+		auto_free char *text = item->string
+					       ? xasprintf("%s=%s", item->string, item->valuestring)
+					       : xstrdup(item->valuestring);
+
+		if (vet(key, text, err) < 0)
+			return fail_while(err, "%s", key);
+	}
+	return 0;
+}
+
+static int read_setting(const struct sheet_source *source, const struct setting *row,
+			const cJSON *item, cJSON *sheet, struct error *err)
+{
+	const cJSON *culprit = item;
+	auto_json cJSON *value = value_read(row, item, &source->origin, &culprit, err);
+
+	if (!value || sheet_check(source->vet, row->key, value, err) < 0)
+		return document_blame(source->doc, culprit, err);
+	if (json_get(sheet, row->key)) {
+		fail(err, 0, "duplicate key \"%s\"", row->key);
+		return document_blame(source->doc, item, err);
+	}
+	json_put(sheet, row->key, take_ptr(&value));
+	return 0;
+}
+
+/* Whether a key is about the file itself. */
+static bool is_framing(const struct sheet_source *source, const char *key)
+{
+	return text_equal(key, "$schema") || text_equal(key, "version") ||
+	       (text_equal(key, "projects") && !source->for_project);
+}
+
+static int read_section(const struct sheet_source *source, const char *section, const cJSON *object,
+			cJSON *sheet, struct error *err)
+{
+	const cJSON *item;
+
+	if (!cJSON_IsObject(object)) {
+		fail(err, 0, "%s: expected an object of settings", object->string);
+		return document_blame(source->doc, object, err);
+	}
+	cJSON_ArrayForEach (item, object) {
+		auto_free char *key =
+			xasprintf("%s%s%s", section, *section ? "." : "", item->string);
+		const struct setting *row = setting_find(key);
+		bool usable = row && !(row->reach == REACH_NONE && source->for_project);
+
+		if (!usable && !setting_is_section(key)) {
+			if (!is_framing(source, key))
+				warn(source, item, key);
+		} else if (!cJSON_IsNull(item) &&
+			   (row ? read_setting(source, row, item, sheet, err)
+				: read_section(source, key, item, sheet, err)) < 0) {
+			return -1;
+		}
+	}
+	return 0;
+}
+
+cJSON *sheet_read(const struct sheet_source *source, const cJSON *object, struct error *err)
+{
+	auto_json cJSON *sheet = cJSON_CreateObject();
+
+	if (json_int(object, "version", FORMAT_VERSION) > FORMAT_VERSION) {
+		fail(err, 0, "written for a newer agenttop");
+		fail_hint(err, "upgrade agenttop");
+		document_blame(source->doc, json_get(object, "version"), err);
+		return NULL;
+	}
+	return read_section(source, "", object, sheet, err) < 0 ? NULL : take_ptr(&sheet);
+}

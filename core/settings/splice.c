@@ -1,0 +1,243 @@
+/* splice.c - edit a document's text in the layout that its author uses. */
+#include "core/settings/splice.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+
+#define BLANKS " \t"
+
+/* How far a path could be followed. */
+struct place {
+	const cJSON *item;
+	size_t used;
+};
+
+static struct place follow(const cJSON *item, const struct strlist *path, size_t used)
+{
+	struct place best = { item, used };
+	auto_buffer struct buffer key = { 0 };
+
+	for (size_t next = used; next < path->count; next++) {
+		buffer_printf(&key, "%s%s", next > used ? "." : "", path->items[next]);
+
+		const cJSON *member = json_get(item, key.data);
+		struct place deeper = member ? follow(member, path, next + 1) : best;
+
+		if (deeper.used > best.used)
+			best = deeper;
+	}
+	return best;
+}
+
+const cJSON *splice_find(const struct document *doc, const struct strlist *path)
+{
+	struct place place = follow(doc->root, path, 0);
+
+	return place.used == path->count ? place.item : NULL;
+}
+
+void splice_bytes(const struct document *doc, struct buffer *out)
+{
+	encoding_encode(buffer_text(&doc->text), doc->text.len, doc->encoding, out);
+}
+
+static void replace(struct buffer *text, size_t start, size_t end, const char *with)
+{
+	auto_free char *tail = xstrdup(text->data + end);
+
+	buffer_truncate(text, start);
+	buffer_add_text(text, with);
+	buffer_add_text(text, tail);
+}
+
+static int reread(struct document *doc, struct error *err)
+{
+	auto_buffer struct buffer bytes = { 0 };
+	auto_free char *name = xstrdup(doc->name);
+
+	splice_bytes(doc, &bytes);
+	document_done(doc);
+	return document_parse(doc, name, bytes.data, bytes.len, err);
+}
+
+static const char *line_ending(const struct document *doc)
+{
+	const char *end = strpbrk(doc->text.data, "\r\n");
+
+	return !end || *end == '\n' ? "\n" : end[1] == '\n' ? "\r\n" : "\r";
+}
+
+static bool is_break(char c)
+{
+	return c == '\n' || c == '\r';
+}
+
+static size_t back_over_blanks(const char *text, size_t offset)
+{
+	while (offset && strchr(BLANKS, text[offset - 1]))
+		offset--;
+	return offset;
+}
+
+static bool starts_line(const char *text, size_t offset)
+{
+	offset = back_over_blanks(text, offset);
+	return !offset || is_break(text[offset - 1]);
+}
+
+static char *indent_at(const char *text, size_t offset)
+{
+	while (offset && !is_break(text[offset - 1]))
+		offset--;
+	return xstrndup(text + offset, strspn(text + offset, BLANKS));
+}
+
+/* One level of indentation, as the file has it. */
+static char *indent_step(const struct document *doc)
+{
+	const struct span *first = document_span(doc, doc->root->child);
+
+	return first && starts_line(doc->text.data, first->key)
+		       ? indent_at(doc->text.data, first->key)
+		       : xstrdup("  ");
+}
+
+/* `margin` is a line ending and an indentation; with none, objects stay on one line. */
+static void render(struct buffer *out, const char *key, const cJSON *value, const char *margin,
+		   const char *step)
+{
+	auto_json cJSON *name = key ? cJSON_CreateString(key) : NULL;
+	auto_free char *quoted = name ? json_pack(name) : NULL;
+	auto_free char *plain = value->child ? NULL : json_pack(value);
+	bool object = cJSON_IsObject(value);
+	auto_free char *inner = object && margin ? xasprintf("%s%s", margin, step) : NULL;
+	const cJSON *item;
+
+	if (quoted)
+		buffer_printf(out, "%s: ", quoted);
+	buffer_add_text(out, plain ? plain : object ? "{" : "[");
+	cJSON_ArrayForEach (item, value) {
+		buffer_add_text(out, inner ? inner : object || item != value->child ? " " : "");
+		render(out, object ? item->string : NULL, item, inner, step);
+		buffer_add_text(out, item->next ? "," : inner ? margin : object ? " " : "");
+	}
+	buffer_add_text(out, plain ? "" : object ? "}" : "]");
+}
+
+static int overwrite(struct document *doc, const cJSON *item, const cJSON *value, struct error *err)
+{
+	const struct span *span = document_span(doc, item);
+	auto_buffer struct buffer text = { 0 };
+
+	render(&text, NULL, value, NULL, "");
+	replace(&doc->text, span->start, span->end, text.data);
+	return reread(doc, err);
+}
+
+/* Adds a last member (with `key`) or element to `parent`, after any comments. */
+static int insert(struct document *doc, const cJSON *parent, const char *key, const cJSON *value,
+		  struct error *err)
+{
+	const char *text = doc->text.data;
+	const struct span *outer = document_span(doc, parent);
+	const struct span *last = parent->child ? document_span(doc, parent->child->prev) : NULL;
+	size_t closer = outer->end - 1, at = back_over_blanks(text, closer);
+	bool open = starts_line(text, closer), spread = open || (!last && key);
+	auto_free char *step = indent_step(doc), *outside = indent_at(text, closer);
+	auto_free char *inside = last && starts_line(text, last->key)
+					 ? indent_at(text, last->key)
+					 : xasprintf("%s%s", outside, step);
+	auto_free char *margin = xasprintf("%s%s", line_ending(doc), inside);
+	auto_buffer struct buffer added = { 0 };
+
+	buffer_add_text(&added, open ? inside : spread ? margin : last ? " " : "");
+	render(&added, key, value, spread ? margin : NULL, step);
+	buffer_add_text(&added, last && last->comma ? "," : "");
+	if (spread)
+		buffer_printf(&added, "%s%s", line_ending(doc), outside);
+	replace(&doc->text, at, spread ? closer : at, added.data);
+	if (last && !last->comma)
+		replace(&doc->text, last->end, last->end, ",");
+	return reread(doc, err);
+}
+
+/* Gives a file of nothing but comments its braces. */
+static int need_root(struct document *doc, struct error *err)
+{
+	if (document_span(doc, doc->root))
+		return 0;
+
+	const char *ending = line_ending(doc);
+
+	buffer_printf(&doc->text, "%s{}%s",
+		      starts_line(doc->text.data, doc->text.len) ? "" : ending, ending);
+	return reread(doc, err);
+}
+
+int splice_set(struct document *doc, const struct strlist *path, const cJSON *value,
+	       struct error *err)
+{
+	if (need_root(doc, err) < 0)
+		return -1;
+
+	struct place place = follow(doc->root, path, 0);
+	bool inside = place.used < path->count && cJSON_IsObject(place.item);
+	auto_json cJSON *nested = cJSON_Duplicate(value, true);
+
+	if (place.used < path->count && !inside && !cJSON_IsNull(place.item)) {
+		fail(err, 0, "%s: expected an object", place.item->string);
+		return document_blame(doc, place.item, err);
+	}
+	for (size_t i = path->count; i > place.used + inside; i--) {
+		cJSON *wrapper = cJSON_CreateObject();
+
+		json_put(wrapper, path->items[i - 1], nested);
+		nested = wrapper;
+	}
+	return inside ? insert(doc, place.item, path->items[place.used], nested, err)
+		      : overwrite(doc, place.item, nested, err);
+}
+
+int splice_append(struct document *doc, const struct strlist *path, const cJSON *value,
+		  struct error *err)
+{
+	const cJSON *held = splice_find(doc, path);
+
+	if (cJSON_IsArray(held))
+		return insert(doc, held, NULL, value, err);
+
+	auto_json cJSON *list = cJSON_CreateArray();
+
+	if (held && !cJSON_IsNull(held))
+		cJSON_AddItemToArray(list, cJSON_Duplicate(held, true));
+	cJSON_AddItemToArray(list, cJSON_Duplicate(value, true));
+	return splice_set(doc, path, list, err);
+}
+
+int splice_remove(struct document *doc, const cJSON *item, struct error *err)
+{
+	const struct span *span = document_span(doc, item);
+	const struct span *before = item->prev->next ? document_span(doc, item->prev) : NULL;
+	struct buffer *text = &doc->text;
+	size_t start = span->key, end = span->end;
+
+	if (span->comma)
+		replace(text, span->comma, span->comma + 1, "");
+
+	size_t after = end + strspn(text->data + end, BLANKS);
+
+	if (starts_line(text->data, start) && is_break(text->data[after])) {
+		start = back_over_blanks(text->data, start);
+		end = after + (text_after(text->data + after, "\r\n") ? 2 : 1);
+	} else if (span->comma || starts_line(text->data, start)) {
+		end = after;
+	} else {
+		start = back_over_blanks(text->data, start);
+	}
+	replace(text, start, end, "");
+	/* A file that was strict JSON stays so. */
+	if (!span->comma && before)
+		replace(text, before->comma, before->comma + 1, "");
+	return reread(doc, err);
+}

@@ -1,0 +1,162 @@
+/* table.c - the settings. A key is listed only once its feature works. */
+#include "core/settings/table.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+
+const struct setting setting_table[] = {
+	{ .key = "general.audit_log",
+	  .type = SETTING_BOOL,
+	  .preset = "true",
+	  .reach = REACH_TIGHTENS,
+	  .tightest = "true",
+	  .help = "Keep the audit trail that 'agenttop events' prints" },
+
+	{ .key = "sandbox.workdir",
+	  .reach = REACH_HARMLESS,
+	  .type = SETTING_PROJECT_PATH,
+	  .example = "\"src\"",
+	  .help = "Where the command starts, if not in the project" },
+	{ .key = "sandbox.env",
+	  .shape = SHAPE_MAP,
+	  .example = "{ \"CI\": \"1\" }",
+	  .help = "Variables to set inside" },
+	{ .key = "sandbox.pass_env",
+	  .shape = SHAPE_LIST,
+	  .splits = true,
+	  .example = "[\"RUST_LOG\"]",
+	  .help = "Variables to copy from the caller" },
+	{ .key = "sandbox.volumes",
+	  .type = SETTING_VOLUME,
+	  .shape = SHAPE_LIST,
+	  .example = "[\"~/data:/data:ro\"]",
+	  .help = "More of the host to mount, each as HOST:GUEST[:ro|rw]" },
+	{ .key = "sandbox.protect",
+	  .type = SETTING_PROJECT_PATH,
+	  .shape = SHAPE_ADDING,
+	  .reach = REACH_TIGHTENS,
+	  .example = "[\"Makefile\"]",
+	  .help = "Paths that a session can read but not change" },
+	{ .key = "sandbox.hide",
+	  .type = SETTING_PROJECT_PATH,
+	  .shape = SHAPE_ADDING,
+	  .reach = REACH_TIGHTENS,
+	  .example = "[\".env\"]",
+	  .help = "Paths whose content a session cannot see" },
+	{ .key = "sandbox.allow_userns",
+	  .type = SETTING_BOOL,
+	  .preset = "false",
+	  .reach = REACH_TIGHTENS,
+	  .tightest = "false",
+	  .help = "Let a session make user namespaces, for sandboxes of its own" },
+
+	{ .key = "network.mode",
+	  .type = SETTING_CHOICE,
+	  .choices = "filtered|bridge|host|none",
+	  .preset = "filtered",
+	  .reach = REACH_TIGHTENS,
+	  .tightest = "none",
+	  .help = "What a session can connect to" },
+
+	{ .key = "limits.timeout",
+	  .type = SETTING_TIME,
+	  .preset = "0",
+	  .reach = REACH_TIGHTENS,
+	  .help = "Stop a session after this long; 0 is never" },
+
+	{ .key = "session.shell",
+	  .type = SETTING_PROGRAM,
+	  .example = "\"zsh\"",
+	  .help = "The shell to run when no command is given, in place of $SHELL" },
+	{ .key = "session.log_size",
+	  .type = SETTING_SIZE,
+	  .preset = "16M",
+	  .least = "4",
+	  .most = "1024G",
+	  .help = "How much of each output stream is kept" },
+	{ .key = "session.grace",
+	  .type = SETTING_TIME,
+	  .preset = "5",
+	  .most = "10m",
+	  .reach = REACH_HARMLESS,
+	  .help = "How long a stop waits between SIGTERM and SIGKILL" },
+	{ .key = "session.auto_cleanup_hours",
+	  .type = SETTING_NUMBER,
+	  .preset = "720",
+	  .reach = REACH_NONE,
+	  .help = "Forget a session this many hours after it ended; 0 is never" },
+
+	{ .key = "home.enabled",
+	  .type = SETTING_BOOL,
+	  .preset = "true",
+	  .reach = REACH_TIGHTENS,
+	  .tightest = "false",
+	  .help = "Keep a home directory for each project between sessions" },
+	{ .key = "home.seed",
+	  .shape = SHAPE_LIST,
+	  .example = "[\".vimrc\", \".config/nvim\"]",
+	  .help = "Files and folders of your home to copy into a new home volume" },
+
+	{ .key = "cache.enabled",
+	  .type = SETTING_BOOL,
+	  .preset = "true",
+	  .reach = REACH_TIGHTENS,
+	  .tightest = "false",
+	  .help = "Keep a dependency cache for each kind of lockfile in the project" },
+	{ .key = "cache.gc_days",
+	  .type = SETTING_COUNT,
+	  .preset = "30",
+	  .most = "100000",
+	  .reach = REACH_NONE,
+	  .help = "'cache gc' removes what was unused for this many days; 0 is never" },
+	{ .key = "cache.max_total_gb",
+	  .type = SETTING_NUMBER,
+	  .preset = "50",
+	  .most = "1000000",
+	  .reach = REACH_NONE,
+	  .help = "'cache gc' removes the longest unused until this much is left; 0 is no limit" },
+
+	{ 0 },
+};
+
+const struct setting *setting_find(const char *key)
+{
+	for (const struct setting *row = setting_table; row->key; row++)
+		if (strcmp(row->key, key) == 0)
+			return row;
+	return NULL;
+}
+
+bool setting_is_section(const char *prefix)
+{
+	for (const struct setting *row = setting_table; row->key; row++) {
+		const char *rest = text_after(row->key, prefix);
+
+		if (rest && *rest == '.')
+			return true;
+	}
+	return false;
+}
+
+char *setting_nearest(const char *typed)
+{
+	auto_strlist struct strlist names = { 0 };
+	struct nearest nearest = { .typed = typed };
+	const char *last = strrchr(typed, '.');
+
+	strlist_add(&names, "projects");
+	for (const struct setting *row = setting_table; row->key; row++) {
+		strlist_add(&names, row->key);
+		for (const char *dot = strchr(row->key, '.'); dot; dot = strchr(dot + 1, '.'))
+			strlist_adopt(&names, xstrndup(row->key, dot - row->key));
+	}
+	strlist_each (name, &names)
+		text_offer(&nearest, name);
+	/* The right word in the wrong section is a better guess than a distant spelling. */
+	if (!nearest.best || nearest.distance > 2)
+		for (const struct setting *row = setting_table; row->key; row++)
+			if (strcasecmp(strrchr(row->key, '.') + 1, last ? last + 1 : typed) == 0)
+				return xstrdup(row->key);
+	return nearest.best ? xstrdup(nearest.best) : NULL;
+}

@@ -1,0 +1,89 @@
+/* trust.c - one file for each answer, so that no two writers meet. */
+#include "core/settings/trust.h"
+
+#include <string.h>
+
+#include "core/base/digest.h"
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/events.h"
+#include "core/storage.h"
+
+#define FOLDER "trust"
+#define FORMAT_VERSION 1
+
+static char *answer_path(const char *dir)
+{
+	char name[DIGEST_HEX_SIZE];
+
+	digest_hex(dir, strlen(dir), name);
+
+	auto_free char *sub = xasprintf(FOLDER "/%s.json", name);
+
+	return storage_path(STORAGE_STATE, sub);
+}
+
+enum trust trust_lookup(const char *dir, const char *hash)
+{
+	struct error ignored;
+	auto_free char *path = answer_path(dir);
+	auto_json cJSON *answer = json_load(AT_FDCWD, path, FORMAT_VERSION, &ignored);
+
+	if (!text_equal(json_text(answer, "path"), dir))
+		return TRUST_UNKNOWN;
+	if (!text_equal(json_text(answer, "hash"), hash))
+		return TRUST_CHANGED;
+	return json_bool(answer, "granted") ? TRUST_GRANTED : TRUST_REFUSED;
+}
+
+void trust_note(const char *decision, const char *dir, const char *hash)
+{
+	auto_json cJSON *data = cJSON_CreateObject();
+
+	json_put_text(data, "decision", decision);
+	json_put_text(data, "path", dir);
+	json_put_text(data, "hash", hash);
+	events_add(NULL, "trust", data);
+}
+
+int trust_keep(const char *dir, const char *hash, bool granted, struct error *err)
+{
+	auto_fd int folder = storage_open(STORAGE_STATE, FOLDER, err);
+	auto_free char *path = answer_path(dir);
+	auto_json cJSON *answer = cJSON_CreateObject();
+
+	json_put_text(answer, "path", dir);
+	json_put_text(answer, "hash", hash);
+	json_put_bool(answer, "granted", granted);
+	if (folder < 0 || json_save(folder, path_base(path), FORMAT_VERSION, answer, err) < 0)
+		return fail_while(err, "keep the answer for %s", dir);
+	trust_note(granted ? "granted" : "refused", dir, hash);
+	return 0;
+}
+
+int trust_forget(const char *dir, struct error *err)
+{
+	auto_free char *path = answer_path(dir);
+
+	if (unlink(path) < 0)
+		return fail(err, errno, "forget the answer for %s", dir);
+	trust_note("revoked", dir, NULL);
+	return 0;
+}
+
+void trust_list(struct strlist *dirs)
+{
+	auto_free char *path = storage_path(STORAGE_STATE, FOLDER);
+	auto_dir DIR *list = opendir(path);
+	struct error ignored;
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		auto_json cJSON *answer =
+			json_load(dirfd(list), entry->d_name, FORMAT_VERSION, &ignored);
+
+		if (json_text(answer, "path"))
+			strlist_add_once(dirs, json_text(answer, "path"));
+	}
+	strlist_sort(dirs);
+}

@@ -1,0 +1,280 @@
+/* glyph.c - printing: runs of ASCII at once, and wide and combining characters one by one. */
+#include "sessions/terminal/glyph.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "sessions/terminal/screen.h"
+#include "sessions/terminal/width.h"
+
+#define JOINER "\u200d"
+#define EMOJI_PRESENTATION 0xfe0f
+#define FIRST_SKIN_TONE 0x1f3fb
+#define SKIN_TONES 5
+
+/* The DEC line-drawing set, from '`' on. */
+static const uint16_t drawings[] = {
+	0x25c6, 0x2592, 0x2409, 0x240c, 0x240d, 0x240a, 0x00b0, 0x00b1, 0x2424, 0x240b, 0x2518,
+	0x2510, 0x250c, 0x2514, 0x253c, 0x23ba, 0x23bb, 0x2500, 0x23bc, 0x23bd, 0x251c, 0x2524,
+	0x2534, 0x252c, 0x2502, 0x2264, 0x2265, 0x03c0, 0x2260, 0x00a3, 0x00b7,
+};
+
+static char *put_character(char *out, uint32_t character)
+{
+	static const unsigned char leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+
+	*out++ = (char)(leads[more] | character >> (6 * more));
+	while (more--)
+		*out++ = (char)(0x80 | (character >> (6 * more) & 0x3f));
+	return out;
+}
+
+char *glyph_text(const struct terminal *term, uint32_t glyph, char *out)
+{
+	if (glyph < GLYPH_CLUSTER)
+		return put_character(out, glyph == GLYPH_ERASED ? ' ' : glyph);
+	if (glyph == GLYPH_TAIL)
+		return out;
+	if (glyph >= GLYPH_DRAWING) {
+		uint32_t letter = glyph - GLYPH_DRAWING;
+
+		return put_character(out, letter >= '`' ? drawings[letter - '`'] : letter);
+	}
+
+	const char *text = pool_text(&term->clusters, (int)(glyph - GLYPH_CLUSTER));
+
+	return mempcpy(out, text, strlen(text));
+}
+
+static void mark_live(const struct plane *plane, int rows, bool extras, bool *live)
+{
+	for (int y = 0; plane->store && y < rows; y++) {
+		for (int x = 0; x < plane->rows[y].used; x++) {
+			uint32_t code = plane->rows[y].codes[x];
+			uint32_t number = extras ? code >> CODE_EXTRA_SHIFT
+						 : (code & GLYPH_MASK) - GLYPH_CLUSTER;
+
+			if (number <= POOL_MAX)
+				live[number] = true;
+		}
+	}
+}
+
+/* Only cells on the two screens keep an entry alive, so no others may exist at this point. */
+static void make_room(struct terminal *term, struct pool *pool)
+{
+	if (!pool_wants_sweep(pool))
+		return;
+
+	bool live[POOL_MAX + 1] = { 0 };
+
+	mark_live(&term->main, term->rows, pool == &term->extras, live);
+	mark_live(&term->alternate, term->rows, pool == &term->extras, live);
+	pool_sweep(pool, live);
+}
+
+void glyph_update_extra(struct terminal *term)
+{
+	term->extra = 0;
+	if (!term->link && !term->cursor.underline)
+		return;
+
+	auto_free char *text = xasprintf("%0*x%s", EXTRA_COLOUR_DIGITS, term->cursor.underline,
+					 term->link ? term->link : "");
+
+	make_room(term, &term->extras);
+	term->extra = (uint32_t)pool_add(&term->extras, text) << CODE_EXTRA_SHIFT;
+}
+
+static bool follows_joiner(const struct terminal *term, uint32_t glyph)
+{
+	if (glyph < GLYPH_CLUSTER || glyph >= GLYPH_DRAWING)
+		return false;
+
+	const char *text = pool_text(&term->clusters, (int)(glyph - GLYPH_CLUSTER));
+	size_t len = strlen(text);
+
+	return len > strlen(JOINER) && strcmp(text + len - strlen(JOINER), JOINER) == 0;
+}
+
+bool glyph_join(struct terminal *term, struct row *row, int x, uint32_t character)
+{
+	bool joins = width_of(character) == 0;
+
+	if (--x >= 0 && row_glyph(row, x) == GLYPH_TAIL) {
+		joins |= term->modes.flags & MODE_GRAPHEMES &&
+			 character - FIRST_SKIN_TONE < SKIN_TONES;
+		x--;
+	}
+	if (x < 0 || !(joins || (character > 0x7f && follows_joiner(term, row_glyph(row, x)))))
+		return joins;
+
+	char text[TERMINAL_CLUSTER_MAX + 5];
+	char *end = put_character(glyph_text(term, row_glyph(row, x), text), character);
+
+	*end = '\0';
+
+	int number = end - text <= TERMINAL_CLUSTER_MAX ? pool_add(&term->clusters, text) : 0;
+
+	if (number) {
+		row_extend(row, x + 1);
+		row->codes[x] = (row->codes[x] & ~(uint32_t)GLYPH_MASK) | (GLYPH_CLUSTER + number);
+	}
+	return true;
+}
+
+static void wrap(struct terminal *term)
+{
+	cursor_row(term)->wrapped = true;
+	term->cursor.x = 0;
+	screen_index(term, 0);
+}
+
+/* Makes `count` cells at the cursor ready to be overwritten. */
+static inline struct row *claim_cells(struct terminal *term, int count)
+{
+	struct row *row = cursor_row(term);
+	int x = term->cursor.x;
+
+	if (x + count > row->size)
+		row_reserve(row, x + count);
+	if (x > row->used) {
+		row_extend(row, x);
+	} else if (x < row->used) {
+		row_split(row, x);
+		row_split(row, x + count);
+	}
+	row->used = MAX(row->used, x + count);
+	row->logged = 0;
+	row->written_ms = term->now_ms;
+	return row;
+}
+
+static void put_glyph(struct terminal *term, uint32_t glyph, int width)
+{
+	bool wraps = !(term->modes.flags & MODE_NO_WRAP);
+
+	if (term->cursor.x + width > term->cols) {
+		if (!wraps)
+			return;
+		wrap(term);
+	}
+	if (term->modes.flags & MODE_INSERT)
+		row_insert(cursor_row(term), term->cursor.x, width, term->cols, 0);
+
+	struct row *row = claim_cells(term, width);
+
+	for (int i = 0; i < width; i++) {
+		row->codes[term->cursor.x + i] = (i ? GLYPH_TAIL : glyph) | term->extra;
+		row->styles[term->cursor.x + i] = term->cursor.style;
+	}
+	term->cursor.x = MIN(term->cursor.x + width, term->cols - !wraps);
+}
+
+/* With grapheme clustering on, a character that is asked to be an emoji takes two columns. */
+static void widen(struct terminal *term)
+{
+	int x = term->cursor.x;
+
+	if (x > 0 && x < term->cols && row_glyph(cursor_row(term), x - 1) != GLYPH_TAIL)
+		put_glyph(term, GLYPH_TAIL, 1);
+}
+
+void glyph_write(struct terminal *term, uint32_t character)
+{
+	if (character < 0x7f) {
+		bool drawing = term->cursor.drawing[term->cursor.shifted];
+
+		put_glyph(term, drawing ? GLYPH_DRAWING + character : character, 1);
+		term->last = character;
+		return;
+	}
+	make_room(term, &term->clusters);
+	if (!glyph_join(term, cursor_row(term), term->cursor.x, character)) {
+		put_glyph(term, character, width_of(character));
+		term->last = character;
+	} else if (character == EMOJI_PRESENTATION && term->modes.flags & MODE_GRAPHEMES) {
+		widen(term);
+	}
+}
+
+void glyph_repeat(struct terminal *term, int count)
+{
+	if (term->last)
+		for (count = MIN(count, term->cols - term->cursor.x); count > 0; count--)
+			glyph_write(term, term->last);
+}
+
+static inline bool is_printable(char byte)
+{
+	return (unsigned char)(byte - ' ') < 0x7f - ' ';
+}
+
+/* How many of the first `most` bytes are printable, tested eight at a time. */
+static inline int printable_len(const char *at, const char *end, int most)
+{
+	const uint64_t ones = 0x0101010101010101;
+	int len = 0;
+
+	for (; len < most && at + len + 8 <= end; len += 8) {
+		uint64_t word;
+
+		memcpy(&word, at + len, sizeof(word));
+		word = le64toh(word);
+		word = (word | (word - ones * ' ') | (word + ones)) & ones * 0x80;
+		if (word)
+			return MIN(most, len + __builtin_ctzll(word) / 8);
+	}
+	while (len < most && at + len < end && is_printable(at[len]))
+		len++;
+	return MIN(len, most);
+}
+
+/* A fixed count, which the compiler turns into vector instructions. */
+static inline void fill_block(uint32_t *restrict codes, uint64_t *restrict styles,
+			      const unsigned char *restrict text, uint32_t extra, uint64_t style)
+{
+	for (int i = 0; i < ROW_BLOCK; i++)
+		codes[i] = text[i] | extra;
+#pragma GCC unroll 16
+	for (int i = 0; i < ROW_BLOCK; i++)
+		styles[i] = style;
+}
+
+static inline void put_run(struct terminal *term, const char *at, const char *end, int count)
+{
+	struct row *row = claim_cells(term, count);
+	const unsigned char *text = (const unsigned char *)at;
+	uint32_t *codes = row->codes + term->cursor.x, extra = term->extra;
+	uint64_t *styles = row->styles + term->cursor.x, style = term->cursor.style;
+	int i = 0;
+
+	/* What lies past the end of a row is never read, so a last block may overshoot there. */
+	term->cursor.x += count;
+	if (term->cursor.x == row->used && end - at >= count + ROW_BLOCK)
+		for (; i < count; i += ROW_BLOCK)
+			fill_block(codes + i, styles + i, text + i, extra, style);
+	for (; i < count; i++) {
+		codes[i] = text[i] | extra;
+		styles[i] = style;
+	}
+	term->last = text[count - 1];
+}
+
+const char *glyph_write_ascii(struct terminal *term, const char *at, const char *end)
+{
+	if (term->modes.flags & (MODE_INSERT | MODE_NO_WRAP) ||
+	    term->cursor.drawing[term->cursor.shifted]) {
+		while (at < end && is_printable(*at))
+			glyph_write(term, *at++);
+		return at;
+	}
+	if (term->cursor.x == term->cols)
+		wrap(term);
+
+	int count = printable_len(at, end, term->cols - term->cursor.x);
+
+	put_run(term, at, end, count);
+	return at + count;
+}

@@ -1,0 +1,128 @@
+/* lines.c - turn cells back into text. Every byte of scrolling output passes through here. */
+#include "sessions/terminal/lines.h"
+
+#include <string.h>
+
+#include "sessions/terminal/glyph.h"
+#include "sessions/terminal/reprint.h"
+#include "sessions/terminal/screen.h"
+#include "sessions/terminal/transcript.h"
+
+/* Copies a block of cells if all are ASCII in one style. Fixed counts become vector code. */
+static inline bool copy_block(char *restrict out, const uint32_t *restrict codes,
+			      const uint64_t *restrict styles, uint64_t style)
+{
+	uint64_t other_style = 0;
+	uint32_t other_code = 0;
+
+	for (int i = 0; i < ROW_BLOCK; i++)
+		other_style |= styles[i] ^ style;
+	for (int i = 0; i < ROW_BLOCK; i++) {
+		other_code |= codes[i] | (codes[i] - 1);
+		out[i] = (char)codes[i];
+	}
+	return !other_style && other_code < 0x80;
+}
+
+void lines_format(const struct terminal *term, const struct row *row, int from, int to, bool colour,
+		  struct buffer *out)
+{
+	const uint32_t *codes = row->codes;
+	const uint64_t *styles = row->styles;
+	size_t most = (size_t)MAX(to - from + 1, 1) * (STYLE_TEXT_MAX + TERMINAL_CLUSTER_MAX);
+	char *start = buffer_reserve(out, most), *at = start;
+	uint64_t style = 0;
+	int x = from;
+
+	for (; x + ROW_BLOCK <= to && copy_block(at, codes + x, styles + x, 0); x += ROW_BLOCK)
+		at += ROW_BLOCK;
+	for (; x < to; x++) {
+		if (styles[x] != style && colour) {
+			at = style_format(at, style, styles[x]);
+			style = styles[x];
+		}
+		if (codes[x] - 1 < 0x7f)
+			*at++ = (char)codes[x];
+		else
+			at = glyph_text(term, codes[x] & GLYPH_MASK, at);
+	}
+	if (style)
+		at = style_format(at, style, 0);
+	buffer_commit(out, at - start);
+}
+
+static void add_row(const struct terminal *term, const struct row *row, bool ends,
+		    int64_t *stamped_ms, struct buffer *out)
+{
+	if (row->logged > row->used)
+		return;
+	if (row->written_ms && (row->written_ms != *stamped_ms || !out->len)) {
+		transcript_stamp(out, row->written_ms);
+		*stamped_ms = row->written_ms;
+	}
+	lines_format(term, row, row->logged, ends ? row_text_len(row) : row_written_len(row), true,
+		     out);
+	if (ends)
+		buffer_add_byte(out, '\n');
+}
+
+void lines_unlogged(const struct terminal *term, const struct plane *plane, int count,
+		    struct buffer *out)
+{
+	int64_t stamped_ms = 0;
+
+	for (int y = 0; y < count; y++)
+		add_row(term, &plane->rows[y], !plane->rows[y].wrapped || y == count - 1,
+			&stamped_ms, out);
+}
+
+void lines_log(struct terminal *term, const struct row *row)
+{
+	term->scrolled = MIN(term->scrolled + 1, TERMINAL_ROWS_MAX);
+	term->has_history = true;
+	if (!term->sinks.log)
+		return;
+	add_row(term, row, !row->wrapped, &term->stamped_ms,
+		term->reprint.active ? &term->reprint.lines : term->sinks.log);
+	if (term->reprint.lines.len > REPRINT_MAX)
+		reprint_spill(term);
+}
+
+void lines_recall(const struct terminal *term, size_t len, struct buffer *out)
+{
+	const struct buffer *log = term->sinks.log;
+	size_t pending = log ? MIN(log->len, len) : 0;
+
+	if (term->sinks.recall && pending < len)
+		term->sinks.recall(term->sinks.owner, len - pending, out);
+	if (pending)
+		buffer_add(out, log->data + log->len - pending, pending);
+	if (out->len >= len)
+		buffer_consume(out, transcript_line_len(out->data, out->len));
+}
+
+void terminal_text(const struct terminal *term, bool colour, struct buffer *out)
+{
+	for (int y = 0, count = plane_text_rows(term->plane, term->rows); y < count; y++) {
+		const struct row *row = &term->plane->rows[y];
+
+		lines_format(term, row, 0, row_text_len(row), colour, out);
+		buffer_add_byte(out, '\n');
+	}
+}
+
+void terminal_unlogged(const struct terminal *term, struct buffer *out)
+{
+	lines_unlogged(term, &term->main, plane_text_rows(&term->main, term->rows), out);
+	if (term->plane != &term->main)
+		lines_unlogged(term, term->plane, plane_text_rows(term->plane, term->rows), out);
+}
+
+void terminal_finished_lines(const struct terminal *term, struct buffer *out)
+{
+	int count = term->plane == &term->main ? term->cursor.y : term->outside.y;
+
+	while (count && term->main.rows[count - 1].wrapped)
+		count--;
+	lines_unlogged(term, &term->main, count, out);
+}

@@ -1,0 +1,61 @@
+/* modes.h - what a program has switched on in a terminal, and how to switch from one set to
+ * another. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "sessions/terminal/sequence.h"
+
+#define MODES_KEY_STACK_MAX 15
+#define MODES_COLOUR_MAX 24
+
+/* The flags that the model itself looks at. Each means "not as in a new terminal". */
+enum {
+	MODE_ORIGIN = 1 << 0,
+	MODE_NO_WRAP = 1 << 1,
+	MODE_INSERT = 1 << 2,
+	MODE_NEWLINE = 1 << 3,
+	MODE_HIDDEN_CURSOR = 1 << 4,
+	MODE_SYNCHRONISED = 1 << 5,
+	MODE_GRAPHEMES = 1 << 6,
+};
+
+/* Other things that a terminal must be rid of. Only a paint knows how to bring them back. */
+enum {
+	TRACE_PEN = 1 << 0,
+	TRACE_LINK = 1 << 1,
+	TRACE_CHARSET = 1 << 2,
+	TRACE_REGION = 1 << 3,
+	TRACE_TABS = 1 << 4,
+	TRACE_PALETTE = 1 << 5,
+	TRACE_PROGRESS = 1 << 6,
+	TRACE_STATUS = 1 << 7,
+};
+
+/* The kitty keyboard protocol's flags: those in force are at `depth`. */
+struct key_stack {
+	uint8_t depth;
+	uint8_t flags[MODES_KEY_STACK_MAX];
+};
+
+/* All zeroes is a new terminal. It has no padding, so two can be compared as bytes. */
+struct modes {
+	uint32_t flags;
+	uint16_t traces;
+	uint16_t alternate; /* 0, or the mode that chose the alternate screen */
+	uint16_t cursor_shape;
+	uint8_t other_keys; /* xterm's modifyOtherKeys */
+	bool keypad;
+	struct key_stack keys[2];          /* of the main and the alternate screen */
+	char colours[3][MODES_COLOUR_MAX]; /* OSC 10, 11 and 12: text, background and cursor */
+};
+
+/* `prefix` is '?' or 0. Unknown modes are ignored, and read as -1. */
+void modes_set(struct modes *modes, char prefix, int number, bool on);
+int modes_get(const struct modes *modes, char prefix, int number);
+
+/* Obeys CSI > u, CSI < u or CSI = u. */
+void modes_change_keys(struct modes *modes, const struct sequence *seq);
+int modes_key_flags(const struct modes *modes);
+
+/* Writes the least that takes a terminal from `*from` to `to`, and updates `*from`. */
+void modes_switch(struct modes *from, const struct modes *to, int cols, struct buffer *out);

@@ -1,0 +1,26 @@
+/* pool.h - strings that cells refer to by a small number. */
+#pragma once
+
+#include "core/base/memory.h"
+
+/* Numbers run from 1 to this. */
+#define POOL_MAX 2047
+
+/* All zeroes is an empty pool. */
+struct pool {
+	struct pool_entry *entries;
+	int count;    /* of entries, some of them free */
+	int vacant;   /* the first free entry, or 0 */
+	int requests; /* for a new string, since the last sweep */
+	uint16_t *buckets;
+};
+
+/* The number of `text`, which is added if it is new; 0 if the pool is full. */
+int pool_add(struct pool *pool, const char *text);
+const char *pool_text(const struct pool *pool, int number);
+
+/* Whether the pool is full, and has been used enough since the last sweep to pay for another. */
+bool pool_wants_sweep(const struct pool *pool);
+/* Frees the strings whose numbers are not marked in `live`. */
+void pool_sweep(struct pool *pool, const bool live[POOL_MAX + 1]);
+void pool_done(struct pool *pool);

@@ -1,0 +1,160 @@
+/* roll.c - history is kept as text in the log, and becomes cells only while it is needed. */
+#include "sessions/terminal/roll.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "sessions/terminal/glyph.h"
+#include "sessions/terminal/lines.h"
+#include "sessions/terminal/transcript.h"
+#include "sessions/terminal/width.h"
+
+#define RECALL_BYTES (256 << 10)
+
+void roll_done(struct roll *roll)
+{
+	for (int y = 0; y < roll->count; y++)
+		row_done(&roll->rows[y]);
+	free(roll->rows);
+	*roll = (struct roll){ 0 };
+}
+
+struct row *roll_push(struct roll *roll)
+{
+	roll->rows = array_grow(roll->rows, roll->count, sizeof(*roll->rows));
+	return &roll->rows[roll->count++];
+}
+
+/* Joins the line that starts at row `y` into `line`, and returns the row after it. */
+static int join_line(const struct roll *roll, int y, struct row *line, int *place)
+{
+	do {
+		const struct row *row = &roll->rows[y];
+		int len = row_written_len(row);
+
+		if (y == roll->y)
+			*place = roll->x < len ? line->used + roll->x : INT_MAX;
+		if (row->logged)
+			line->logged =
+				line->used + MIN(row->logged, len) + (row->logged > row->used);
+		line->written_ms = line->written_ms ? line->written_ms : row->written_ms;
+		line->wrapped = row->wrapped;
+		row_append(line, row, 0, len);
+	} while (++y < roll->count && line->wrapped);
+	return y;
+}
+
+static void break_line(struct roll *roll, const struct row *line, int cols, int place)
+{
+	int from = 0;
+
+	do {
+		struct row *row = roll_push(roll);
+		int to = MIN(from + cols, line->used);
+
+		to -= row_glyph(line, to) == GLYPH_TAIL;
+		row_append(row, line, from, to);
+		row->wrapped = to < line->used || line->wrapped;
+		row->written_ms = line->written_ms;
+		row->logged = MIN(MAX(line->logged - from, 0), row->used + (to == line->used));
+		if (place >= from) {
+			roll->x = MIN(place, to) - from;
+			roll->y = roll->count - 1;
+		}
+		from = to;
+	} while (from < line->used);
+}
+
+void roll_wrap(struct roll *roll, int cols)
+{
+	auto_roll struct roll old = *roll;
+
+	*roll = (struct roll){ 0 };
+	for (int y = 0; y < old.count;) {
+		struct row line = { 0 };
+		int place = -1;
+
+		y = join_line(&old, y, &line, &place);
+		break_line(roll, &line, cols, place);
+		row_done(&line);
+	}
+}
+
+static void add_character(struct terminal *term, struct row *row, uint32_t c, uint64_t style)
+{
+	if (c < ' ' || (c >= 0x7f && c < 0xa0) || glyph_join(term, row, row->used, c))
+		return;
+	for (int i = 0, width = width_of(c); i < width; i++) {
+		row_extend(row, row->used + 1);
+		row->codes[row->used - 1] = i ? GLYPH_TAIL : c;
+		row->styles[row->used - 1] = style;
+	}
+}
+
+static void decode_line(struct terminal *term, const char *text, size_t len, struct row *row)
+{
+	uint64_t style = 0;
+	uint32_t underline, c;
+	struct sequence sgr;
+
+	for (size_t at = 0, size; at < len; at += size) {
+		size = text_decode(text + at, len - at, &c);
+		if (c != ESC) {
+			add_character(term, row, c, style);
+			continue;
+		}
+		size = transcript_sequence_len(text + at, len - at);
+		if (size > 2 && text[at + 1] == '[' &&
+		    sequence_parse(text + at + 2, text + at + size, &sgr))
+			style = style_apply(style, &underline, &sgr);
+	}
+	row->wrapped = text[len - 1] != '\n';
+	row->logged = row->used + !row->wrapped;
+}
+
+/* The log's last lines may be back on the screen, after it grew. */
+static void drop_shown(struct roll *roll, const struct terminal *term)
+{
+	int head = 0; /* cells of the first line shown, which may have begun above the screen */
+	int lines = 0;
+	bool open = false;
+
+	for (int y = 0; y < term->rows && term->main.rows[y].logged; y++) {
+		const struct row *row = &term->main.rows[y];
+
+		head += lines ? 0 : MIN(row->logged, row->used);
+		open = row->logged <= row->used;
+		lines += !open;
+	}
+	for (lines += open; lines && roll->count; lines--) {
+		struct row *last = &roll->rows[roll->count - 1];
+
+		if (lines == 1 && last->used > head && head) {
+			row_erase(last, last->used - head, last->used, 0);
+			last->logged = last->used;
+			last->wrapped = true;
+		} else {
+			row_done(&roll->rows[--roll->count]);
+		}
+	}
+}
+
+void roll_recall(struct roll *roll, struct terminal *term, int count)
+{
+	auto_buffer struct buffer text = { 0 };
+
+	lines_recall(term, RECALL_BYTES, &text);
+
+	size_t at = text.len;
+
+	for (count += term->rows; count && at; count--) {
+		const char *before = memrchr(text.data, '\n', at - 1);
+
+		at = before ? (size_t)(before - text.data) + 1 : 0;
+	}
+	for (size_t len; at < text.len; at += len) {
+		len = transcript_line_len(text.data + at, text.len - at);
+		decode_line(term, text.data + at, len, roll_push(roll));
+	}
+	drop_shown(roll, term);
+}

@@ -1,0 +1,47 @@
+/* sequence.c - the grammar of a control sequence, for output and for input. */
+#include "sessions/terminal/sequence.h"
+
+static const char *parse_params(const char *at, const char *end, struct sequence *seq)
+{
+	int count = 0;
+
+	for (seq->colons = 0;; at++) {
+		unsigned value = 0, digit;
+
+		while (at < end && (digit = (unsigned char)*at - '0') < 10) {
+			value = MIN(value * 10 + digit, SEQUENCE_VALUE_MAX);
+			at++;
+		}
+		if (count < SEQUENCE_PARAMS_MAX)
+			seq->params[count++] = value;
+		if (at == end || (*at != ';' && *at != ':'))
+			break;
+		if (*at == ':' && count < SEQUENCE_PARAMS_MAX)
+			seq->colons |= (uint64_t)1 << count;
+	}
+	seq->count = count;
+	return at;
+}
+
+static bool is_within(char byte, unsigned char first, unsigned char last)
+{
+	return (unsigned char)byte >= first && (unsigned char)byte <= last;
+}
+
+const char *sequence_parse(const char *at, const char *end, struct sequence *seq)
+{
+	seq->prefix = seq->intermediate = 0;
+	if (at < end && is_within(*at, '<', '?'))
+		seq->prefix = *at++;
+	at = parse_params(at, end, seq);
+	if (at < end && is_within(*at, ' ', '/'))
+		seq->intermediate = *at++;
+	if (at < end && is_within(*at, '@', '~')) {
+		seq->final = *at;
+		return at + 1;
+	}
+	seq->final = 0;
+	while (at < end && is_within(*at, ' ', '?'))
+		at++;
+	return at < end && is_within(*at, '@', '~') ? at + 1 : NULL;
+}

@@ -1,0 +1,32 @@
+/* sequence.h - a control sequence (CSI), taken apart. */
+#pragma once
+
+#include "core/base/memory.h"
+
+#define ESC 0x1b
+#define BEL 0x07
+
+/* Further parameters are left out, and greater values are held to the greatest. */
+#define SEQUENCE_PARAMS_MAX 48
+#define SEQUENCE_VALUE_MAX 65535
+
+struct sequence {
+	char prefix;       /* one of <=>? or 0 */
+	char intermediate; /* or 0 */
+	char final;        /* 0 if the sequence is malformed */
+	int count;         /* at least 1; a parameter that was left empty is 0 */
+	uint64_t colons;   /* bit N: a colon comes before parameter N */
+	uint16_t params[SEQUENCE_PARAMS_MAX];
+};
+
+/*
+ * Reads what follows "ESC [" and returns where it ends. Returns NULL if `end`, or a byte that is
+ * not printable ASCII, comes first.
+ */
+const char *sequence_parse(const char *at, const char *end, struct sequence *seq);
+
+/* Parameter `index`, or `absent` if it is missing or 0. */
+static inline int sequence_param(const struct sequence *seq, int index, int absent)
+{
+	return index < seq->count && seq->params[index] ? seq->params[index] : absent;
+}

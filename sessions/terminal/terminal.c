@@ -1,0 +1,87 @@
+/* terminal.c - make a model, and look at it. parser.c feeds it. */
+#include "sessions/terminal/glyph.h"
+#include "sessions/terminal/reprint.h"
+#include "sessions/terminal/screen.h"
+
+struct terminal *terminal_new(int cols, int rows)
+{
+	struct terminal *term = xcalloc(1, sizeof(*term));
+
+	term->plane = &term->main;
+	terminal_resize(term, cols, rows);
+	return term;
+}
+
+void terminal_free(struct terminal *term)
+{
+	if (!term)
+		return;
+	plane_done(&term->main, term->rows);
+	plane_done(&term->alternate, term->rows);
+	pool_done(&term->clusters);
+	pool_done(&term->extras);
+	status_done(&term->status);
+	buffer_done(&term->parser.held);
+	buffer_done(&term->reprint.cleared);
+	buffer_done(&term->reprint.lines);
+	for (int i = 0; term->palette && i < PALETTE_SIZE; i++)
+		free(term->palette[i]);
+	free(term->palette);
+	free(term->tabs);
+	free(term->title);
+	free(term->link);
+	free(term);
+}
+
+struct terminal_sinks *terminal_sinks(struct terminal *term)
+{
+	return &term->sinks;
+}
+
+void terminal_typed(struct terminal *term)
+{
+	status_acknowledge(&term->status);
+	if (!(term->modes.flags & MODE_SYNCHRONISED))
+		reprint_end(term);
+}
+
+void terminal_settle(struct terminal *term)
+{
+	reprint_end(term);
+}
+
+struct terminal_shape terminal_shape(const struct terminal *term)
+{
+	return (struct terminal_shape){
+		.cols = term->cols,
+		.rows = term->rows,
+		.x = MIN(term->cursor.x, term->cols - 1),
+		.y = term->cursor.y,
+		.cursor_visible = !(term->modes.flags & MODE_HIDDEN_CURSOR),
+		.alternate = term->modes.alternate != 0,
+	};
+}
+
+struct terminal_cell terminal_cell(const struct terminal *term, int x, int y)
+{
+	if (x < 0 || y < 0 || y >= term->rows || x >= term->plane->rows[y].used)
+		return (struct terminal_cell){ .text = " ", .width = 1 };
+
+	const struct row *row = &term->plane->rows[y];
+	struct terminal_cell cell = { .style = row->styles[x] };
+
+	glyph_text(term, row_glyph(row, x), cell.text);
+	if (row_glyph(row, x) != GLYPH_TAIL)
+		cell.width = row_glyph(row, x + 1) == GLYPH_TAIL ? 2 : 1;
+	return cell;
+}
+
+const char *terminal_title(const struct terminal *term)
+{
+	return term->title ? term->title : "";
+}
+
+bool terminal_mode(const struct terminal *term, int number)
+{
+	return modes_get(&term->modes, '?', number) > 0;
+}

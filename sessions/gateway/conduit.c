@@ -1,0 +1,210 @@
+/*
+ * conduit.c - splice between sockets.
+ *
+ * A direction holds a pipe only while its receiver is behind, so an idle connection costs two
+ * descriptors and no buffer. An end of data is passed on as a half-close.
+ */
+#include "sessions/gateway/conduit.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include "core/base/fd.h"
+
+#define PIPE_SIZE (256 << 10)
+/* Pipefuls that one direction may move before others get their turn. */
+#define TURN_ROUNDS 8
+
+enum {
+	OUTWARD,
+	INWARD,
+};
+
+struct pipe {
+	int out, in;
+};
+
+struct flow {
+	ev_io reader, writer;
+	struct conduit *conduit;
+	struct buffer preface;
+	struct pipe pipe;
+	size_t piped;
+	bool ended;
+};
+
+struct conduit {
+	struct ev_loop *loop;
+	struct flow flows[2];
+	const struct conduit_events *events;
+	void *owner;
+};
+
+/* Empty, and shared by every conduit of the process. */
+static struct pipe spare = { -1, -1 };
+
+static int borrow_pipe(struct pipe *pipe)
+{
+	int ends[2];
+
+	if (spare.in >= 0) {
+		*pipe = (struct pipe){ take_fd(&spare.out), take_fd(&spare.in) };
+		return 0;
+	}
+	if (pipe2(ends, O_NONBLOCK | O_CLOEXEC) < 0)
+		return -1;
+	/* Past the user's quota of pipe memory, the pipe merely stays small. */
+	fcntl(ends[0], F_SETPIPE_SZ, PIPE_SIZE);
+	*pipe = (struct pipe){ ends[0], ends[1] };
+	return 0;
+}
+
+static void return_pipe(struct flow *flow)
+{
+	if (!flow->piped && spare.in < 0)
+		spare = (struct pipe){ take_fd(&flow->pipe.out), take_fd(&flow->pipe.in) };
+	drop_fd(&flow->pipe.out);
+	drop_fd(&flow->pipe.in);
+}
+
+static bool is_behind(const struct flow *flow)
+{
+	return flow->piped || flow->preface.len;
+}
+
+static ssize_t fill(struct flow *flow)
+{
+	if (flow->pipe.in < 0 && borrow_pipe(&flow->pipe) < 0)
+		return -1;
+
+	ssize_t n =
+		splice(flow->reader.fd, NULL, flow->pipe.in, NULL, PIPE_SIZE, SPLICE_F_NONBLOCK);
+
+	flow->piped = MAX(n, 0);
+	flow->ended = n == 0;
+	return n;
+}
+
+static ssize_t drain(struct flow *flow)
+{
+	int to = flow->writer.fd;
+	ssize_t n;
+
+	if (flow->preface.len) {
+		n = send(to, flow->preface.data, flow->preface.len, MSG_NOSIGNAL);
+		buffer_consume(&flow->preface, MAX(n, 0));
+		if (!flow->preface.len)
+			buffer_done(&flow->preface);
+	} else {
+		n = splice(flow->pipe.out, NULL, to, NULL, flow->piped, SPLICE_F_NONBLOCK);
+		flow->piped -= MAX(n, 0);
+	}
+	return n;
+}
+
+/* Adds what it delivers to `moved`. Returns false if the connection is broken. */
+static bool pump(struct flow *flow, size_t *moved)
+{
+	for (int round = 0; round < TURN_ROUNDS; round++) {
+		if (!is_behind(flow) && fill(flow) < 0)
+			return errno == EAGAIN;
+		if (flow->ended) {
+			shutdown(flow->writer.fd, SHUT_WR);
+			break;
+		}
+
+		ssize_t n = drain(flow);
+
+		if (n < 0)
+			return errno == EAGAIN;
+		*moved += n;
+		if (is_behind(flow))
+			break;
+	}
+	return true;
+}
+
+static void watch(struct ev_loop *loop, ev_io *io, bool wanted)
+{
+	if (wanted)
+		ev_io_start(loop, io);
+	else
+		ev_io_stop(loop, io);
+}
+
+static bool has_ended(const struct conduit *conduit)
+{
+	return conduit->flows[OUTWARD].ended && conduit->flows[INWARD].ended;
+}
+
+static void on_ready(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct flow *flow = io->data;
+	struct conduit *conduit = flow->conduit;
+	size_t moved[2] = { 0 };
+	bool alive = pump(flow, &moved[flow - conduit->flows]);
+
+	if (!flow->piped)
+		return_pipe(flow);
+	watch(loop, &flow->reader, !is_behind(flow) && !flow->ended);
+	watch(loop, &flow->writer, is_behind(flow));
+	if (conduit->events->on_bytes)
+		conduit->events->on_bytes(conduit->owner, moved[INWARD], moved[OUTWARD]);
+	if (!alive || has_ended(conduit))
+		conduit->events->on_close(conduit->owner);
+}
+
+static void start_flow(struct conduit *conduit, struct flow *flow, int from, int to)
+{
+	*flow = (struct flow){ .conduit = conduit, .pipe = { -1, -1 } };
+	/* The sender has already chosen when to send. */
+	setsockopt(to, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	ev_io_init(&flow->reader, on_ready, from, EV_READ);
+	ev_io_init(&flow->writer, on_ready, to, EV_WRITE);
+	flow->reader.data = flow->writer.data = flow;
+	ev_io_start(conduit->loop, &flow->reader);
+}
+
+struct conduit *conduit_new(struct ev_loop *loop, int client, int server, struct buffer *preface,
+			    const struct conduit_events *events, void *owner)
+{
+	struct conduit *conduit = xmalloc(sizeof(*conduit));
+
+	*conduit = (struct conduit){ .loop = loop, .events = events, .owner = owner };
+	start_flow(conduit, &conduit->flows[OUTWARD], client, server);
+	start_flow(conduit, &conduit->flows[INWARD], server, client);
+	if (preface && preface->len) {
+		conduit->flows[OUTWARD].preface = *preface;
+		*preface = (struct buffer){ 0 };
+		ev_feed_event(loop, &conduit->flows[OUTWARD].writer, EV_WRITE);
+	}
+	return conduit;
+}
+
+void conduit_reset(int *sock)
+{
+	struct linger none = { .l_onoff = 1 };
+
+	if (*sock >= 0)
+		setsockopt(*sock, SOL_SOCKET, SO_LINGER, &none, sizeof(none));
+	drop_fd(sock);
+}
+
+void conduit_free(struct conduit *conduit)
+{
+	if (!conduit)
+		return;
+	for (size_t i = 0; i < ARRAY_LEN(conduit->flows); i++) {
+		struct flow *flow = &conduit->flows[i];
+
+		ev_io_stop(conduit->loop, &flow->reader);
+		ev_io_stop(conduit->loop, &flow->writer);
+		return_pipe(flow);
+		buffer_done(&flow->preface);
+		if (!has_ended(conduit))
+			conduit_reset(&flow->reader.fd);
+		drop_fd(&flow->reader.fd);
+	}
+	free(conduit);
+}

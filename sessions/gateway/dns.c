@@ -1,0 +1,79 @@
+/* dns.c - read a question and write its answer (RFC 1035). The bytes come from the session. */
+#include "sessions/gateway/dns.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+#include "core/base/text.h"
+
+#define HEADER_SIZE 12
+#define LABEL_MAX 63
+#define TYPE_AND_CLASS_SIZE 4
+
+/* In the header's third and fourth bytes. */
+#define IS_REPLY 0x80
+#define OPCODE 0x78
+#define RECURSION_DESIRED 0x01
+#define RECURSION_AVAILABLE 0x80
+
+static bool is_reverse(const char *host)
+{
+	return text_ends_with(host, ".in-addr.arpa") || text_ends_with(host, ".ip6.arpa");
+}
+
+static enum dns_code parse_question(const uint8_t *bytes, size_t len, struct dns_query *query)
+{
+	char name[HOST_SIZE];
+	size_t at = HEADER_SIZE, name_len = 0;
+	bool has_dot = false;
+
+	for (; at < len && bytes[at]; at += 1 + bytes[at]) {
+		size_t label = bytes[at];
+
+		if (label > LABEL_MAX || label >= len - at || label >= sizeof(name) - name_len)
+			return DNS_MALFORMED;
+		has_dot |= memchr(bytes + at + 1, '.', label) != NULL;
+		memcpy(name + name_len, bytes + at + 1, label);
+		name_len += label;
+		name[name_len++] = '.';
+	}
+	if (len - at < 1 + TYPE_AND_CLASS_SIZE)
+		return DNS_MALFORMED;
+	query->len = at + 1 + TYPE_AND_CLASS_SIZE;
+	query->wants_address = memcmp(bytes + at + 1, "\0\1\0\1", TYPE_AND_CLASS_SIZE) == 0;
+	if (has_dot || !rule_make_host(name, name_len, query->host))
+		return DNS_NO_SUCH_NAME;
+	return is_reverse(query->host) ? DNS_NO_SUCH_NAME : DNS_OK;
+}
+
+bool dns_parse(const uint8_t *bytes, size_t len, struct dns_query *query)
+{
+	*query = (struct dns_query){ .len = HEADER_SIZE };
+	if (len < HEADER_SIZE || bytes[2] & IS_REPLY)
+		return false;
+	if (bytes[2] & OPCODE)
+		query->code = DNS_NOT_IMPLEMENTED;
+	else if (bytes[4] != 0 || bytes[5] != 1)
+		query->code = DNS_MALFORMED;
+	else
+		query->code = parse_question(bytes, len, query);
+	return true;
+}
+
+size_t dns_reply(uint8_t message[DNS_MESSAGE_MAX], const struct dns_query *query, uint32_t address)
+{
+	/* The question's name, type A, class IN, good for 60 s, four bytes. */
+	static const uint8_t record[] = { 0xc0, HEADER_SIZE, 0, 1, 0, 1, 0, 0, 0, 60, 0, 4 };
+	uint32_t wire_address = htonl(address);
+
+	message[2] = IS_REPLY | (message[2] & (OPCODE | RECURSION_DESIRED));
+	message[3] = RECURSION_AVAILABLE | query->code;
+	memset(message + 4, 0, HEADER_SIZE - 4);
+	message[5] = query->len > HEADER_SIZE;
+	message[7] = address != 0;
+	if (!address)
+		return query->len;
+	memcpy(message + query->len, record, sizeof(record));
+	memcpy(message + query->len + sizeof(record), &wire_address, sizeof(wire_address));
+	return query->len + sizeof(record) + sizeof(wire_address);
+}

@@ -1,0 +1,212 @@
+/* confinement.c - no capabilities, then Landlock where the kernel has it, then seccomp. */
+#include "sessions/gateway/helper/confinement.h"
+
+#include <linux/capability.h>
+#include <linux/landlock.h>
+#include <resolv.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "core/base/fd.h"
+#include "core/base/memory.h"
+#include "core/base/path.h"
+
+/* Every right of Landlock's first version, which Linux 5.15 has. */
+#define ALL_FILE_RIGHTS ((LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1)
+
+/*
+ * libc's resolver configuration and its NSS modules. resolv.conf is often a link, and is replaced
+ * when the network changes, so only its directory can be named.
+ */
+static const char *const readable[] = {
+	"/etc",
+	"/usr",
+	"/lib",
+	"/lib64",
+	"/nix/store",
+	"/gnu/store",
+	"/run/systemd/resolve",
+	"/run/NetworkManager",
+	"/run/resolvconf",
+};
+
+/* By name, since architectures differ in which exist. */
+static const char *const plain_calls[] = {
+	/* Moving bytes. */
+	"read",
+	"readv",
+	"write",
+	"writev",
+	"splice",
+	"pipe2",
+	"close",
+	"recvfrom",
+	"recvmsg",
+	"sendto",
+	"sendmsg",
+	"sendmmsg",
+	/* Sockets. libc binds the netlink socket that lists addresses. */
+	"accept4",
+	"connect",
+	"bind",
+	"shutdown",
+	"getsockopt",
+	"setsockopt",
+	"getsockname",
+	"getpeername",
+	/* Waiting. */
+	"epoll_ctl",
+	"epoll_wait",
+	"epoll_pwait",
+	"epoll_create1",
+	"eventfd2",
+	"timerfd_create",
+	"timerfd_settime",
+	"poll",
+	"ppoll",
+	"futex",
+	"clock_gettime",
+	"gettimeofday",
+	"time",
+	"clock_nanosleep",
+	"restart_syscall",
+	"sched_yield",
+	/* Memory and threads. */
+	"brk",
+	"mmap",
+	"munmap",
+	"mremap",
+	"mprotect",
+	"madvise",
+	"rseq",
+	"set_robust_list",
+	"sched_getaffinity",
+	"rt_sigprocmask",
+	"rt_sigaction",
+	"rt_sigreturn",
+	"sigaltstack",
+	"exit",
+	"exit_group",
+	/* Reading configuration. */
+	"fstat",
+	"newfstatat",
+	"stat",
+	"statx",
+	"lseek",
+	"pread64",
+	"uname",
+	"getrandom",
+	"getpid",
+	"gettid",
+	"getuid",
+	"geteuid",
+	"getgid",
+	"getegid",
+};
+
+/* Allowed when an argument, under a mask, has a value. */
+static const struct {
+	const char *name;
+	unsigned argument;
+	uint32_t mask, value;
+} narrow_calls[] = {
+	/* No Unix sockets: the host's would lead to D-Bus, Docker and the keepers. */
+	{ "socket", 0, ~0U, AF_INET },
+	{ "socket", 0, ~0U, AF_INET6 },
+	{ "socket", 0, ~0U, AF_NETLINK },
+	/* Reading only. musl still uses open. */
+	{ "openat", 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY },
+	{ "open", 1, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY },
+	/* Threads, but no processes. */
+	{ "clone", 0, CLONE_THREAD, CLONE_THREAD },
+	/* The resolver asks how long an answer is. */
+	{ "ioctl", 1, ~0U, FIONREAD },
+	/* Not F_SETOWN, which sends signals. */
+	{ "fcntl", 1, ~0U, F_GETFD },
+	{ "fcntl", 1, ~0U, F_SETFD },
+	{ "fcntl", 1, ~0U, F_GETFL },
+	{ "fcntl", 1, ~0U, F_SETFL },
+	{ "fcntl", 1, ~0U, F_SETPIPE_SZ },
+};
+
+static int drop_privileges(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
+		return -1;
+	return (int)syscall(SYS_capset, &header, none);
+}
+
+static int allow_reading(int ruleset, const char *path)
+{
+	auto_fd int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct landlock_path_beneath_attr rule = { LANDLOCK_ACCESS_FS_READ_FILE, dir };
+
+	if (dir < 0)
+		return 0;
+	return (int)syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+static int restrict_files(void)
+{
+	struct landlock_ruleset_attr handled = { .handled_access_fs = ALL_FILE_RIGHTS };
+	auto_fd int ruleset =
+		(int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+	auto_free char *resolv_conf = realpath(_PATH_RESCONF, NULL);
+	auto_free char *resolv_dir = resolv_conf ? path_parent(resolv_conf) : NULL;
+
+	if (ruleset < 0)
+		return errno == ENOSYS || errno == EOPNOTSUPP || errno == EPERM ? 0 : -1;
+	for (size_t i = 0; i < ARRAY_LEN(readable); i++)
+		if (allow_reading(ruleset, readable[i]) < 0)
+			return -1;
+	if (resolv_dir && allow_reading(ruleset, resolv_dir) < 0)
+		return -1;
+	return (int)syscall(SYS_landlock_restrict_self, ruleset, 0);
+}
+
+/* These return 0 or a negative errno, as libseccomp does. */
+static int allow_calls(scmp_filter_ctx filter)
+{
+	int result = 0;
+
+	for (size_t i = 0; !result && i < ARRAY_LEN(plain_calls); i++)
+		result = seccomp_rule_add(filter, SCMP_ACT_ALLOW,
+					  seccomp_syscall_resolve_name(plain_calls[i]), 0);
+	for (size_t i = 0; !result && i < ARRAY_LEN(narrow_calls); i++)
+		result = seccomp_rule_add(filter, SCMP_ACT_ALLOW,
+					  seccomp_syscall_resolve_name(narrow_calls[i].name), 1,
+					  SCMP_CMP(narrow_calls[i].argument, SCMP_CMP_MASKED_EQ,
+						   narrow_calls[i].mask, narrow_calls[i].value));
+	return result;
+}
+
+/* ENOSYS makes libc fall back, as from clone3 (whose flags a filter cannot see) to clone. */
+static int restrict_calls(void)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+	int result = filter ? allow_calls(filter) : -ENOMEM;
+
+	if (!result)
+		result = seccomp_load(filter);
+	seccomp_release(filter);
+	return result;
+}
+
+int confinement_enter(struct error *err)
+{
+	if (drop_privileges() < 0)
+		return fail(err, errno, "drop the gateway's privileges");
+	if (restrict_files() < 0)
+		return fail(err, errno, "confine the gateway with Landlock");
+
+	int result = restrict_calls();
+
+	return result < 0 ? fail(err, -result, "confine the gateway with seccomp") : 0;
+}

@@ -1,0 +1,400 @@
+/*
+ * connection.c - ask, check the server name, resolve, check the addresses, dial, relay.
+ *
+ * The order is the guarantee: no resolver hears of a name before the keeper has granted it, and
+ * only addresses that passed the check are dialled.
+ */
+#include "sessions/gateway/helper/connection.h"
+
+#include <netdb.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "sessions/gateway/conduit.h"
+#include "sessions/gateway/hello.h"
+#include "sessions/gateway/helper/dial.h"
+#include "sessions/gateway/helper/refusal.h"
+
+#define TLS_PORT 443
+#define HELLO_PATIENCE_S 60.0
+#define HELLO_READ_SIZE 4096
+
+enum stage {
+	STAGE_ASKING,
+	STAGE_HELLO,
+	STAGE_RESOLVING,
+	STAGE_FINDING_PROXY,
+	STAGE_DIALLING,
+	STAGE_OPEN,
+};
+
+struct connection {
+	struct connection *next, **link;
+	struct gateway *gateway;
+	enum stage stage;
+	struct grant grant; /* only `asked`, until it is admitted */
+	int client;         /* -1 once it is handed on */
+	ev_io hello_reader;
+	ev_timer hello_deadline;
+	struct buffer hello;
+	struct address_text peer; /* of the server, once it is dialled directly */
+	struct dial *dial;
+	struct conduit *conduit;
+	struct web_link *web_link;
+};
+
+static void stop_reading_hello(struct connection *c)
+{
+	ev_io_stop(c->gateway->loop, &c->hello_reader);
+	ev_timer_stop(c->gateway->loop, &c->hello_deadline);
+}
+
+static void connection_free(struct connection *c)
+{
+	stop_reading_hello(c);
+	dial_free(c->dial);
+	conduit_free(c->conduit);
+	if (c->web_link)
+		web_cut(c->web_link);
+	conduit_reset(&c->client);
+	buffer_done(&c->hello);
+	*c->link = c->next;
+	if (c->next)
+		c->next->link = c->link;
+	c->gateway->open_count--;
+	free(c);
+}
+
+static void report(struct connection *c, enum wire_type type, const char *reason, bool internal)
+{
+	cJSON *details = cJSON_CreateObject();
+
+	json_put_text(details, "reason", reason);
+	json_put_bool(details, "internal", internal);
+	gateway_tell(c->gateway, type, &c->grant.asked, details);
+}
+
+static void refuse(struct connection *c, const char *text)
+{
+	stop_reading_hello(c);
+	if (c->hello.len)
+		refusal_start_tls(c->gateway, take_fd(&c->client));
+	else
+		refusal_start(c->gateway, take_fd(&c->client), c->grant.asked.port, text);
+	connection_free(c);
+}
+
+/* Refuses what the keeper had granted. With `internal`, --allow-internal would let it through. */
+static void bar(struct connection *c, const char *reason, bool internal)
+{
+	auto_free char *text = rule_explain(&c->grant.asked, reason, c->gateway->session,
+					    internal ? REMEDY_INTERNAL : REMEDY_NONE);
+
+	report(c, WIRE_BARRED, reason, internal);
+	refuse(c, text);
+}
+
+static void give_up(struct connection *c, const char *reason)
+{
+	report(c, WIRE_FAILED, reason, false);
+	connection_free(c);
+}
+
+static void on_bytes(void *owner, size_t in, size_t out)
+{
+	struct connection *c = owner;
+
+	c->grant.tally->bytes_in += in;
+	c->grant.tally->bytes_out += out;
+}
+
+static void on_conduit_closed(void *owner)
+{
+	connection_free(owner);
+}
+
+static void on_web_closed(void *owner, const char *refusal)
+{
+	struct connection *c = owner;
+
+	c->web_link = NULL;
+	if (refusal)
+		report(c, WIRE_BARRED, refusal, false);
+	connection_free(c);
+}
+
+static bool is_for_web(const struct connection *c)
+{
+	return !c->grant.is_map && !c->grant.unchecked &&
+	       web_wants(c->gateway->web, c->grant.asked.pattern, c->grant.asked.port);
+}
+
+static bool is_proxied(const struct connection *c)
+{
+	return !c->grant.is_map &&
+	       proxy_carries(&c->gateway->proxy, c->grant.asked.pattern, c->grant.asked.port);
+}
+
+static void note_peer(struct connection *c, int server)
+{
+	union socket_address name = { 0 };
+	socklen_t len = sizeof(name);
+	struct address address;
+
+	if (getpeername(server, &name.any, &len) == 0 &&
+	    address_from_socket(&name.any, &address) >= 0)
+		c->peer = address_format(&address);
+}
+
+static void on_dialled(void *owner, int server, const char *failure)
+{
+	static const struct web_events web_events = { on_bytes, on_web_closed };
+	static const struct conduit_events conduit_events = { on_bytes, on_conduit_closed };
+	struct connection *c = owner;
+	const struct rule *asked = &c->grant.asked;
+
+	if (server < 0) {
+		give_up(c, failure);
+		return;
+	}
+	dial_free(take_ptr(&c->dial));
+	c->stage = STAGE_OPEN;
+	if (!c->grant.is_map && !is_proxied(c))
+		note_peer(c, server);
+	if (is_for_web(c))
+		c->web_link = web_open(c->gateway->web, take_fd(&c->client), server, asked->pattern,
+				       asked->port, &web_events, c);
+	else
+		c->conduit = conduit_new(c->gateway->loop, take_fd(&c->client), server, &c->hello,
+					 &conduit_events, c);
+}
+
+static void dial(struct connection *c, const struct answer *answer, int port, const char *tunnel)
+{
+	if (answer->failure) {
+		auto_free char *reason =
+			xasprintf("resolve %s: %s", answer->host, gai_strerror(answer->failure));
+
+		give_up(c, reason);
+		return;
+	}
+	c->stage = STAGE_DIALLING;
+	c->dial = dial_new(c->gateway->loop, answer, port, tunnel, on_dialled, c);
+}
+
+static void dial_proxy(struct connection *c, const struct answer *answer)
+{
+	const struct proxy *proxy = &c->gateway->proxy;
+	auto_free char *tunnel = proxy_request(proxy, c->grant.asked.pattern, c->grant.asked.port);
+
+	dial(c, answer, proxy->at.port, tunnel);
+}
+
+static void find_proxy(struct connection *c)
+{
+	const struct proxy *proxy = &c->gateway->proxy;
+
+	if (proxy->fault) {
+		give_up(c, proxy->fault);
+		return;
+	}
+	c->stage = STAGE_FINDING_PROXY;
+
+	const struct answer *answer = lookups_find(c->gateway->lookups, proxy->at.pattern, false);
+
+	if (answer)
+		dial_proxy(c, answer);
+}
+
+static bool is_denied(const struct connection *c, const char *host)
+{
+	return rule_find(&c->gateway->deny, host, c->grant.asked.port);
+}
+
+static bool may_dial(const struct connection *c, const struct address *address, bool is_own)
+{
+	const struct strlist *internal = &c->gateway->internal;
+	const struct rule *asked = &c->grant.asked;
+	struct address_text as = address_format(address);
+
+	return !is_denied(c, as.text) && ((!is_own && !address_is_private(address)) ||
+					  rule_find(internal, asked->pattern, asked->port) ||
+					  rule_find(internal, as.text, asked->port));
+}
+
+static void bar_address(struct connection *c, const struct address *address)
+{
+	struct address_text as = address_format(address);
+	bool denied = is_denied(c, as.text);
+	auto_free char *reason =
+		xasprintf("%s is %s", as.text, denied ? "denied by a rule" : "an internal address");
+
+	bar(c, reason, !denied);
+}
+
+/* A proxy chooses among the addresses itself, so there every one of them has to pass. */
+static void check_addresses(struct connection *c, const struct answer *answer)
+{
+	struct answer passed = *answer;
+	const struct address *barred = NULL;
+
+	passed.count = 0;
+	for (size_t i = 0; i < answer->count; i++) {
+		if (c->grant.is_map || may_dial(c, &answer->addresses[i], answer->is_own[i]))
+			passed.addresses[passed.count++] = answer->addresses[i];
+		else
+			barred = &answer->addresses[i];
+	}
+	if (barred && (!passed.count || is_proxied(c)))
+		bar_address(c, barred);
+	else if (is_proxied(c))
+		find_proxy(c);
+	else
+		dial(c, &passed, c->grant.target.port, NULL);
+}
+
+static void resolve(struct connection *c)
+{
+	const struct answer *answer =
+		lookups_find(c->gateway->lookups, c->grant.target.pattern, is_proxied(c));
+
+	c->stage = STAGE_RESOLVING;
+	if (answer)
+		check_addresses(c, answer);
+}
+
+/* A client that connects to an address sends no server name. */
+static void check_server_name(struct connection *c, const char *name)
+{
+	if (*name ? text_equal(name, c->grant.asked.pattern) : rule_is_literal(&c->grant.asked)) {
+		stop_reading_hello(c);
+		resolve(c);
+		return;
+	}
+
+	auto_free char *reason = xasprintf("the TLS server name is %s", *name ? name : "missing");
+
+	bar(c, reason, false);
+}
+
+static void on_hello(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct connection *c = io->data;
+	ssize_t n = recv(io->fd, buffer_reserve(&c->hello, HELLO_READ_SIZE), HELLO_READ_SIZE, 0);
+	char name[HOST_SIZE];
+
+	if (n <= 0) {
+		if (n == 0 || errno != EAGAIN)
+			connection_free(c);
+		return;
+	}
+	buffer_commit(&c->hello, n);
+
+	enum hello_result result = hello_parse((uint8_t *)c->hello.data, c->hello.len, name);
+
+	if (result == HELLO_WHOLE)
+		check_server_name(c, name);
+	else if (result == HELLO_MALFORMED)
+		bar(c, "port 443 carries only TLS", false);
+}
+
+static void on_no_hello(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	connection_free(timer->data);
+}
+
+static void admit(struct connection *c, const struct grant *grant)
+{
+	c->grant = *grant;
+	if (grant->asked.port != TLS_PORT || grant->is_map || grant->unchecked || is_for_web(c)) {
+		resolve(c);
+		return;
+	}
+	c->stage = STAGE_HELLO;
+	ev_io_start(c->gateway->loop, &c->hello_reader);
+	ev_timer_start(c->gateway->loop, &c->hello_deadline);
+}
+
+static struct connection *connection_new(struct gateway *gateway, int sock)
+{
+	struct connection *c = xmalloc(sizeof(*c));
+
+	*c = (struct connection){ gateway->connections, &gateway->connections, gateway,
+				  .client = sock };
+	if (c->next)
+		c->next->link = &c->next;
+	gateway->connections = c;
+	gateway->open_count++;
+	ev_io_init(&c->hello_reader, on_hello, sock, EV_READ);
+	ev_timer_init(&c->hello_deadline, on_no_hello, HELLO_PATIENCE_S, 0);
+	c->hello_reader.data = c->hello_deadline.data = c;
+	return c;
+}
+
+void connection_open(struct gateway *gateway, int sock, const struct address *address, int port)
+{
+	struct connection *c = connection_new(gateway, sock);
+	const char *name = names_host(&gateway->memory->names, gateway->dns_range, address);
+	struct rule *asked = &c->grant.asked;
+
+	snprintf(asked->pattern, HOST_SIZE, "%s", name ? name : address_format(address).text);
+	asked->port = port;
+
+	const struct grant *grant = gateway_find_grant(gateway, asked);
+
+	if (grant) {
+		grant->tally->unasked++;
+		admit(c, grant);
+	} else {
+		gateway_tell(gateway, WIRE_ASK, asked, NULL);
+	}
+}
+
+/* The body may free `c`, and no other. */
+#define each_connection(c, gateway)                                                                \
+	for (struct connection *c = (gateway)->connections, *c##_next;                             \
+	     (c) && (c##_next = (c)->next, true); (c) = c##_next)
+
+void connections_admit(struct gateway *gateway, const struct grant *grant)
+{
+	each_connection(c, gateway)
+	{
+		if (c->stage == STAGE_ASKING && rule_equals(&c->grant.asked, &grant->asked))
+			admit(c, grant);
+	}
+}
+
+void connections_refuse(struct gateway *gateway, const struct rule *asked, const char *text)
+{
+	each_connection(c, gateway)
+	{
+		if (c->stage == STAGE_ASKING && rule_equals(&c->grant.asked, asked))
+			refuse(c, text);
+	}
+}
+
+void connections_resolved(struct gateway *gateway, const struct answer *answer)
+{
+	each_connection(c, gateway)
+	{
+		if (c->stage == STAGE_RESOLVING &&
+		    text_equal(c->grant.target.pattern, answer->host))
+			check_addresses(c, answer);
+		else if (c->stage == STAGE_FINDING_PROXY &&
+			 text_equal(gateway->proxy.at.pattern, answer->host))
+			dial_proxy(c, answer);
+	}
+}
+
+void connections_cut_denied(struct gateway *gateway)
+{
+	each_connection(c, gateway)
+	{
+		if (c->stage != STAGE_ASKING &&
+		    (is_denied(c, c->grant.asked.pattern) || is_denied(c, c->peer.text)))
+			connection_free(c);
+	}
+}

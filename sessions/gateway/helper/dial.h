@@ -1,0 +1,15 @@
+/* dial.h - connect to the first of several addresses that answers. */
+#pragma once
+
+#include "sessions/gateway/helper/lookup.h"
+
+struct dial;
+
+/* Called once, from the loop, with a non-blocking socket to take over, or with -1 and the cause. */
+typedef void dial_done(void *owner, int sock, const char *failure);
+
+/* With `tunnel`, a CONNECT request, the addresses are a proxy's, and its reply is consumed. */
+struct dial *dial_new(struct ev_loop *loop, const struct answer *answer, int port,
+		      const char *tunnel, dial_done *on_done, void *owner);
+/* May be called from `on_done`. */
+void dial_free(struct dial *dial);

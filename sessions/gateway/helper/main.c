@@ -1,0 +1,36 @@
+/* main.c - agenttop-gateway: a session's only way to the network. A keeper starts it. */
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "core/base/report.h"
+#include "sessions/gateway/helper/gateway.h"
+
+static void raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	struct error err;
+	struct stat keeper;
+
+	if (fstat(WIRE_FD_KEEPER, &keeper) < 0 || !S_ISSOCK(keeper.st_mode)) {
+		fail_usage(&err, GATEWAY_HELPER " is started by agenttop, not by hand");
+		return report_error(&err);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	raise_file_limit();
+	gateway_run(&err);
+
+	auto_json cJSON *cause = protocol_put_error(&err);
+
+	protocol_send_json(WIRE_FD_KEEPER, WIRE_FATAL, cause, &err);
+	return 1;
+}

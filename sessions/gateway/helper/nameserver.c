@@ -1,0 +1,120 @@
+/*
+ * nameserver.c - answer questions over UDP and TCP from the table of names alone.
+ *
+ * A refused name gets an address too: its connection is where the refusal is explained or held.
+ */
+#include "sessions/gateway/helper/nameserver.h"
+
+#include <string.h>
+#include <sys/socket.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "sessions/gateway/dns.h"
+
+#define LENGTH_SIZE 2
+#define STREAM_IDLE_S 10.0
+
+struct stream {
+	struct gateway *gateway;
+	ev_io reader;
+	ev_timer idle;
+	uint8_t bytes[LENGTH_SIZE + DNS_MESSAGE_MAX];
+	size_t len;
+};
+
+static uint32_t address_of(struct gateway *gateway, const char *host)
+{
+	if (text_equal(host, "localhost") || text_ends_with(host, ".localhost"))
+		return INADDR_LOOPBACK;
+	return names_address(&gateway->memory->names, gateway->dns_range, host);
+}
+
+/* Replaces the query with its reply, and returns the length of that: 0 for none. */
+static size_t answer(struct gateway *gateway, uint8_t message[DNS_MESSAGE_MAX], size_t len)
+{
+	struct dns_query query;
+	uint32_t address = 0;
+
+	if (!dns_parse(message, len, &query))
+		return 0;
+	if (query.code == DNS_OK && query.wants_address) {
+		address = address_of(gateway, query.host);
+		query.code = address ? DNS_OK : DNS_FAILED;
+	}
+	return dns_reply(message, &query, address);
+}
+
+void nameserver_serve_datagram(struct gateway *gateway, int sock)
+{
+	uint8_t message[DNS_MESSAGE_MAX];
+	union socket_address peer;
+	socklen_t peer_len = sizeof(peer);
+	ssize_t n = recvfrom(sock, message, sizeof(message), 0, &peer.any, &peer_len);
+	size_t len = n > 0 ? answer(gateway, message, n) : 0;
+
+	if (len)
+		sendto(sock, message, len, 0, &peer.any, peer_len);
+}
+
+static void close_stream(struct stream *stream)
+{
+	ev_io_stop(stream->gateway->loop, &stream->reader);
+	ev_timer_stop(stream->gateway->loop, &stream->idle);
+	close(stream->reader.fd);
+	stream->gateway->open_count--;
+	free(stream);
+}
+
+/* Of the message that is arriving, with its length field, as far as that is known. */
+static size_t expected_len(const struct stream *stream)
+{
+	return LENGTH_SIZE +
+	       (stream->len < LENGTH_SIZE ? 0 : stream->bytes[0] << 8 | stream->bytes[1]);
+}
+
+/* A client that lets replies pile up until one does not fit is dropped. */
+static bool reply(struct stream *stream)
+{
+	size_t len =
+		answer(stream->gateway, stream->bytes + LENGTH_SIZE, stream->len - LENGTH_SIZE);
+
+	stream->bytes[0] = len >> 8;
+	stream->bytes[1] = len & 0xff;
+	stream->len = 0;
+	return len && send(stream->reader.fd, stream->bytes, LENGTH_SIZE + len, MSG_NOSIGNAL) ==
+			      (ssize_t)(LENGTH_SIZE + len);
+}
+
+static void on_readable(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct stream *stream = io->data;
+	ssize_t n =
+		recv(io->fd, stream->bytes + stream->len, expected_len(stream) - stream->len, 0);
+
+	if (n < 0 && errno == EAGAIN)
+		return;
+	stream->len += MAX(n, 0);
+	ev_timer_again(loop, &stream->idle);
+	if (n <= 0 || expected_len(stream) > sizeof(stream->bytes) ||
+	    (stream->len == expected_len(stream) && !reply(stream)))
+		close_stream(stream);
+}
+
+static void on_idle(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	close_stream(timer->data);
+}
+
+void nameserver_serve_stream(struct gateway *gateway, int sock)
+{
+	struct stream *stream = xcalloc(1, sizeof(*stream));
+
+	stream->gateway = gateway;
+	gateway->open_count++;
+	ev_io_init(&stream->reader, on_readable, sock, EV_READ);
+	ev_timer_init(&stream->idle, on_idle, 0, STREAM_IDLE_S);
+	stream->reader.data = stream->idle.data = stream;
+	ev_io_start(gateway->loop, &stream->reader);
+	ev_timer_again(gateway->loop, &stream->idle);
+}

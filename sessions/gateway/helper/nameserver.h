@@ -1,0 +1,8 @@
+/* nameserver.h - the session's resolver: a synthetic address for every name, and no forwarding. */
+#pragma once
+
+#include "sessions/gateway/helper/gateway.h"
+
+void nameserver_serve_datagram(struct gateway *gateway, int sock);
+/* Takes an accepted socket over. */
+void nameserver_serve_stream(struct gateway *gateway, int sock);

@@ -1,0 +1,40 @@
+/*
+ * names.c - a hash table without pointers, so that it can live in shared memory.
+ *
+ * A gateway may be killed at any instruction and its successor carries on with the table: an entry
+ * is whole before it is counted, and counted before it can be found.
+ */
+#include "sessions/gateway/names.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+uint32_t names_address(struct names *names, struct address_range range, const char *host)
+{
+	uint32_t *bucket = &names->buckets[rule_hash_host(host) % NAMES_BUCKETS];
+
+	for (uint32_t number = *bucket; number; number = names->items[number - 1].older)
+		if (strcmp(names->items[number - 1].host, host) == 0)
+			return range.first + number;
+	if (names->count >= MIN(NAMES_MAX, range.size - 2))
+		return 0;
+
+	struct name *name = &names->items[names->count];
+
+	name->older = *bucket;
+	snprintf(name->host, sizeof(name->host), "%s", host);
+	atomic_signal_fence(memory_order_release);
+	names->count++;
+	atomic_signal_fence(memory_order_release);
+	*bucket = names->count;
+	return range.first + names->count;
+}
+
+const char *names_host(const struct names *names, struct address_range range,
+		       const struct address *address)
+{
+	uint32_t index = address_to_v4(address) - range.first - 1;
+
+	return address_is_v4(address) && index < names->count ? names->items[index].host : NULL;
+}

@@ -1,0 +1,139 @@
+/* proxy.c - read the proxy variables as curl and Go do. */
+#include "sessions/gateway/proxy.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "sessions/gateway/address.h"
+
+#define DEFAULT_PORT 80
+
+static void percent_decode(const char *text, struct buffer *out)
+{
+	for (; *text; text++) {
+		bool escaped = text[0] == '%' && isxdigit((unsigned char)text[1]) &&
+			       isxdigit((unsigned char)text[2]);
+
+		if (escaped) {
+			buffer_add_byte(out,
+					(char)strtol((char[]){ text[1], text[2], 0 }, NULL, 16));
+			text += 2;
+		} else {
+			buffer_add_byte(out, *text);
+		}
+	}
+}
+
+static void base64_encode(const struct buffer *in, struct buffer *out)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+	for (size_t at = 0; at < in->len; at += 3) {
+		size_t count = MIN(in->len - at, 3);
+		uint32_t group = 0;
+
+		for (size_t i = 0; i < count; i++)
+			group |= (uint32_t)(unsigned char)in->data[at + i] << (16 - 8 * i);
+		for (size_t i = 0; i < 4; i++)
+			buffer_add(out, i <= count ? &digits[group >> (18 - 6 * i) & 63] : "=", 1);
+	}
+}
+
+static char *basic_authorization(const char *login)
+{
+	auto_buffer struct buffer plain = { 0 };
+	auto_buffer struct buffer encoded = { 0 };
+
+	percent_decode(login, &plain);
+	if (!strchr(login, ':'))
+		buffer_add_byte(&plain, ':');
+	base64_encode(&plain, &encoded);
+	return xasprintf("Proxy-Authorization: Basic %s\r\n", buffer_text(&encoded));
+}
+
+/* What is wrong never quotes the URL, which may hold a password. */
+static const char *parse_url(struct proxy *proxy, const char *url)
+{
+	const char *rest = strncasecmp(url, "http://", 7) == 0 ? url + 7 : url;
+	auto_free char *authority = xstrdup(rest);
+	char *login_end = strrchr(authority, '@'), *host = login_end ? login_end + 1 : authority;
+	struct error ignored;
+
+	if (strstr(rest, "://"))
+		return "HTTPS_PROXY is not an http:// proxy";
+	host[strcspn(host, "/")] = 0;
+	if (strchr(host, '*') || rule_parse(host, &proxy->at, &ignored) < 0)
+		return "HTTPS_PROXY names no host and port";
+	if (proxy->at.port == RULE_WEB_PORTS)
+		proxy->at.port = DEFAULT_PORT;
+	if (login_end) {
+		*login_end = 0;
+		proxy->authorization = basic_authorization(authority);
+	}
+	return NULL;
+}
+
+void proxy_init(struct proxy *proxy, const char *url, const char *exceptions)
+{
+	*proxy = (struct proxy){ .wanted = url && *url };
+	if (proxy->wanted)
+		proxy->fault = parse_url(proxy, url);
+	strlist_split(&proxy->exceptions, exceptions ? exceptions : "", ", \t");
+}
+
+void proxy_done(struct proxy *proxy)
+{
+	free(proxy->authorization);
+	strlist_done(&proxy->exceptions);
+}
+
+/* `network` is an address, with or without "/BITS". */
+static bool network_holds(const char *network, const char *host)
+{
+	size_t len = strcspn(network, "/");
+	auto_free char *first = xstrndup(network, len);
+	struct address base, address;
+
+	if (!address_parse(first, &base) || !address_parse(host, &address))
+		return false;
+
+	long bits = network[len] ? strtol(network + len + 1, NULL, 10) : 128;
+
+	return address_shares_prefix(&address, &base,
+				     (int)MIN(MAX(bits, 0) + (address_is_v4(&base) ? 96 : 0), 128));
+}
+
+/* A name stands for itself and all beneath it, with or without a leading "." or "*.". */
+static bool excepts(const char *exception, const char *host, int port)
+{
+	struct rule rule;
+	struct error ignored;
+
+	if (text_equal(exception, "*") || network_holds(exception, host))
+		return true;
+	if (rule_parse(exception + strspn(exception, "*."), &rule, &ignored) < 0 ||
+	    (rule.port > 0 && rule.port != port))
+		return false;
+
+	auto_free char *suffix = xasprintf(".%s", rule.pattern);
+
+	return text_equal(host, rule.pattern) || text_ends_with(host, suffix);
+}
+
+bool proxy_carries(const struct proxy *proxy, const char *host, int port)
+{
+	strlist_each (exception, &proxy->exceptions)
+		if (excepts(exception, host, port))
+			return false;
+	return proxy->wanted;
+}
+
+char *proxy_request(const struct proxy *proxy, const char *host, int port)
+{
+	auto_free char *target = rule_format(host, port);
+
+	return xasprintf("CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", target, target,
+			 proxy->authorization ? proxy->authorization : "");
+}

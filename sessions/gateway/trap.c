@@ -1,0 +1,254 @@
+/*
+ * trap.c - a default route into the loopback device, and an nftables redirect behind it.
+ *
+ * `trap_open` is on the path to every exec. The rest waits until a session uses the network: the
+ * keeper owns the user namespace, so the kernel obeys it on sockets that init opened there.
+ */
+#include "sessions/gateway/trap.h"
+
+#include <arpa/inet.h>
+#include <linux/netfilter.h>
+#include <linux/netfilter/nf_tables.h>
+#include <linux/netfilter/nfnetlink.h>
+#include <linux/rtnetlink.h>
+
+#include "core/base/fd.h"
+#include "sessions/gateway/netlink.h"
+
+#define LOOPBACK_INDEX 1
+#define TABLE "agenttop"
+#define CHAIN "output"
+#define NAT_PRIORITY (-100)
+/* SO_ORIGINAL_DST and IP6T_SO_ORIGINAL_DST, whose headers clash with libc's. */
+#define ORIGINAL_DESTINATION 80
+
+/* How to tell, in one IP version, that a packet is for the session's own loopback. */
+struct version {
+	int family;
+	uint32_t destination_offset;
+	uint8_t loopback[16];
+	uint32_t loopback_len;
+};
+
+static const struct version ipv4 = { NFPROTO_IPV4, 16, { 127 }, 1 };
+static const struct version ipv6 = { NFPROTO_IPV6, 24, { [15] = 1 }, 16 };
+
+static void add_route(struct netlink *batch, int family, int type)
+{
+	struct rtmsg route = {
+		.rtm_family = family,
+		.rtm_table = RT_TABLE_MAIN,
+		.rtm_protocol = RTPROT_BOOT,
+		.rtm_scope = RT_SCOPE_LINK,
+		.rtm_type = type,
+	};
+
+	netlink_begin(batch, RTM_NEWROUTE, NLM_F_CREATE, &route, sizeof(route));
+	netlink_put(batch, RTA_OIF, &(int){ LOOPBACK_INDEX }, sizeof(int));
+}
+
+static int route_ipv4(int sock)
+{
+	struct netlink batch = { 0 };
+	struct ifaddrmsg second = {
+		.ifa_family = AF_INET,
+		.ifa_prefixlen = 8,
+		.ifa_scope = RT_SCOPE_HOST,
+		.ifa_index = LOOPBACK_INDEX,
+	};
+
+	/* With no address but 127.0.0.1, glibc's AI_ADDRCONFIG concludes that IPv4 is absent. */
+	netlink_begin(&batch, RTM_NEWADDR, NLM_F_CREATE, &second, sizeof(second));
+	netlink_put_be32(&batch, IFA_LOCAL, INADDR_LOOPBACK + 1);
+	add_route(&batch, AF_INET, RTN_UNICAST);
+	netlink_put_be32(&batch, RTA_PREFSRC, INADDR_LOOPBACK);
+	return netlink_commit(sock, &batch);
+}
+
+static int open_port(const char *address_text, int type)
+{
+	struct address address;
+	union socket_address name;
+
+	address_parse(address_text, &address);
+
+	socklen_t len = address_to_socket(&address, TRAP_PORT, &name);
+	auto_fd int sock = socket(name.any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (sock < 0 || bind(sock, &name.any, len) < 0 ||
+	    (type == SOCK_STREAM && listen(sock, SOMAXCONN) < 0))
+		return -1;
+	return take_fd(&sock);
+}
+
+static int lacks_nftables(struct error *err)
+{
+	fail(err, errno, "redirect the session's connections with nftables");
+	return fail_hint(err,
+			 "the kernel needs nf_tables, nft_chain_nat and nft_redir; without them, "
+			 "use --network none or --network host");
+}
+
+int trap_open(int fds[TRAP_FDS], struct error *err)
+{
+	fds[TRAP_ROUTES] = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
+	if (fds[TRAP_ROUTES] < 0 || route_ipv4(fds[TRAP_ROUTES]) < 0)
+		return fail(err, errno, "add the session's default route");
+	fds[TRAP_DNS] = open_port("127.0.0.1", SOCK_DGRAM);
+	if (fds[TRAP_DNS] < 0)
+		return fail(err, errno, "open the session's resolver");
+	fds[TRAP_LISTENER] = open_port("::", SOCK_STREAM);
+	if (fds[TRAP_LISTENER] < 0)
+		fds[TRAP_LISTENER] = open_port("0.0.0.0", SOCK_STREAM);
+	if (fds[TRAP_LISTENER] < 0)
+		return fail(err, errno, "open the gateway's listener");
+	fds[TRAP_NETFILTER] = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_NETFILTER);
+	return fds[TRAP_NETFILTER] < 0 ? lacks_nftables(err) : 0;
+}
+
+static void begin_change(struct netlink *batch, int type, int family)
+{
+	struct nfgenmsg header = { .nfgen_family = family };
+
+	netlink_begin(batch, NFNL_SUBSYS_NFTABLES << 8 | type, NLM_F_CREATE, &header,
+		      sizeof(header));
+}
+
+static void mark_batch(struct netlink *batch, int type)
+{
+	struct nfgenmsg header = { .res_id = htons(NFNL_SUBSYS_NFTABLES) };
+
+	netlink_begin(batch, type, 0, &header, sizeof(header));
+}
+
+static void add_chain(struct netlink *batch, int family)
+{
+	begin_change(batch, NFT_MSG_NEWTABLE, family);
+	netlink_put_text(batch, NFTA_TABLE_NAME, TABLE);
+	begin_change(batch, NFT_MSG_NEWCHAIN, family);
+	netlink_put_text(batch, NFTA_CHAIN_TABLE, TABLE);
+	netlink_put_text(batch, NFTA_CHAIN_NAME, CHAIN);
+	netlink_put_text(batch, NFTA_CHAIN_TYPE, "nat");
+
+	size_t hook = netlink_nest(batch, NFTA_CHAIN_HOOK);
+
+	netlink_put_be32(batch, NFTA_HOOK_HOOKNUM, NF_INET_LOCAL_OUT);
+	netlink_put_be32(batch, NFTA_HOOK_PRIORITY, NAT_PRIORITY);
+	netlink_unnest(batch, hook);
+}
+
+/* One step of a rule: numbers up to one of type 0, then perhaps a value. */
+struct expression {
+	const char *name;
+	struct {
+		int type;
+		uint32_t value;
+	} numbers[5];
+	int value_type;
+	const void *value;
+	size_t value_len;
+};
+
+static void add_expression(struct netlink *batch, const struct expression *expression)
+{
+	size_t element = netlink_nest(batch, NFTA_LIST_ELEM);
+
+	netlink_put_text(batch, NFTA_EXPR_NAME, expression->name);
+
+	size_t data = netlink_nest(batch, NFTA_EXPR_DATA);
+
+	for (size_t i = 0; expression->numbers[i].type; i++)
+		netlink_put_be32(batch, expression->numbers[i].type, expression->numbers[i].value);
+	if (expression->value) {
+		size_t value = netlink_nest(batch, expression->value_type);
+
+		netlink_put(batch, NFTA_DATA_VALUE, expression->value, expression->value_len);
+		netlink_unnest(batch, value);
+	}
+	netlink_unnest(batch, data);
+	netlink_unnest(batch, element);
+}
+
+/* In nft's words: meta l4proto tcp ip daddr != 127.0.0.0/8 redirect to :53 */
+static void add_rule(struct netlink *batch, const struct version *version)
+{
+	const uint8_t tcp = IPPROTO_TCP;
+	const uint16_t port = htons(TRAP_PORT);
+	const struct expression steps[] = {
+		{ "meta", .numbers = { { NFTA_META_KEY, NFT_META_L4PROTO },
+				       { NFTA_META_DREG, NFT_REG_1 } } },
+		{ "cmp",
+		  { { NFTA_CMP_SREG, NFT_REG_1 }, { NFTA_CMP_OP, NFT_CMP_EQ } },
+		  NFTA_CMP_DATA,
+		  &tcp,
+		  sizeof(tcp) },
+		{ "payload", .numbers = { { NFTA_PAYLOAD_DREG, NFT_REG_1 },
+					  { NFTA_PAYLOAD_BASE, NFT_PAYLOAD_NETWORK_HEADER },
+					  { NFTA_PAYLOAD_OFFSET, version->destination_offset },
+					  { NFTA_PAYLOAD_LEN, version->loopback_len } } },
+		{ "cmp",
+		  { { NFTA_CMP_SREG, NFT_REG_1 }, { NFTA_CMP_OP, NFT_CMP_NEQ } },
+		  NFTA_CMP_DATA,
+		  version->loopback,
+		  version->loopback_len },
+		{ "immediate",
+		  { { NFTA_IMMEDIATE_DREG, NFT_REG_1 } },
+		  NFTA_IMMEDIATE_DATA,
+		  &port,
+		  sizeof(port) },
+		{ "redir", .numbers = { { NFTA_REDIR_REG_PROTO_MIN, NFT_REG_1 } } },
+	};
+
+	begin_change(batch, NFT_MSG_NEWRULE, version->family);
+	netlink_put_text(batch, NFTA_RULE_TABLE, TABLE);
+	netlink_put_text(batch, NFTA_RULE_CHAIN, CHAIN);
+
+	size_t list = netlink_nest(batch, NFTA_RULE_EXPRESSIONS);
+
+	for (size_t i = 0; i < ARRAY_LEN(steps); i++)
+		add_expression(batch, &steps[i]);
+	netlink_unnest(batch, list);
+}
+
+static int redirect(int sock, const struct version *version)
+{
+	struct netlink batch = { 0 };
+
+	mark_batch(&batch, NFNL_MSG_BATCH_BEGIN);
+	add_chain(&batch, version->family);
+	add_rule(&batch, version);
+	mark_batch(&batch, NFNL_MSG_BATCH_END);
+	return netlink_commit(sock, &batch);
+}
+
+int trap_arm(int fds[TRAP_FDS], struct error *err)
+{
+	auto_fd int routes = take_fd(&fds[TRAP_ROUTES]);
+	auto_fd int netfilter = take_fd(&fds[TRAP_NETFILTER]);
+	struct netlink batch = { 0 };
+
+	if (redirect(netfilter, &ipv4) < 0)
+		return lacks_nftables(err);
+	/*
+	 * Names get IPv4 addresses, so a kernel without IPv6 loses only IPv6 literals. A unicast
+	 * route into the loopback device would mean "unreachable" there.
+	 */
+	add_route(&batch, AF_INET6, RTN_LOCAL);
+	if (redirect(netfilter, &ipv6) == 0)
+		netlink_commit(routes, &batch);
+	return 0;
+}
+
+int trap_destination(int sock, struct address *address)
+{
+	union socket_address name = { 0 };
+	socklen_t len = sizeof(name);
+
+	if (getsockopt(sock, SOL_IP, ORIGINAL_DESTINATION, &name, &len) < 0 &&
+	    getsockopt(sock, SOL_IPV6, ORIGINAL_DESTINATION, &name, &len) < 0)
+		return -1;
+
+	int port = address_from_socket(&name.any, address);
+
+	return port < 0 || address_is_loopback(address) ? -1 : port;
+}

@@ -1,0 +1,53 @@
+/*
+ * wire.h - what a keeper and its gateway share and say to each other.
+ *
+ * The keeper decides and remembers; the gateway does all that touches a session's bytes. The two
+ * are always of one release. Payloads are JSON objects.
+ */
+#pragma once
+
+#include "sessions/gateway/names.h"
+
+#define GATEWAY_HELPER "agenttop-gateway"
+
+/* The descriptors that the gateway starts with. */
+enum {
+	WIRE_FD_KEEPER = 3,
+	WIRE_FD_DNS,
+	WIRE_FD_LISTENER,
+	WIRE_FD_MEMORY, /* a struct wire_memory */
+	WIRE_FD_END,
+};
+
+enum wire_type {
+	/* From the keeper. */
+	WIRE_SETUP = 1, /* first and once: {session, dns_range, web} */
+	WIRE_RULES,     /* {deny, internal}: forget every grant, and cut what `deny` matches */
+	/*
+	 * {host, port, row, once, unchecked, to_host, to_port}: lets the waiting connections go on,
+	 * and later ones too unless `once`. A map has `to_host`. `unchecked` connections may carry
+	 * any server name.
+	 */
+	WIRE_GRANT,
+	WIRE_REFUSE, /* {host, port, text}: ends the waiting connections */
+
+	/* From the gateway. */
+	WIRE_ASK = 64, /* {host, port}, for each connection that no grant covers */
+	WIRE_BARRED,   /* {host, port, reason, internal}: a granted connection failed a check */
+	WIRE_FAILED,   /* {host, port, reason}: the host could not be reached */
+	WIRE_FATAL,    /* see protocol_put_error: the gateway cannot start */
+};
+
+/* Hosts and ports that are counted apart. */
+#define WIRE_ROWS 4096
+
+struct tally {
+	uint64_t unasked; /* connections that an earlier grant covered */
+	uint64_t bytes_in, bytes_out;
+};
+
+/* The keeper's, so that it outlives a gateway. Only the gateway writes it; it starts as zeroes. */
+struct wire_memory {
+	struct tally tallies[WIRE_ROWS];
+	struct names names;
+};

@@ -1,0 +1,41 @@
+/* Nothing but text and colour leaves the filter, and how the input is split changes nothing. */
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/logfilter.h"
+#include "tests/support/fuzz.h"
+
+static char *filtered(const char *bytes, size_t size, size_t step)
+{
+	struct logfilter filter = { .keeps_colour = true };
+	struct buffer out = { 0 };
+
+	for (size_t at = 0; at < size; at += step)
+		logfilter_add(&filter, bytes + at, MIN(step, size - at), &out);
+	logfilter_finish(&filter, &out);
+	assert(strlen(buffer_text(&out)) == out.len);
+	return buffer_take(&out);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	auto_free char *whole = filtered((const char *)data, size, size);
+	auto_free char *bytewise = filtered((const char *)data, size, 1);
+
+	assert(strcmp(whole, bytewise) == 0);
+	for (size_t at = 0, len = strlen(whole); at < len;) {
+		uint32_t c;
+		size_t used = text_decode(whole + at, len - at, &c);
+
+		if (c == '\033') {
+			assert(whole[at + 1] == '[');
+			used = strspn(whole + at + 2, "0123456789:;") + 3;
+			assert(whole[at + used - 1] == 'm');
+		} else {
+			assert(c == '\n' || c == '\t' || (c >= ' ' && c < 0x7f) ||
+			       (c >= 0xa0 && used > 1));
+		}
+		at += used;
+	}
+	return 0;
+}

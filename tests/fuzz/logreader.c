@@ -1,0 +1,89 @@
+/*
+ * Whatever a log's files hold, a walk in either direction ends, and gives each held byte once.
+ *
+ * The input is three files, each after a byte with its length in eights. A file that starts with a
+ * whole header gets the right checksum, so that the fuzzer reaches what lies behind it.
+ */
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/logindex.h"
+#include "core/logreader.h"
+#include "tests/support/fuzz.h"
+
+static char folder[] = "/tmp/logreader-XXXXXX";
+static const char *const files[] = { LOGINDEX_FILE, "stdout.ring", "stderr.ring" };
+static int dir = -1;
+
+static void remove_folder(void)
+{
+	for (size_t i = 0; i < ARRAY_LEN(files); i++)
+		unlinkat(dir, files[i], 0);
+	rmdir(folder);
+}
+
+static void write_file(const char *name, const uint8_t *data, size_t len)
+{
+	auto_fd int fd = openat(dir, name, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	struct ring_header header;
+
+	if (fd_write_all(fd, data, len) < 0 || ftruncate(fd, (off_t)len) < 0)
+		abort();
+	if (len < sizeof(header) || data[0] != 'A')
+		return;
+	memcpy(&header, data, sizeof(header));
+	ring_seal(&header);
+	if (pwrite(fd, &header, sizeof(header), 0) < 0)
+		abort();
+}
+
+static void walk(struct logreader *reader)
+{
+	struct log_cursor cursor = { 0 };
+	uint64_t held = 0, forwards = 0, backwards = 0;
+	struct log_piece piece;
+	struct error err;
+
+	for (int stream = 0; stream < STREAMS; stream++)
+		held += logreader_window(reader, stream).end -
+			logreader_window(reader, stream).start;
+	while (logreader_next(reader, &cursor, &piece, &err) > 0) {
+		auto_free char *copy = xmalloc(piece.len);
+
+		assert(piece.len);
+		memcpy(copy, piece.bytes, piece.len);
+		forwards += piece.len;
+	}
+	while (logreader_previous(reader, &cursor, &piece, &err) > 0)
+		backwards += piece.len;
+	assert(forwards == held && backwards == held);
+	cursor = logreader_end(reader);
+
+	int64_t lines = logreader_back(reader, &cursor, 3, 100, &err);
+
+	assert(lines >= 0 && lines <= 3);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct error err;
+
+	if (dir < 0) {
+		if (!mkdtemp(folder) || (dir = open(folder, O_RDONLY | O_CLOEXEC)) < 0)
+			abort();
+		atexit(remove_folder);
+	}
+	for (size_t i = 0, at = 0; i < ARRAY_LEN(files); i++) {
+		size_t len = at < size ? (size_t)data[at++] * 8 : 0;
+
+		len = MIN(len, size - at);
+		write_file(files[i], data + at, len);
+		at += len;
+	}
+
+	auto_logreader struct logreader *reader = logreader_open(dir, STREAM_BITS_PIPES, &err);
+
+	if (reader)
+		walk(reader);
+	return 0;
+}

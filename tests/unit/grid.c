@@ -1,0 +1,60 @@
+/* Tables line up, and give up width where it matters least. */
+#include "tests/support/unit.h"
+
+#include "tui/commands/grid.h"
+
+static char *table_at(int width)
+{
+	static const struct grid_column columns[] = {
+		{ .title = "NAME" },
+		{ .title = "UNUSED" },
+		{ .title = "PATH", .least = 7, .spare = 1, .keeps_tail = true },
+		{ .title = "TEXT", .least = 7 },
+		{ .title = "AGE", .spare = 2, .right = true },
+		{ 0 },
+	};
+	static const char *const cells[] = {
+		"first", NULL,          "/a/日本語です", "日本語のテキスト", "1s", "e\u0301", "",
+		"/b",    "x\033[2J\ny", "10m",
+	};
+	auto_grid struct grid grid = { .columns = columns };
+	char *text;
+	size_t len;
+	FILE *out = open_memstream(&text, &len);
+
+	for (size_t i = 0; i < ARRAY_LEN(cells); i++)
+		grid_add(&grid, TONE_PLAIN, cells[i]);
+	grid_write(&grid, out, width, false);
+	fclose(out);
+	return text;
+}
+
+static void wide_and_combining_characters_line_up(void **state)
+{
+	assert_made(table_at(0), "NAME   PATH           TEXT              AGE\n"
+				 "first  /a/日本語です  日本語のテキスト   1s\n"
+				 "e\u0301      /b             x?[2J y           10m\n");
+}
+
+static void cells_are_cut_before_columns_go(void **state)
+{
+	assert_made(table_at(28), "NAME   PATH     TEXT     AGE\n"
+				  "first  ..です   日本..    1s\n"
+				  "e\u0301      /b       x?[2J y  10m\n");
+	assert_made(table_at(20), "NAME   TEXT\n"
+				  "first  日本語のテ..\n"
+				  "e\u0301      x?[2J y\n");
+	assert_made(table_at(10), "NAME  TEXT\n"
+				  "fi..  日..\n"
+				  "e\u0301     x?..\n");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(wide_and_combining_characters_line_up),
+		cmocka_unit_test(cells_are_cut_before_columns_go),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

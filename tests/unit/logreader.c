@@ -1,0 +1,247 @@
+/* What a logbook wrote comes back in order, from either end; and is made safe to show. */
+#include "tests/support/unit.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#include "core/base/fd.h"
+#include "core/base/units.h"
+#include "core/logfilter.h"
+#include "core/logindex.h"
+#include "core/logreader.h"
+#include "tests/support/scratch.h"
+
+static struct error err;
+
+static void say(struct logbook *book, enum stream stream, const char *text)
+{
+	logbook_write(book, stream, text, strlen(text));
+}
+
+static struct logreader *open_both(void)
+{
+	struct logreader *reader = logreader_open(AT_FDCWD, STREAM_BITS_PIPES, &err);
+
+	assert_non_null(reader);
+	return reader;
+}
+
+static void read_on(struct logreader *reader, struct log_cursor *cursor, struct buffer *out)
+{
+	struct log_piece piece;
+	int found;
+
+	while ((found = logreader_next(reader, cursor, &piece, &err)) > 0)
+		buffer_add(out, piece.bytes, piece.len);
+	assert_int_equal(found, 0);
+}
+
+/* With 0, everything. */
+static char *last_lines(int64_t lines)
+{
+	auto_logreader struct logreader *reader = open_both();
+	struct log_cursor cursor = lines ? logreader_end(reader) : (struct log_cursor){ 0 };
+	struct buffer out = { 0 };
+
+	assert_true(logreader_back(reader, &cursor, lines, UINT64_MAX, &err) >= 0);
+	read_on(reader, &cursor, &out);
+	return buffer_take(&out);
+}
+
+/* Numbered lines, each to one of the streams by chance. `book` may be NULL. */
+static char *write_mixed(struct logbook *book, int count)
+{
+	struct buffer all = { 0 };
+	unsigned seed = 7;
+
+	for (int i = 0; i < count; i++) {
+		auto_free char *line = xasprintf("%d %*s\n", i, rand_r(&seed) % 80, "");
+		enum stream stream = rand_r(&seed) % 3 ? STREAM_STDOUT : STREAM_STDERR;
+
+		if (book)
+			say(book, stream, line);
+		buffer_add_text(&all, line);
+	}
+	logbook_free(book);
+	return buffer_take(&all);
+}
+
+static void streams_merge_in_the_order_written(void **state)
+{
+	auto_free char *all = write_mixed(logbook_new(AT_FDCWD, 16 << 20), 5000);
+
+	assert_made(last_lines(0), all);
+	assert_made(last_lines(9999), all);
+	for (int lines = 1; lines < 5000; lines = lines * 3 + 1) {
+		auto_free char *first = xasprintf("\n%d ", 5000 - lines);
+
+		assert_made(last_lines(lines), strstr(all, first) + 1);
+	}
+}
+
+static void a_reader_that_races_the_writer_keeps_the_order(void **state)
+{
+	auto_free char *all = write_mixed(NULL, 20000);
+	auto_logreader struct logreader *reader = open_both();
+	auto_buffer struct buffer seen = { 0 };
+	struct log_cursor cursor = { 0 };
+	pid_t writer = fork();
+
+	if (!writer) {
+		free(write_mixed(logbook_new(AT_FDCWD, 16 << 20), 20000));
+		_exit(0);
+	}
+	for (bool ended = false; !ended;) {
+		ended = waitpid(writer, NULL, WNOHANG) != 0;
+		assert_int_equal(logreader_refresh(reader, &err), 0);
+		read_on(reader, &cursor, &seen);
+	}
+	assert_true(strcmp(buffer_text(&seen), all) == 0);
+}
+
+static void lines_are_counted_from_the_end(void **state)
+{
+	struct logbook *book = logbook_new(AT_FDCWD, 4096);
+
+	assert_made(last_lines(5), "");
+	assert_int_equal(access(LOGINDEX_FILE, F_OK), -1);
+	say(book, STREAM_STDOUT, "a\n\n\nb\n");
+	assert_made(last_lines(1), "b\n");
+	assert_made(last_lines(3), "\n\nb\n");
+	say(book, STREAM_STDERR, "unfinished");
+	assert_made(last_lines(1), "unfinished");
+	assert_made(last_lines(2), "b\nunfinished");
+	logbook_free(book);
+
+	auto_logreader struct logreader *reader = open_both();
+	struct log_cursor cursor = logreader_end(reader);
+
+	assert_int_equal(logreader_back(reader, &cursor, 3, 4, &err), 1);
+	assert_int_equal(cursor.at[STREAM_STDERR], 6);
+}
+
+/* Were the sparse terabyte before them read, this would never end. */
+static void the_last_lines_cost_the_same_in_any_log(void **state)
+{
+	auto_ring struct ring ring = { .fd = -1 };
+
+	assert_int_equal(ring_continue(&ring, AT_FDCWD, "stdout.ring", RING_CAPACITY_MAX, &err), 0);
+	ring.header.end = RING_CAPACITY_MAX - 4;
+	assert_int_equal(ring_write(&ring, "\none\ntwo\n", 9), 0);
+	assert_made(last_lines(2), "one\ntwo\n");
+}
+
+static void pieces_carry_their_time_size_and_gap(void **state)
+{
+	struct logbook *book = logbook_new(AT_FDCWD, 4);
+	int64_t before_ms = units_now_ms();
+	struct log_cursor cursor = { 0 };
+	struct log_piece piece;
+
+	logbook_resize(book, 80, 24);
+	say(book, STREAM_STDOUT, "01234567");
+	logbook_resize(book, 100, 30);
+	say(book, STREAM_STDOUT, "89");
+	logbook_free(book);
+
+	auto_logreader struct logreader *reader = open_both();
+
+	assert_int_equal(logreader_next(reader, &cursor, &piece, &err), 1);
+	assert_true(piece.dropped == 6 && piece.len == 2 && piece.cols == 80 && piece.rows == 24);
+	assert_memory_equal(piece.bytes, "67", 2);
+	assert_int_equal(logreader_next(reader, &cursor, &piece, &err), 1);
+	assert_true(!piece.dropped && piece.offset == 8 && piece.cols == 100 && piece.rows == 30);
+	assert_in_range(piece.time_ms, before_ms, units_now_ms());
+	assert_int_equal(logreader_time(reader, STREAM_STDOUT, 9), piece.time_ms);
+}
+
+static void run_once(const char *errors, const char *output)
+{
+	struct logbook *book = logbook_new(AT_FDCWD, 4096);
+
+	say(book, STREAM_STDERR, errors);
+	say(book, STREAM_STDOUT, output);
+	logbook_free(book);
+}
+
+static void a_new_logbook_continues_the_old_and_outlives_damage(void **state)
+{
+	run_once("1", "2");
+	run_once("3", "4");
+	assert_made(last_lines(0), "1234");
+
+	scratch_write(LOGINDEX_FILE, "rubbish");
+	assert_made(last_lines(0), "2413");
+	run_once("5", "6");
+	assert_made(last_lines(0), "241356");
+
+	scratch_write("stdout.ring", "rubbish");
+	assert_null(logreader_open(AT_FDCWD, STREAM_BITS_PIPES, &err));
+	assert_string_equal(err.text, "read stdout.ring: not a log");
+	run_once("7", "8");
+	assert_made(last_lines(0), "13578");
+}
+
+static void bytes_that_outlast_their_entries_are_still_given(void **state)
+{
+	struct logbook *book = logbook_new(AT_FDCWD, 8192);
+
+	for (int i = 0; i < 4000; i++) {
+		say(book, STREAM_STDERR, "e");
+		say(book, STREAM_STDOUT, "o");
+	}
+	logbook_free(book);
+
+	auto_free char *all = last_lines(0);
+
+	assert_int_equal(strlen(all), 8000);
+	assert_string_equal(all + 7990, "eoeoeoeoeo");
+}
+
+static char *filtered(const char *text, size_t step, bool keeps_colour)
+{
+	struct logfilter filter = { .keeps_colour = keeps_colour };
+	struct buffer out = { 0 };
+
+	for (size_t at = 0, len = strlen(text); at < len; at += step)
+		logfilter_add(&filter, text + at, MIN(step, len - at), &out);
+	logfilter_finish(&filter, &out);
+	return buffer_take(&out);
+}
+
+static void only_text_and_colour_pass_the_filter(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "a\tb 日本\r\n", "a\tb 日本\n" },
+		{ "\033[1;38:2::1:2:3mred", "\033[1;38:2::1:2:3mred\033[m" },
+		{ "\033[2J\033[>4;2m\033[?25l\033[6n\033(0\033cx", "x" },
+		{ "\033]52;c;c2VjcmV0\aa\033]0;títle\033\\b\033Pq\033\\c", "abc" },
+		{ "\033]never ended\nnext", "\nnext" },
+		{ "\r10%\r\r20%\r\n\a\b\016\177", "10%\n20%\n" },
+		{ "\302\2332J\233x\346\227", "2J\uFFFDx\uFFFD" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++)
+		for (size_t step = 1; step < 100; step *= 3)
+			assert_made(filtered(cases[i][0], step, true), cases[i][1]);
+	assert_made(filtered("\033[31mred\033[0m", 1, false), "red");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup(streams_merge_in_the_order_written, scratch_enter),
+		cmocka_unit_test_setup(a_reader_that_races_the_writer_keeps_the_order,
+				       scratch_enter),
+		cmocka_unit_test_setup(lines_are_counted_from_the_end, scratch_enter),
+		cmocka_unit_test_setup(the_last_lines_cost_the_same_in_any_log, scratch_enter),
+		cmocka_unit_test_setup(pieces_carry_their_time_size_and_gap, scratch_enter),
+		cmocka_unit_test_setup(a_new_logbook_continues_the_old_and_outlives_damage,
+				       scratch_enter),
+		cmocka_unit_test_setup(bytes_that_outlast_their_entries_are_still_given,
+				       scratch_enter),
+		cmocka_unit_test(only_text_and_colour_pass_the_filter),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

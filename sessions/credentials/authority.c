@@ -16,6 +16,7 @@
 #include "core/base/process.h"
 #include "core/helper.h"
 #include "core/storage.h"
+#include "sessions/gateway/wire.h"
 
 static const char *const system_bundles[] = {
 	"/etc/ssl/certs/ca-certificates.crt", /* Debian, Arch, Alpine, NixOS */
@@ -53,7 +54,7 @@ char *authority_bundle_path(const char *system)
 /* The helper says for itself what went wrong. */
 static int run_helper(struct error *err)
 {
-	auto_fd int helper = helper_open("gateway", err);
+	auto_fd int helper = helper_open(GATEWAY_HELPER, err);
 	int status = 0;
 
 	if (helper < 0)
@@ -62,7 +63,8 @@ static int run_helper(struct error *err)
 	pid_t pid = fork();
 
 	if (pid == 0) {
-		fexecve(helper, (char *[]){ "agenttop-gateway", "--authority", NULL }, environ);
+		fexecve(helper, (char *[]){ GATEWAY_HELPER, GATEWAY_MAKE_AUTHORITY, NULL },
+			environ);
 		_exit(EXIT_CANNOT_RUN);
 	}
 	if (pid < 0 || waitpid(pid, &status, 0) < 0)

@@ -9,6 +9,8 @@
 #include "sessions/gateway/names.h"
 
 #define GATEWAY_HELPER "agenttop-gateway"
+/* With this argument it only makes the user's certificate authority. */
+#define GATEWAY_MAKE_AUTHORITY "--authority"
 
 /* The descriptors that the gateway starts with. */
 enum {
@@ -30,12 +32,14 @@ enum wire_type {
 	 */
 	WIRE_GRANT,
 	WIRE_REFUSE, /* {host, port, text}: ends the waiting connections */
+	WIRE_SECRET, /* {name, value}, when asked for; no value if there is none to be had */
 
 	/* From the gateway. */
-	WIRE_ASK = 64, /* {host, port}, for each connection that no grant covers */
-	WIRE_BARRED,   /* {host, port, reason, internal}: a granted connection failed a check */
-	WIRE_FAILED,   /* {host, port, reason}: the host could not be reached */
-	WIRE_FATAL,    /* see protocol_put_error: the gateway cannot start */
+	WIRE_ASK = 64,   /* {host, port}, for each connection that no grant covers */
+	WIRE_BARRED,     /* {host, port, reason, internal}: a granted connection failed a check */
+	WIRE_FAILED,     /* {host, port, reason}: the host could not be reached */
+	WIRE_FATAL,      /* see protocol_put_error: the gateway cannot start */
+	WIRE_ASK_SECRET, /* {name}: a request uses its placeholder */
 };
 
 /* Hosts and ports that are counted apart. */

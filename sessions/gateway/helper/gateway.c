@@ -86,10 +86,25 @@ static void take_refusal(struct gateway *gateway, const cJSON *json)
 	connections_refuse(gateway, &asked, json_text(json, "text"));
 }
 
+static void take_secret(struct gateway *gateway, const cJSON *json)
+{
+	web_learn_secret(gateway->web, json_text(json, "name"), json_text(json, "value"));
+}
+
+static void ask_secret(void *owner, const char *name)
+{
+	struct gateway *gateway = owner;
+	auto_json cJSON *json = cJSON_CreateObject();
+
+	json_put_text(json, "name", name);
+	channel_send_json(gateway->keeper, WIRE_ASK_SECRET, json);
+}
+
 static void (*const frame_handlers[])(struct gateway *gateway, const cJSON *json) = {
 	[WIRE_RULES] = take_rules,
 	[WIRE_GRANT] = take_grant,
 	[WIRE_REFUSE] = take_refusal,
+	[WIRE_SECRET] = take_secret,
 };
 
 static void on_frame(void *owner, const struct frame *frame)
@@ -186,7 +201,7 @@ static int set_up(struct gateway *gateway, struct error *err)
 	proxy_init(&gateway->proxy, variable("https_proxy", "HTTPS_PROXY"),
 		   variable("no_proxy", "NO_PROXY"));
 	gateway->lookups = lookups_new(gateway->loop, on_answer, gateway);
-	gateway->web = web_new(gateway->loop, json_get(setup, "web"), NULL, gateway, err);
+	gateway->web = web_new(gateway->loop, json_get(setup, "web"), ask_secret, gateway, err);
 	return gateway->web ? 0 : -1;
 }
 

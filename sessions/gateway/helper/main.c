@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "core/base/report.h"
+#include "core/base/text.h"
 #include "sessions/gateway/helper/gateway.h"
 
 static void raise_file_limit(void)
@@ -21,6 +22,8 @@ int main(int argc, char **argv)
 	struct error err;
 	struct stat keeper;
 
+	if (argc == 2 && text_equal(argv[1], GATEWAY_MAKE_AUTHORITY))
+		return web_make_authority(&err) < 0 ? report_error(&err) : 0;
 	if (fstat(WIRE_FD_KEEPER, &keeper) < 0 || !S_ISSOCK(keeper.st_mode)) {
 		fail_usage(&err, GATEWAY_HELPER " is started by agenttop, not by hand");
 		return report_error(&err);

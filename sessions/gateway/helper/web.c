@@ -6,13 +6,11 @@
  */
 #include "sessions/gateway/helper/web.h"
 
-#include <fnmatch.h>
-#include <string.h>
-
 #include "core/base/text.h"
 #include "sessions/gateway/helper/tls.h"
 #include "sessions/gateway/helper/tls_authority.h"
 #include "sessions/gateway/helper/web_link.h"
+#include "sessions/gateway/rule.h"
 
 #define HTTP_PORT 80
 #define HTTPS_PORT 443
@@ -125,10 +123,7 @@ void web_learn_secret(struct web *web, const char *name, const char *value)
 
 static bool is_for(const struct secret *secret, const char *host, int port)
 {
-	strlist_each (pattern, &secret->hosts)
-		if (port == HTTPS_PORT && fnmatch(pattern, host, FNM_CASEFOLD) == 0)
-			return true;
-	return false;
+	return port != HTTP_PORT && rule_find(&secret->hosts, host, port);
 }
 
 bool web_wants(const struct web *web, const char *host, int port)

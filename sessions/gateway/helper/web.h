@@ -47,6 +47,6 @@ struct web_link *web_refuse(struct web *web, int client, const char *text,
 /* Closes the sockets and frees the link at once, with no further event. */
 void web_cut(struct web_link *link);
 
-/* The helper's other task, for `gateway --authority`: makes the user's authority if it is missing.
+/* The helper's other task: makes the user's authority if it is missing.
  */
 int web_make_authority(struct error *err);

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "core/logindex.h"
 
@@ -153,6 +154,26 @@ void logreader_free(struct logreader *reader)
 		source_done(&reader->sources[stream]);
 	source_done(&reader->index);
 	free(reader);
+}
+
+/* An empty file is an empty ring, to the writer too. */
+static void source_hold(struct source *source, int dir, const char *file)
+{
+	struct error ignored;
+
+	if (source->ring.fd >= 0)
+		return;
+	mknodat(dir, file, S_IFREG | 0600, 0);
+	ring_open(&source->ring, dir, file, &ignored);
+}
+
+void logreader_hold(struct logreader *reader)
+{
+	source_hold(&reader->index, reader->dir, LOGINDEX_FILE);
+	for (int stream = 0; stream < STREAMS; stream++)
+		if (reader->streams & STREAM_BIT(stream))
+			source_hold(&reader->sources[stream], reader->dir,
+				    logindex_stream_files[stream]);
 }
 
 struct ring_window logreader_window(const struct logreader *reader, enum stream stream)

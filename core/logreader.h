@@ -43,6 +43,9 @@ static inline void drop_logreader(struct logreader **reader)
 
 #define auto_logreader __attribute__((cleanup(drop_logreader)))
 
+/* For a follower: holds even files that are still unwritten, so that a removal takes nothing away.
+ */
+void logreader_hold(struct logreader *reader);
 /* Takes in what has been written since. */
 int logreader_refresh(struct logreader *reader, struct error *err);
 struct ring_window logreader_window(const struct logreader *reader, enum stream stream);

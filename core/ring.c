@@ -58,6 +58,8 @@ static struct ring_window window_of(const struct ring_header *header)
 /* Where `offset` lies in the file. Cuts `*len` where the file wraps. */
 static off_t locate(const struct ring_header *header, uint64_t offset, size_t *len)
 {
+	assert(span_of(header));
+
 	uint64_t position = offset % span_of(header);
 
 	*len = MIN(*len, span_of(header) - position);

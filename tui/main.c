@@ -17,6 +17,7 @@
 static int open_standard_descriptors(struct error *err)
 {
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		/* NOLINTNEXTLINE(android-cloexec-open): children inherit these */
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
 			return fail(err, errno, "open /dev/null");
 	return 0;

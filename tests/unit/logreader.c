@@ -198,6 +198,20 @@ static void bytes_that_outlast_their_entries_are_still_given(void **state)
 	assert_string_equal(all + 7990, "eoeoeoeoeo");
 }
 
+static void a_held_log_outlives_its_files(void **state)
+{
+	auto_logreader struct logreader *reader = open_both();
+	auto_buffer struct buffer seen = { 0 };
+	struct log_cursor cursor = { 0 };
+
+	logreader_hold(reader);
+	run_once("1", "2");
+	assert_int_equal(unlink("stdout.ring") | unlink("stderr.ring") | unlink(LOGINDEX_FILE), 0);
+	assert_int_equal(logreader_refresh(reader, &err), 0);
+	read_on(reader, &cursor, &seen);
+	assert_string_equal(buffer_text(&seen), "12");
+}
+
 static char *filtered(const char *text, size_t step, bool keeps_colour)
 {
 	struct logfilter filter = { .keeps_colour = keeps_colour };
@@ -240,6 +254,7 @@ int main(void)
 				       scratch_enter),
 		cmocka_unit_test_setup(bytes_that_outlast_their_entries_are_still_given,
 				       scratch_enter),
+		cmocka_unit_test_setup(a_held_log_outlives_its_files, scratch_enter),
 		cmocka_unit_test(only_text_and_colour_pass_the_filter),
 	};
 

@@ -116,7 +116,11 @@ static int print_log(const struct args *args, struct session *session, struct er
 		session->dir, print.both ? STREAM_BITS_PIPES : STREAM_BIT(print.stream), err);
 
 	print.reader = reader;
-	if (!reader || place_cursor(args, &print, err) < 0 || print_more(&print, err) < 0)
+	if (!reader)
+		return -1;
+	if (args_has(args, "follow") && !print.complete)
+		logreader_hold(reader);
+	if (place_cursor(args, &print, err) < 0 || print_more(&print, err) < 0)
 		return -1;
 	if (args_has(args, "follow") && follow(session, &print, print_more, err) < 0)
 		return -1;

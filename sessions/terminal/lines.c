@@ -1,6 +1,7 @@
 /* lines.c - turn cells back into text. Every byte of scrolling output passes through here. */
 #include "sessions/terminal/lines.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "sessions/terminal/glyph.h"
@@ -80,12 +81,24 @@ void lines_log(struct terminal *term, const struct row *row)
 {
 	term->scrolled = MIN(term->scrolled + 1, TERMINAL_ROWS_MAX);
 	term->has_history = true;
-	if (!term->sinks.log)
+	if (!term->sinks.log || row->logged > row->used)
 		return;
+	term->log_open = row->wrapped;
 	add_row(term, row, !row->wrapped, &term->stamped_ms,
 		term->reprint.active ? &term->reprint.lines : term->sinks.log);
 	if (term->reprint.lines.len > REPRINT_MAX)
 		reprint_spill(term);
+}
+
+void lines_close(struct terminal *term)
+{
+	for (int y = 0; term->log_open && term->sinks.log && y < term->rows; y++) {
+		struct row *row = &term->main.rows[y];
+
+		row->wrapped &= y < term->rows - 1;
+		lines_log(term, row);
+		row->logged = row->used + 1;
+	}
 }
 
 void lines_recall(const struct terminal *term, size_t len, struct buffer *out)
@@ -99,6 +112,21 @@ void lines_recall(const struct terminal *term, size_t len, struct buffer *out)
 		buffer_add(out, log->data + log->len - pending, pending);
 	if (out->len >= len)
 		buffer_consume(out, transcript_line_len(out->data, out->len));
+}
+
+bool lines_is_letter(uint32_t c)
+{
+	return c < 0x80 ? isalnum((int)c) : c < 0x2000 || c >= 0x2c00;
+}
+
+void lines_plain(const struct terminal *term, struct buffer *out)
+{
+	for (const struct row *row = term->plane->rows; row < term->plane->rows + term->rows;
+	     row++) {
+		lines_format(term, row, 0, row_written_len(row), false, out);
+		if (!row->wrapped)
+			buffer_add_byte(out, '\n');
+	}
 }
 
 void terminal_text(const struct terminal *term, bool colour, struct buffer *out)

@@ -11,5 +11,12 @@ void lines_unlogged(const struct terminal *term, const struct plane *plane, int 
 		    struct buffer *out);
 /* Logs a row that leaves the main screen. */
 void lines_log(struct terminal *term, const struct row *row);
+/* Logs the rest of a line whose start has left the main screen, which is about to be erased. */
+void lines_close(struct terminal *term);
 /* Whole lines from the last `len` bytes of the log; its last line may not have ended. */
 void lines_recall(const struct terminal *term, size_t len, struct buffer *out);
+/* The screen that shows, without colour, and with wrapped lines joined. */
+void lines_plain(const struct terminal *term, struct buffer *out);
+
+/* A letter or digit of any script, rather than punctuation, a frame or a spinner. */
+bool lines_is_letter(uint32_t c);

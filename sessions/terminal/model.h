@@ -75,6 +75,7 @@ struct terminal {
 	struct status_reports status;
 
 	int64_t stamped_ms; /* the last time that the log was given */
+	bool log_open;      /* its last line has not ended */
 	int scrolled;       /* rows that left since the last clearing: a taller screen shows them */
 	bool has_history;   /* whether any row left since the history was erased */
 	struct reprint reprint;

@@ -8,7 +8,6 @@
  */
 #include "sessions/terminal/reprint.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "core/base/text.h"
@@ -22,11 +21,6 @@
 #define LANDMARK_LEN 160
 #define LANDMARK_TRIES 8
 
-static bool is_letter(uint32_t c)
-{
-	return c < 0x80 ? isalnum((int)c) : c < 0x2000 || c >= 0x2c00;
-}
-
 static void add_letters(const char *text, size_t len, struct buffer *out)
 {
 	for (size_t at = 0, size; at < len; at += size) {
@@ -35,7 +29,7 @@ static void add_letters(const char *text, size_t len, struct buffer *out)
 		size = text_decode(text + at, len - at, &c);
 		if (c == ESC)
 			size = transcript_sequence_len(text + at, len - at);
-		else if (is_letter(c))
+		else if (lines_is_letter(c))
 			buffer_add(out, text + at, size);
 	}
 }
@@ -102,6 +96,7 @@ static void drop_known(struct terminal *term, size_t known)
 		if (!take_known(lines->data, len, &known))
 			return;
 		buffer_consume(lines, len);
+		term->log_open &= lines->len > 0;
 	}
 	for (int y = 0; y < term->rows; y++) {
 		auto_buffer struct buffer text = { 0 };

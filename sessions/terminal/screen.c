@@ -201,6 +201,7 @@ static void clear(struct terminal *term)
 
 		if (count)
 			term->plane->rows[count - 1].wrapped = false;
+		lines_close(term);
 		if (!reprint_begin(term))
 			for (int y = 0; y < count; y++)
 				lines_log(term, &term->plane->rows[y]);

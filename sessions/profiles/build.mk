@@ -1,0 +1,1 @@
+$(call objects,sessions/profiles/profile.c): $(wildcard sessions/profiles/builtin/*.json)

@@ -1,0 +1,155 @@
+/* profile.c - load profiles. A project brings none: only the user's own folder is read. */
+#include "sessions/profiles/profile.h"
+
+#include <string.h>
+
+#include "core/base/embed.h"
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/settings/document.h"
+#include "core/settings/settings.h"
+#include "sessions/terminal/state.h"
+
+#define SUFFIX ".json"
+
+EMBED(profile_pi, "sessions/profiles/builtin/pi.json");
+EMBED(profile_claude, "sessions/profiles/builtin/claude.json");
+EMBED(profile_codex, "sessions/profiles/builtin/codex.json");
+EMBED(profile_gemini, "sessions/profiles/builtin/gemini.json");
+EMBED(profile_opencode, "sessions/profiles/builtin/opencode.json");
+
+static const struct {
+	const char *name, *text;
+} builtins[] = {
+	{ "pi", profile_pi },         { "claude", profile_claude },     { "codex", profile_codex },
+	{ "gemini", profile_gemini }, { "opencode", profile_opencode },
+};
+
+static char *user_folder(void)
+{
+	auto_free char *settings = settings_user_path();
+	auto_free char *beside = path_parent(settings);
+
+	return path_join(beside, "profiles");
+}
+
+static void user_names(struct strlist *names)
+{
+	auto_free char *folder = user_folder();
+	auto_dir DIR *list = opendir(folder);
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));)
+		if (text_ends_with(entry->d_name, SUFFIX) && entry->d_name[0] != '.')
+			strlist_adopt(names, xstrndup(entry->d_name,
+						      strlen(entry->d_name) - strlen(SUFFIX)));
+	strlist_sort(names);
+}
+
+void profile_names(struct strlist *names)
+{
+	auto_strlist struct strlist own = { 0 };
+
+	for (size_t i = 0; i < ARRAY_LEN(builtins); i++)
+		strlist_add_once(names, builtins[i].name);
+	user_names(&own);
+	strlist_each (name, &own)
+		strlist_add_once(names, name);
+}
+
+static cJSON *load_builtin(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(builtins); i++)
+		if (strcmp(builtins[i].name, name) == 0)
+			return cJSON_Parse(builtins[i].text);
+	return NULL;
+}
+
+static int load_own(const char *name, struct document *doc, struct error *err)
+{
+	auto_free char *folder = user_folder();
+	auto_free char *path = xasprintf("%s/%s" SUFFIX, folder, name);
+	const cJSON *culprit;
+
+	if (strchr(name, '/'))
+		return fail(err, ENOENT, "find the profile %s", name);
+	if (document_load(doc, path, err) < 0)
+		return -1;
+
+	const cJSON *state = json_get(doc->root, "state");
+
+	if (state && state_check_rules(state, &culprit, err) < 0)
+		return document_blame(doc, culprit, err);
+	return 0;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than a built-in profile is */
+static void lay_over(cJSON *base, const cJSON *top)
+{
+	const cJSON *member;
+
+	cJSON_ArrayForEach (member, top) {
+		cJSON *old = json_get(base, member->string);
+
+		if (cJSON_IsObject(old) && cJSON_IsObject(member))
+			lay_over(old, member);
+		else
+			json_put(base, member->string, cJSON_Duplicate(member, true));
+	}
+}
+
+cJSON *profile_load(const char *name, struct error *err)
+{
+	auto_json cJSON *profile = load_builtin(name);
+	auto_document struct document own = { 0 };
+
+	if (load_own(name, &own, err) < 0)
+		return err->code == ENOENT ? take_ptr(&profile) : NULL;
+	if (!profile)
+		profile = cJSON_CreateObject();
+	lay_over(profile, own.root);
+	return take_ptr(&profile);
+}
+
+static cJSON *load_state(const char *name)
+{
+	struct error ignored;
+	auto_json cJSON *profile = profile_load(name, &ignored);
+
+	if (!profile)
+		profile = load_builtin(name);
+	return cJSON_DetachItemFromObjectCaseSensitive(profile, "state");
+}
+
+cJSON *profile_state_rules(const char *program)
+{
+	auto_strlist struct strlist own = { 0 };
+	cJSON *named = load_state(path_base(program));
+
+	if (named)
+		return named;
+	user_names(&own);
+	strlist_each (name, &own) {
+		auto_json cJSON *state = load_state(name);
+		auto_strlist struct strlist commands = { 0 };
+
+		json_strings(state, "commands", &commands);
+		if (strlist_has(&commands, path_base(program)))
+			return take_ptr(&state);
+	}
+	return NULL;
+}
+
+void profile_find_faults(struct strlist *faults)
+{
+	auto_strlist struct strlist own = { 0 };
+
+	user_names(&own);
+	strlist_each (name, &own) {
+		auto_document struct document doc = { 0 };
+		struct error err;
+
+		if (load_own(name, &doc, &err) < 0)
+			strlist_add(faults, err.text);
+	}
+}

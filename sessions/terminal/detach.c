@@ -1,0 +1,121 @@
+/* detach.c - the key is one byte, or a sequence once the program has asked for richer keys. */
+#include "sessions/terminal/detach.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "sessions/terminal/keys.h"
+
+#define CTRL 4
+#define LOCKS (64 | 128) /* Caps Lock and Num Lock */
+#define KEY_RELEASE 3
+
+int detach_init(struct detach *detach, const char *name, struct error *err)
+{
+	*detach = (struct detach){ .key = keys_control_byte(name) };
+	if (detach->key >= 0 ? detach->key != ESC && detach->key != '\r'
+			     : strcasecmp(name, "none") == 0)
+		return 0;
+	fail_usage(err, "'%s' cannot be the detach key", name);
+	return fail_hint(err, "name a control key such as ctrl-] or ctrl-q, or none");
+}
+
+static bool is_character(const struct detach *detach, int code)
+{
+	int symbol = detach->key | '@';
+
+	return code == symbol || code == tolower(symbol) || (detach->key == 0 && code == ' ');
+}
+
+static bool is_ctrl_alone(int modifiers)
+{
+	return ((modifiers - 1) & ~LOCKS) == CTRL;
+}
+
+/* CSI code[:shifted[:base]] ; modifiers[:event] u, where `base` is the key in a US layout. */
+static bool is_kitty_key(const struct detach *detach, const struct sequence *seq)
+{
+	int codes = 1 + __builtin_ctzll(~(seq->colons >> 1));
+	bool released = seq->colons >> (codes + 1) & 1 && seq->params[codes + 1] == KEY_RELEASE;
+	int code = codes == 3 && seq->params[0] > 127 ? seq->params[2] : seq->params[0];
+
+	return is_character(detach, code) && is_ctrl_alone(sequence_param(seq, codes, 1)) &&
+	       !released;
+}
+
+/* Looks at a whole sequence, and returns whether it is the key. */
+static bool judge(struct detach *detach)
+{
+	struct sequence seq;
+
+	if (!sequence_parse(detach->sequence + 2, detach->sequence + detach->len, &seq) ||
+	    seq.prefix || seq.intermediate)
+		return false;
+	if (seq.final == '~' && seq.count == 1 && (seq.params[0] == 200 || seq.params[0] == 201))
+		detach->pasting = seq.params[0] == 200;
+	if (detach->pasting || detach->key < 0)
+		return false;
+	if (seq.final == 'u')
+		return is_kitty_key(detach, &seq);
+	return seq.final == '~' && seq.count == 3 && seq.params[0] == 27 &&
+	       is_ctrl_alone(seq.params[1]) && is_character(detach, seq.params[2]);
+}
+
+bool detach_is_holding(const struct detach *detach)
+{
+	return detach->len > detach->passed;
+}
+
+void detach_flush(struct detach *detach, struct buffer *out)
+{
+	buffer_add(out, detach->sequence + detach->passed, detach->len - detach->passed);
+	detach->passed = detach->len;
+}
+
+static void release(struct detach *detach, struct buffer *out)
+{
+	detach_flush(detach, out);
+	detach->len = detach->passed = 0;
+}
+
+static bool continues(const struct detach *detach, char byte)
+{
+	if (detach->len < 2)
+		return detach->len == 1 && byte == '[';
+	return detach->len < sizeof(detach->sequence) && byte >= ' ' && byte <= '~';
+}
+
+static bool scan_byte(struct detach *detach, char byte, struct buffer *out)
+{
+	if (continues(detach, byte)) {
+		detach->sequence[detach->len++] = byte;
+		if (detach->len == 2 || byte < '@')
+			return false;
+		if (judge(detach))
+			return true;
+		release(detach, out);
+		return false;
+	}
+	if (detach->len)
+		release(detach, out);
+	if (byte == ESC)
+		detach->sequence[detach->len++] = byte;
+	else if ((unsigned char)byte == detach->key && !detach->pasting)
+		return true;
+	else
+		buffer_add_byte(out, byte);
+	return false;
+}
+
+bool detach_scan(struct detach *detach, const char *bytes, size_t len, struct buffer *out)
+{
+	for (size_t i = 0; i < len; i++) {
+		if (scan_byte(detach, bytes[i], out)) {
+			detach->len = detach->passed = 0;
+			return true;
+		}
+	}
+	if (detach->len == 1 || detach->pasting)
+		detach_flush(detach, out);
+	return false;
+}

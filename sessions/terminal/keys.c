@@ -1,0 +1,184 @@
+/* keys.c - keys as xterm sends them, and in the kitty and modifyOtherKeys forms. */
+#include "sessions/terminal/keys.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "sessions/terminal/model.h"
+
+enum {
+	SHIFT = 1,
+	ALT = 2,
+	CTRL = 4,
+};
+
+#define MOUSE_MOTION 32
+#define KEY_RELEASE 3
+
+static const struct {
+	const char *prefix;
+	int bit;
+} modifiers[] = {
+	{ "ctrl-", CTRL },   { "ctrl+", CTRL }, { "c-", CTRL }, { "^", CTRL },
+	{ "alt-", ALT },     { "alt+", ALT },   { "m-", ALT },  { "shift-", SHIFT },
+	{ "shift+", SHIFT }, { "s-", SHIFT },
+};
+
+/* With no `final`, `code` is a character; else they end a sequence. */
+static const struct key {
+	const char *name;
+	int code;
+	char final;
+} named[] = {
+	{ "enter", '\r', 0 }, { "return", '\r', 0 },  { "tab", '\t', 0 },      { "esc", ESC, 0 },
+	{ "escape", ESC, 0 }, { "space", ' ', 0 },    { "backspace", 127, 0 }, { "bspace", 127, 0 },
+	{ "up", 1, 'A' },     { "down", 1, 'B' },     { "right", 1, 'C' },     { "left", 1, 'D' },
+	{ "home", 1, 'H' },   { "end", 1, 'F' },      { "insert", 2, '~' },    { "delete", 3, '~' },
+	{ "pageup", 5, '~' }, { "pagedown", 6, '~' }, { "pgup", 5, '~' },      { "pgdn", 6, '~' },
+	{ "f1", 1, 'P' },     { "f2", 1, 'Q' },       { "f3", 1, 'R' },        { "f4", 1, 'S' },
+	{ "f5", 15, '~' },    { "f6", 17, '~' },      { "f7", 18, '~' },       { "f8", 19, '~' },
+	{ "f9", 20, '~' },    { "f10", 21, '~' },     { "f11", 23, '~' },      { "f12", 24, '~' },
+};
+
+static int take_modifiers(const char **name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(modifiers); i++) {
+		size_t len = strlen(modifiers[i].prefix);
+
+		if (strncasecmp(*name, modifiers[i].prefix, len) == 0 && (*name)[len]) {
+			*name += len;
+			return modifiers[i].bit;
+		}
+	}
+	return 0;
+}
+
+static bool parse_key(const char *name, struct key *key, int *held)
+{
+	*held = 0;
+	for (int bit; (bit = take_modifiers(&name));)
+		*held |= bit;
+	for (size_t i = 0; i < ARRAY_LEN(named); i++) {
+		*key = named[i];
+		if (strcasecmp(name, key->name) == 0)
+			return true;
+	}
+	*key = (struct key){ .code = *held & CTRL ? tolower((unsigned char)*name) : *name };
+	return *name > ' ' && *name < 127 && !name[1];
+}
+
+static int control_byte_of(int code)
+{
+	if (code == ' ')
+		return 0;
+	return (code >= '@' && code <= '_') || (code >= 'a' && code <= 'z') ? code & 31 : -1;
+}
+
+int keys_control_byte(const char *name)
+{
+	struct key key;
+	int held;
+
+	return parse_key(name, &key, &held) && held == CTRL && !key.final
+		       ? control_byte_of(key.code)
+		       : -1;
+}
+
+static void encode_function(const struct key *key, int held, bool application, struct buffer *out)
+{
+	if (held)
+		buffer_printf(out, "\033[%d;%d%c", key->code, held + 1, key->final);
+	else if (key->final == '~')
+		buffer_printf(out, "\033[%d~", key->code);
+	else
+		buffer_printf(out, "\033%c%c", application || key->final >= 'P' ? 'O' : '[',
+			      key->final);
+}
+
+static void encode_legacy(int code, int held, struct buffer *out)
+{
+	if (held & ALT)
+		buffer_add_byte(out, ESC);
+	if (code == '\t' && held & SHIFT)
+		buffer_add_text(out, "\033[Z");
+	else if (held & CTRL && control_byte_of(code) >= 0)
+		buffer_add_byte(out, (char)control_byte_of(code));
+	else
+		buffer_add_byte(out, (char)(held & SHIFT ? toupper(code) : code));
+}
+
+static void encode_character(const struct modes *modes, int code, int held, struct buffer *out)
+{
+	bool chord = held & ~SHIFT || (held && !isprint(code));
+
+	if (modes_key_flags(modes) & 1 && chord)
+		buffer_printf(out, "\033[%d;%du", code, held + 1);
+	else if (modes_key_flags(modes) & 1 && code == ESC)
+		buffer_printf(out, "\033[%du", code);
+	else if (modes->other_keys >= 2 && held && code == '\r')
+		buffer_printf(out, "\033[27;%d;%d~", held + 1, code);
+	else
+		encode_legacy(code, held, out);
+}
+
+int keys_encode(const struct terminal *term, const char *name, struct buffer *out,
+		struct error *err)
+{
+	struct modes modes = term ? term->modes : (struct modes){ 0 };
+	struct key key;
+	int held;
+
+	if (!parse_key(name, &key, &held)) {
+		fail_usage(err, "unknown key: %s", name);
+		return fail_hint(err,
+				 "keys are a character, enter, tab, esc, space, backspace, up, "
+				 "down, left, right, home, end, insert, delete, pageup, "
+				 "pagedown or f1 to f12, after any of ctrl-, alt- and shift-");
+	}
+	if (key.final)
+		encode_function(&key, held, modes_get(&modes, '?', 1), out);
+	else
+		encode_character(&modes, key.code, held, out);
+	return 0;
+}
+
+static bool is_report(const struct sequence *seq)
+{
+	if (seq->prefix == '<')
+		return seq->params[0] & MOUSE_MOTION;
+	if (seq->prefix || (seq->final && strchr("IORnty", seq->final)))
+		return true;
+	for (int i = 2; i < seq->count; i++)
+		if (!(seq->colons >> (i - 1) & 1) && seq->colons >> i & 1 &&
+		    seq->params[i] == KEY_RELEASE)
+			return true;
+	return false;
+}
+
+/* Returns the end of the report at `at`, or NULL if something else stands there. */
+static const char *skip_report(const char *at, const char *end)
+{
+	struct sequence seq;
+
+	if (end - at < 3 || at[0] != ESC)
+		return NULL;
+	if (at[1] == '[') {
+		at = sequence_parse(at + 2, end, &seq);
+		return at && is_report(&seq) ? at : NULL;
+	}
+	if (at[1] != ']' && at[1] != 'P' && at[1] != '_')
+		return NULL;
+	for (at += 2; at < end; at++)
+		if (*at == BEL || (*at == '\\' && at[-1] == ESC))
+			return at + 1;
+	return end;
+}
+
+bool keys_are_typing(const char *bytes, size_t len)
+{
+	const char *at = bytes;
+
+	while (at && at < bytes + len)
+		at = skip_report(at, bytes + len);
+	return !at;
+}

@@ -1,0 +1,20 @@
+/* keys.h - what a terminal sends: keys by name, and telling typing from its own reports. */
+#pragma once
+
+#include "sessions/terminal/terminal.h"
+
+#define KEYS_PASTE_START "\033[200~"
+#define KEYS_PASTE_END "\033[201~"
+
+/* The byte of a control key named as "ctrl-x", "C-x" or "^X"; or -1. */
+int keys_control_byte(const char *name);
+
+/*
+ * Appends what a key such as "Enter", "ctrl-c", "shift-tab" or "F5" sends in the modes that `term`
+ * is in, which may be NULL. An unknown name is bad usage.
+ */
+int keys_encode(const struct terminal *term, const char *name, struct buffer *out,
+		struct error *err);
+
+/* Whether input holds more than answers, focus reports, mouse motion and the release of keys. */
+bool keys_are_typing(const char *bytes, size_t len);

@@ -1,0 +1,210 @@
+/* state.c - ask the program first, then the rules for its title and screen, then its activity. */
+#include "sessions/terminal/state.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "sessions/terminal/lines.h"
+#include "sessions/terminal/screen.h"
+
+/* The letters that a line needs to be more than a frame or a bare prompt. */
+#define SUMMARY_LETTERS 2
+
+static bool has(const char *text, const char *wanted)
+{
+	return *text && strstr(text, wanted);
+}
+
+static uint32_t take_character(const char **text)
+{
+	uint32_t character;
+
+	*text += text_decode(*text, strlen(*text), &character);
+	return character;
+}
+
+static bool starts(const char *text, const char *set)
+{
+	uint32_t character = *text ? take_character(&text) : 0;
+
+	while (*set) {
+		uint32_t first = take_character(&set), last = first;
+
+		if (set[0] == '-' && set[1]) {
+			set++;
+			last = take_character(&set);
+		}
+		if (character >= first && character <= last)
+			return true;
+	}
+	return false;
+}
+
+static const struct condition {
+	const char *key, *phrase;
+	bool on_screen;
+	bool (*holds)(const char *text, const char *value);
+} conditions[] = {
+	{ "title_starts", "title starts", false, starts },
+	{ "title_has", "title has", false, has },
+	{ "screen_has", "screen has", true, has },
+};
+
+static const struct condition *find_condition(const char *key)
+{
+	for (size_t i = 0; i < ARRAY_LEN(conditions); i++)
+		if (strcmp(conditions[i].key, key) == 0)
+			return &conditions[i];
+	return NULL;
+}
+
+static enum state state_of(const cJSON *rule)
+{
+	int state = STATES - 1;
+
+	while (state > STATE_NONE && !text_equal(state_names[state], json_text(rule, "state")))
+		state--;
+	return state;
+}
+
+static int check_rule(const cJSON *rule, const cJSON **culprit, struct error *err)
+{
+	*culprit = rule;
+	if (!cJSON_IsObject(rule) || state_of(rule) == STATE_NONE)
+		return fail(err, 0,
+			    "a rule needs a \"state\": working, blocked, idle, done or error");
+	for (const cJSON *item = rule->child; item; item = item->next) {
+		const char *key = item->string;
+
+		*culprit = item;
+		if (strcmp(key, "state") != 0 && !find_condition(key)) {
+			fail(err, 0, "a rule has no condition \"%s\"", key);
+			return fail_hint(err, "use title_starts, title_has or screen_has");
+		}
+		if (!cJSON_IsString(item))
+			return fail(err, 0, "\"%s\" must be a string", key);
+	}
+	return 0;
+}
+
+static int check_list(const cJSON *list, const cJSON **culprit, struct error *err)
+{
+	bool rules = strcmp(list->string, "rules") == 0;
+	const cJSON *item;
+
+	*culprit = list;
+	if (!rules && strcmp(list->string, "commands") != 0)
+		return fail(err, 0, "\"state\" holds \"commands\" and \"rules\", not \"%s\"",
+			    list->string);
+	if (!cJSON_IsArray(list))
+		return fail(err, 0, "\"%s\" must be a list", list->string);
+	cJSON_ArrayForEach (item, list) {
+		if (rules && check_rule(item, culprit, err) < 0)
+			return -1;
+		if (!rules && !cJSON_IsString(item))
+			return fail(err, 0, "\"commands\" must be a list of names");
+	}
+	return 0;
+}
+
+int state_check_rules(const cJSON *member, const cJSON **culprit, struct error *err)
+{
+	const cJSON *list;
+
+	*culprit = member;
+	if (!cJSON_IsObject(member))
+		return fail(err, 0, "\"state\" must be an object");
+	cJSON_ArrayForEach (list, member)
+		if (check_list(list, culprit, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* Returns the rule in words if it holds. `screen` is filled at the first need. */
+static char *try_rule(const struct terminal *term, const cJSON *rule, struct buffer *screen)
+{
+	auto_strlist struct strlist phrases = { 0 };
+
+	for (const struct condition *c = conditions; c < conditions + ARRAY_LEN(conditions); c++) {
+		const char *value = json_text(rule, c->key);
+
+		if (!value)
+			continue;
+		if (c->on_screen && !screen->len)
+			lines_plain(term, screen);
+		if (!c->holds(c->on_screen ? buffer_text(screen) : terminal_title(term), value))
+			return NULL;
+		strlist_adopt(&phrases, xasprintf("%s '%s'", c->phrase, value));
+	}
+	return phrases.count ? strlist_join(&phrases, " and ") : xstrdup("no other rule holds");
+}
+
+static char *message_of(const struct status_report *report)
+{
+	const char *text = *report->message ? report->message : report->kind;
+
+	return *text ? xstrdup(text) : NULL;
+}
+
+struct verdict state_decide(const struct terminal *term, const cJSON *member, bool active)
+{
+	const struct status_report *report = status_most_urgent(&term->status);
+	const cJSON *rules = json_get(member, "rules"), *rule;
+	unsigned reports = term->status.serial;
+	auto_buffer struct buffer screen = { 0 };
+
+	if (report)
+		return (struct verdict){ report->state, xstrdup("OSC 7501"), message_of(report),
+					 reports };
+	cJSON_ArrayForEach (rule, rules) {
+		char *source = try_rule(term, rule, &screen);
+
+		if (source)
+			return (struct verdict){ state_of(rule), source, NULL, reports };
+	}
+	return (struct verdict){ active ? STATE_WORKING : STATE_IDLE, xstrdup("activity"), NULL,
+				 reports };
+}
+
+void verdict_done(struct verdict *verdict)
+{
+	free(verdict->source);
+	free(verdict->message);
+	*verdict = (struct verdict){ 0 };
+}
+
+static bool says_something(const struct row *row)
+{
+	int letters = 0;
+
+	for (int x = 0; x < row->used; x++)
+		letters += lines_is_letter(row_glyph(row, x)) && row_glyph(row, x) < GLYPH_DRAWING;
+	return letters >= SUMMARY_LETTERS;
+}
+
+static char *last_line(const struct terminal *term, int from)
+{
+	for (int y = from; y >= 0; y--) {
+		const struct row *row = &term->plane->rows[y];
+		auto_buffer struct buffer text = { 0 };
+
+		if (!says_something(row))
+			continue;
+		lines_format(term, row, 0, row_text_len(row), false, &text);
+		return text_sanitise(text_trim(text.data));
+	}
+	return NULL;
+}
+
+char *state_summary(const struct terminal *term)
+{
+	const struct status_report *report = status_most_urgent(&term->status);
+
+	if (report && *report->message)
+		return xstrdup(report->message);
+
+	/* Below the cursor, agents keep a footer that hardly changes. */
+	char *line = last_line(term, term->cursor.y);
+
+	return line ? line : last_line(term, term->rows - 1);
+}

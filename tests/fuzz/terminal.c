@@ -1,0 +1,99 @@
+/*
+ * Any output, with resizes: how it is cut makes no difference, a paint rebuilds the screen and asks
+ * nothing, and what clients are given passes the filter unchanged. 0xff, a width and a height
+ * resize.
+ */
+#include <string.h>
+
+#include "sessions/terminal/detach.h"
+#include "sessions/terminal/keys.h"
+#include "sessions/terminal/state.h"
+#include "tests/support/fuzz.h"
+#include "tests/support/model.h"
+
+static void assert_same(char *left, char *right)
+{
+	assert(strcmp(left, right) == 0);
+	free(left);
+	free(right);
+}
+
+static bool are_equal(const struct buffer *left, const struct buffer *right)
+{
+	return left->len == right->len &&
+	       memcmp(buffer_text(left), buffer_text(right), left->len) == 0;
+}
+
+static void play(struct model *model, const uint8_t *data, size_t size, size_t piece)
+{
+	model_init(model, 20, 6, true);
+	while (size) {
+		const uint8_t *mark = memchr(data, 0xff, size);
+		size_t len = mark && data + size - mark >= 3 ? (size_t)(mark - data) : size;
+
+		model_feed_pieces(model, (const char *)data, len, piece);
+		if (len == size)
+			break;
+		terminal_resize(model->term, data[len + 1] % 50, data[len + 2] % 20);
+		data += len + 3;
+		size -= len + 3;
+	}
+}
+
+static void check_paint(struct model *model)
+{
+	struct terminal_shape shape = terminal_shape(model->term);
+	auto_free char *paint = model_paint(model, PAINT_ARRIVAL);
+	auto_free char *screen = model_screen(model, true);
+	auto_model struct model copy;
+
+	model_init(&copy, shape.cols, shape.rows, true);
+	model_feed(&copy, paint);
+	assert(!copy.answers.len && are_equal(&copy.lead, &copy.others));
+	/* Joiners and widened emoji depend on the order of writing, which a paint cannot repeat. */
+	if (!strstr(screen, "\u200d") && !strstr(screen, "\ufe0f") &&
+	    !strstr(screen, "\xf0\x9f\x8f"))
+		assert_same(take_ptr(&screen), model_screen(&copy, true));
+}
+
+static void check_filter(const struct buffer *passed)
+{
+	auto_model struct model next;
+
+	model_init(&next, 20, 6, true);
+	model_feed_pieces(&next, passed->data, passed->len, SIZE_MAX);
+	assert(are_equal(&next.others, passed) && !next.answers.len);
+}
+
+static void check_input(const char *bytes, size_t size)
+{
+	auto_buffer struct buffer out = { 0 };
+	struct detach detach;
+	struct error err;
+
+	keys_are_typing(bytes, size);
+	detach_init(&detach, DETACH_DEFAULT_KEY, &err);
+
+	bool found = detach_scan(&detach, bytes, size / 2, &out) ||
+		     detach_scan(&detach, bytes + size / 2, size - size / 2, &out);
+
+	detach_flush(&detach, &out);
+	assert((found || out.len == size) && memcmp(out.data, bytes, out.len) == 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	auto_model struct model whole, cut;
+
+	play(&whole, data, size, SIZE_MAX);
+	play(&cut, data, size, 1 + size % 3);
+	assert(are_equal(&whole.lead, &cut.lead) && are_equal(&whole.others, &cut.others));
+	assert_same(model_paint(&whole, PAINT_WHOLE), model_paint(&cut, PAINT_WHOLE));
+	assert_same(model_log(&whole), model_log(&cut));
+	check_paint(&whole);
+	check_filter(&whole.others);
+	free(state_summary(whole.term));
+	if (size)
+		check_input((const char *)data, size);
+	return 0;
+}

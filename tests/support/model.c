@@ -1,0 +1,192 @@
+#include "tests/support/model.h"
+
+#include <string.h>
+
+#include "sessions/terminal/transcript.h"
+
+static void recall(void *owner, size_t len, struct buffer *out)
+{
+	const struct buffer *ring = &((struct model *)owner)->ring;
+
+	len = MIN(len, ring->len);
+	buffer_add(out, buffer_text(ring) + ring->len - len, len);
+}
+
+void model_init(struct model *model, int cols, int rows, bool attached)
+{
+	*model = (struct model){ .term = terminal_new(cols, rows) };
+	*terminal_sinks(model->term) = (struct terminal_sinks){
+		.lead = attached ? &model->lead : NULL,
+		.others = attached ? &model->others : NULL,
+		.answers = &model->answers,
+		.log = &model->log,
+		.recall = recall,
+		.owner = model,
+	};
+}
+
+void model_done(struct model *model)
+{
+	terminal_free(model->term);
+	buffer_done(&model->log);
+	buffer_done(&model->ring);
+	buffer_done(&model->answers);
+	buffer_done(&model->lead);
+	buffer_done(&model->others);
+}
+
+static void store(struct model *model)
+{
+	buffer_add(&model->ring, model->log.data, model->log.len);
+	buffer_truncate(&model->log, 0);
+}
+
+void model_feed_pieces(struct model *model, const char *bytes, size_t len, size_t piece)
+{
+	for (size_t at = 0; at < len; at += MIN(piece, len - at)) {
+		terminal_feed(model->term, bytes + at, MIN(piece, len - at), 0);
+		store(model);
+	}
+}
+
+void model_feed(struct model *model, const char *text)
+{
+	model_feed_pieces(model, text, strlen(text), SIZE_MAX);
+}
+
+char *model_screen(const struct model *model, bool colour)
+{
+	struct buffer out = { 0 };
+
+	terminal_text(model->term, colour, &out);
+	return buffer_take(&out);
+}
+
+char *model_log(struct model *model)
+{
+	auto_buffer struct buffer all = { 0 };
+	struct buffer out = { 0 };
+
+	terminal_settle(model->term);
+	store(model);
+	buffer_add(&all, model->ring.data, model->ring.len);
+	terminal_unlogged(model->term, &all);
+	transcript_show(all.data, all.len, false, NULL, &out);
+	return buffer_take(&out);
+}
+
+char *model_paint(struct model *model, enum paint how)
+{
+	struct terminal_shape shape = terminal_shape(model->term);
+	struct canvas canvas = { .cols = shape.cols, .rows = shape.rows };
+	struct buffer out = { 0 };
+
+	paint_screen(model->term, &canvas, how, &out);
+	return buffer_take(&out);
+}
+
+/*
+ * In a piece, X is a column, Y a row, N a small count, B a byte and W a word, each after '%'.
+ * What differs from tmux on purpose is avoided: so rows are inserted with no region set, and wide
+ * characters are written on a fresh row, where nothing later cuts them in half.
+ */
+static const char *const pieces[] = {
+	"%W",
+	"%W ",
+	"%W %W %W ",
+	"%W%W%W%W%W%W",
+	"caf\u00e9 ",
+	"e\u0301",
+	"\u2500\u2502",
+	"\r\n",
+	"\r\n",
+	"\n",
+	"\r",
+	"\b",
+	"\t",
+	"\033D",
+	"\033E",
+	"\033M",
+	"\0337",
+	"\0338",
+	"\033[%Y;%XH",
+	"\033[%Y;%XH",
+	"\033[%NA",
+	"\033[%NB",
+	"\033[%NC",
+	"\033[%ND",
+	"\033[%NE",
+	"\033[%NF",
+	"\033[%XG",
+	"\033[%Yd",
+	"\033[%NZ",
+	"\033H",
+	"\033[g",
+	"\033[K",
+	"\033[1K",
+	"\033[2K",
+	"\033[J",
+	"\033[1J",
+	"\033[%NX",
+	"\033[%NP",
+	"\033[%NG\033[%N@",
+	"x\033[%Nb",
+	"\033[r\033[%YH\033[%NL",
+	"\033[r\033[%YH\033[%NM",
+	"\033[%NS",
+	"\033[%NT",
+	"\033[%Y;%Yr",
+	"\033[r",
+	"\033[?6h\033[%Y;%XH%W\033[?6l",
+	"\r\033[4h%W\033[4l",
+	"\r\033[?7l%W%W%W%W%W%W%W%W\033[?7h",
+	"\033(0lqk\033(B",
+	"\033[m",
+	"\033[0m",
+	"\033[1m",
+	"\033[2;3m",
+	"\033[4m",
+	"\033[4:3m",
+	"\033[5;7m",
+	"\033[9;53m",
+	"\033[22;24;27m",
+	"\033[3%Nm",
+	"\033[4%Nm",
+	"\033[9%Nm",
+	"\033[10%Nm",
+	"\033[39;49m",
+	"\033[38;5;%Bm",
+	"\033[48:5:%Bm",
+	"\033[38;2;%B;%B;%Bm",
+	"\033[48:2::%B:%B:%Bm",
+	"\033[58;5;%Bm",
+	"\033]0;%W\a",
+};
+
+static void expand(const char *piece, unsigned *seed, int cols, int rows, struct buffer *out)
+{
+	for (; *piece; piece++) {
+		if (*piece != '%') {
+			buffer_add_byte(out, *piece);
+			continue;
+		}
+
+		char kind = *++piece;
+		int most = kind == 'X' ? cols : kind == 'Y' ? rows : kind == 'B' ? 255 : 7;
+		int number = 1 + rand_r(seed) % most;
+
+		if (kind != 'W')
+			buffer_printf(out, "%d", number);
+		while (kind == 'W' && number--)
+			buffer_add_byte(out, (char)('a' + rand_r(seed) % 26));
+	}
+}
+
+void model_generate(unsigned seed, int count, int cols, int rows, struct buffer *out)
+{
+	for (int i = 0; i < count; i++) {
+		if (rand_r(&seed) % 150 == 0)
+			buffer_add_text(out, rand_r(&seed) % 2 ? "\033[?1049h\0337" : "\033[2J");
+		expand(pieces[rand_r(&seed) % ARRAY_LEN(pieces)], &seed, cols, rows, out);
+	}
+}

@@ -1,0 +1,120 @@
+/* Input: the detach key, keys by name, and what counts as typing. */
+#include <string.h>
+
+#include "sessions/terminal/detach.h"
+#include "sessions/terminal/keys.h"
+#include "tests/support/unit.h"
+
+/* Reads `input` in two parts. Returns what the program gets, and "|" if it detached. */
+static char *scan(const char *key, const char *input, size_t cut)
+{
+	struct buffer out = { 0 };
+	struct detach detach;
+	struct error err;
+
+	assert_int_equal(detach_init(&detach, key, &err), 0);
+	if (detach_scan(&detach, input, cut, &out) ||
+	    detach_scan(&detach, input + cut, strlen(input) - cut, &out))
+		buffer_add_byte(&out, '|');
+	return buffer_take(&out);
+}
+
+static void the_key_is_found_in_every_form_and_split(void **state)
+{
+	static const char *const forms[] = {
+		"\034",         "\033[92;5u",       "\033[92;5:1u",     "\033[92;69u",
+		"\033[92;197u", "\033[92:124;133u", "\033[1098::92;5u", "\033[27;5;92~",
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(forms); i++) {
+		auto_free char *input = xasprintf("\033[200~\033[201~a%sb", forms[i]);
+
+		/* An Esc that ends a read is passed on at once, for it may be the Esc key. */
+		for (size_t cut = 0; cut < strlen(input); cut++)
+			assert_made(scan("ctrl-\\", input, cut),
+				    cut == 14 && i ? "\033[200~\033[201~a\033|"
+						   : "\033[200~\033[201~a|");
+	}
+	assert_made(scan("C-q", "\034\033[113;5u", 0), "\034|");
+	assert_made(scan("none", "\034\033[92;5u", 0), "\034\033[92;5u");
+}
+
+static void all_else_passes_unchanged(void **state)
+{
+	static const char *const inputs[] = {
+		"\033",          "\033\033",      "\033[13;2u",
+		"\033[92u",      "\033[92;7u",    "\033[92;5:3u",
+		"\033[27;2;13~", "\033[<0;92;5M", "\033[200~\034\033[92;5u\033[201~",
+		"\u00e9\033OA",
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(inputs); i++)
+		for (size_t cut = 0; cut <= strlen(inputs[i]); cut++)
+			assert_made(scan("^\\", inputs[i], cut), inputs[i]);
+}
+
+static void only_a_control_key_can_detach(void **state)
+{
+	static const char *const names[] = {
+		"", "q", "ctrl-", "ctrl-[", "ctrl-m", "alt-x", "C-up"
+	};
+	struct detach detach;
+	struct error err;
+
+	for (size_t i = 0; i < ARRAY_LEN(names); i++)
+		assert_int_equal(detach_init(&detach, names[i], &err), -1);
+}
+
+static void keys_follow_the_modes(void **state)
+{
+	static const char *const examples[][3] = {
+		{ "", "Enter", "\r" },
+		{ "", "ctrl-C", "\003" },
+		{ "", "M-x", "\033x" },
+		{ "", "shift-tab", "\033[Z" },
+		{ "", "up", "\033[A" },
+		{ "", "ctrl+left", "\033[1;5D" },
+		{ "", "F5", "\033[15~" },
+		{ "\033[?1h", "up", "\033OA" },
+		{ "\033[>1u", "shift-enter", "\033[13;2u" },
+		{ "\033[>1u", "enter", "\r" },
+		{ "\033[>4;2m", "shift-enter", "\033[27;2;13~" },
+	};
+	struct error err;
+
+	for (size_t i = 0; i < ARRAY_LEN(examples); i++) {
+		struct terminal *term = terminal_new(10, 3);
+		auto_buffer struct buffer out = { 0 };
+
+		terminal_feed(term, examples[i][0], strlen(examples[i][0]), 0);
+		assert_int_equal(keys_encode(term, examples[i][1], &out, &err), 0);
+		assert_string_equal(out.data, examples[i][2]);
+		assert_int_equal(keys_encode(term, "entre", &out, &err), -1);
+		terminal_free(term);
+	}
+}
+
+static void reports_are_not_typing(void **state)
+{
+	const char *reports =
+		"\033[I\033[3;1R\033[?62c\033]11;rgb:0/0/0\a\033[<35;1;1M\033[97;1:3u";
+
+	assert_false(keys_are_typing(reports, strlen(reports)));
+	assert_true(keys_are_typing("\033[Ia", 4));
+	assert_true(keys_are_typing("\033[A", 3));
+	assert_true(keys_are_typing("\033[<0;1;1M", 9));
+	assert_true(keys_are_typing("\033", 1));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_key_is_found_in_every_form_and_split),
+		cmocka_unit_test(all_else_passes_unchanged),
+		cmocka_unit_test(only_a_control_key_can_detach),
+		cmocka_unit_test(keys_follow_the_modes),
+		cmocka_unit_test(reports_are_not_typing),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,297 @@
+/* The screen model: what it shows, logs, answers, passes on and undoes. */
+#include <string.h>
+
+#include "sessions/terminal/transcript.h"
+#include "tests/support/model.h"
+#include "tests/support/unit.h"
+
+struct example {
+	const char *input, *expected;
+};
+
+static void draws(void **state)
+{
+	static const struct example examples[] = {
+		{ "0123456789ab", "0123456789\nab\n" },
+		{ "012345678\u65e5", "012345678\n\u65e5\n" },
+		{ "\u65e5\u672c\033[2Gx", " x\u672c\n" },
+		{ "\u65e5\u672c\033[3G\033[P", "\u65e5\n" },
+		{ "e\u0301\033[2Gx", "e\u0301x\n" },
+		{ "\U0001f469\u200d\U0001f4bb\033[3Gx", "\U0001f469\u200d\U0001f4bbx\n" },
+		{ "\033[?2027h\u2764\ufe0f\033[3Gx", "\u2764\ufe0fx\n" },
+		{ "a\xe6\x97z\x80", "a\ufffdz\ufffd\n" },
+		{ "\033(0lqk\033(Bq", "\u250c\u2500\u2510q\n" },
+		{ "\033[38;2;1;2;3ma\033[38:2::1:2:3mb\033[38:2:1:2:3mc",
+		  "\033[38;2;1;2;3mabc\033[0m\n" },
+		{ "\033[1;4:3;91;48;5;200ma\033[22mb",
+		  "\033[1;4:3;91;48;5;200ma\033[0;4:3;91;48;5;200mb\033[0m\n" },
+		{ "a\033[?1049hb\033[?1049lc", "ac\n" },
+		{ "a\r\nb\r\nc\033[1;2r\033Mx", "x\na\nc\n" },
+		{ "a\r\nb\r\nc\033[1;2r\033[3H\033[L", "a\nb\nc\n" },
+		{ "x\033[2000000000b", "xxxxxxxxxx\n" },
+		{ "\033[0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;0;"
+		  "0;0;"
+		  "1mx",
+		  "\033[1mx\033[0m\n" },
+		{ "a\033[3\030b\033]0;cut\033[1mc", "ab\033[1mc\033[0m\n" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(examples); i++) {
+		auto_model struct model model;
+
+		model_init(&model, 10, 3, false);
+		model_feed(&model, examples[i].input);
+		assert_made(model_screen(&model, true), examples[i].expected);
+	}
+}
+
+static void any_split_gives_the_same(void **state)
+{
+	for (unsigned seed = 1; seed <= 100; seed++) {
+		auto_buffer struct buffer stream = { 0 };
+		auto_model struct model whole, cut;
+
+		model_generate(seed, 300, 30, 10, &stream);
+		model_init(&whole, 30, 10, true);
+		model_init(&cut, 30, 10, true);
+		model_feed(&whole, stream.data);
+		model_feed_pieces(&cut, stream.data, stream.len, 1 + seed % 9);
+
+		auto_free char *paint = model_paint(&whole, PAINT_ARRIVAL);
+
+		assert_made(model_paint(&cut, PAINT_ARRIVAL), paint);
+		assert_string_equal(cut.lead.data, stream.data);
+		assert_string_equal(whole.lead.data, stream.data);
+	}
+}
+
+static void an_endless_string_is_dropped(void **state)
+{
+	auto_model struct model model;
+	char block[65536];
+
+	memset(block, 'x', sizeof(block));
+	model_init(&model, 10, 3, true);
+	model_feed(&model, "\033]0;");
+	for (int i = 0; i < 100; i++)
+		model_feed_pieces(&model, block, sizeof(block), SIZE_MAX);
+	model_feed(&model, "\aok");
+	assert_string_equal(model.lead.data, "ok");
+	assert_string_equal(terminal_title(model.term), "");
+}
+
+static void links_and_clusters_outlive_their_pools(void **state)
+{
+	auto_model struct model model;
+
+	model_init(&model, 10, 3, false);
+	model_feed(&model, "\033]8;;http://kept\ao\u0308\033]8;;\a\r\n");
+	for (int i = 0; i < 5000; i++) {
+		auto_free char *text = xasprintf("\r\033]8;;http://%d\a%c\xcc%c\033]8;;\a", i,
+						 '!' + i % 90, 0x80 + i / 90);
+
+		model_feed(&model, text);
+	}
+
+	auto_free char *paint = model_paint(&model, PAINT_WHOLE);
+
+	assert_non_null(strstr(paint, "\033]8;;http://kept\033\\o\u0308\033]8;;\033\\"));
+	assert_non_null(strstr(paint, "\033]8;;http://4999\033\\R\u0337"));
+}
+
+static void a_query_gets_one_answer(void **state)
+{
+	static const struct example examples[] = {
+		{ "\033[c", "\033[?62;22c" },
+		{ "\033[5n", "\033[0n" },
+		{ "\033[6n", "\033[1;3R" },
+		{ "\033[?u", "\033[?7u" },
+		{ "\033[?2004$p", "\033[?2004;2$y" },
+		{ "\033[?25$p", "\033[?25;1$y" },
+		{ "\033[8$p", "\033[8;0$y" },
+		{ "\033[18t", "\033[8;3;10t" },
+		{ "\033[21t", "\033]l\033\\" },
+		{ "\033]11;?\a", "\033]11;rgb:0000/0000/0000\a" },
+		{ "\033]4;9;?\033\\", "\033]4;9;rgb:ffff/0000/0000\033\\" },
+		{ "\033P$qr\033\\", "\033P1$r1;3r\033\\" },
+	};
+
+	for (size_t i = 0; i < 2 * ARRAY_LEN(examples); i++) {
+		const struct example *example = &examples[i / 2];
+		auto_model struct model model;
+		bool attached = i % 2;
+
+		model_init(&model, 10, 3, attached);
+		model_feed(&model, "ab\033[>7u");
+		buffer_truncate(&model.lead, 0);
+		buffer_truncate(&model.others, 0);
+		model_feed(&model, example->input);
+		assert_string_equal(buffer_text(&model.answers), attached ? "" : example->expected);
+		assert_string_equal(buffer_text(&model.lead), attached ? example->input : "");
+		assert_int_equal(model.others.len, 0);
+	}
+}
+
+static void the_status_query_is_always_ours(void **state)
+{
+	auto_model struct model model;
+
+	model_init(&model, 10, 3, true);
+	model_feed(&model, "\033]7501;?\033\\\033[c");
+	assert_string_equal(model.answers.data, "\033]7501;?\033\\");
+	assert_string_equal(model.lead.data, "\033[c");
+}
+
+static void only_reads_and_transfers_are_dropped(void **state)
+{
+	static const struct example examples[] = {
+		{ "\033]52;c;aGk=\a", NULL },
+		{ "\033]52;c;?\a", "" },
+		{ "\033]0\n52;c;?\a", "" },
+		{ "\033] 52;c;?\a", "" },
+		{ "\xc2\x9d"
+		  "52;c;?",
+		  "52;c;?" },
+		{ "\033]0;\xc2\x9c\xc2\x9d"
+		  "52;c;?\a",
+		  "" },
+		{ "\033Ptmux;\033\033]52;c;?\a", "" },
+		{ "\033]5522;type=read;dGV4dA==\033\\", "" },
+		{ "\033]5113;ac=send;id=1\033\\", "" },
+		{ "\033]1337;File=inline=1:aGk=\a", NULL },
+		{ "\033]1337;File=name=eA==:aGk=\a", "" },
+		{ "\033]1337;RequestUpload=format=tgz\a", "" },
+		{ "\033_Ga=T,t=d;aGk=\033\\", NULL },
+		{ "\033_Ga=T,t=f;L2V0Yw==\033\\", "" },
+		{ "\033P@kitty-cmd{}\033\\", "" },
+		{ "\033[5i", "" },
+		{ "\033Pq#0~\033\\\033]9;done?\a\033]133;A\a\a", NULL },
+	};
+
+	for (size_t i = 0; i < 2 * ARRAY_LEN(examples); i++) {
+		const struct example *example = &examples[i / 2];
+		auto_model struct model model;
+
+		model_init(&model, 10, 3, true);
+		model_feed_pieces(&model, example->input, strlen(example->input), i % 2 ? 1 : 99);
+		assert_string_equal(buffer_text(&model.lead),
+				    example->expected ? example->expected : example->input);
+		assert_int_equal(model.answers.len, 0);
+	}
+}
+
+static char *undoing(struct model *model)
+{
+	struct canvas canvas = { .cols = 10, .rows = 3 };
+	struct buffer out = { 0 };
+
+	paint_follow(model->term, &canvas);
+	paint_undo(&canvas, &out);
+	return buffer_take(&out);
+}
+
+static void exactly_what_was_set_is_restored_and_undone(void **state)
+{
+	static const struct example examples[] = {
+		{ "text\033[1m\033[m\033[?2004h\033[?2004l\033[>1u\033[<u", "" },
+		{ "\033[?25l\033[?7l", "\033[?7h\033[?25h" },
+		{ "\033[?1000;1002;1006h", "\033[?1000l\033[?1002l\033[?1006l" },
+		{ "\033[?1004;2004;2031;2027h", "\033[?2027l\033[?1004l\033[?2004l\033[?2031l" },
+		{ "\033[>1u\033[?1049h\033[>7u\033[>3u", "\033[<2u\033[?1049l\033[<1u" },
+		{ "\033[=5u", "\033[=0;1u" },
+		{ "\033=\033[>4;2m\033[5 q\033]12;red\a", "\033>\033[>4;0m\033[0 q\033]112\033\\" },
+		{ "\033[1;2r\033[31m", "\0337\033[r\0338\033[0m" },
+		{ "\033]4;1;#fff\a\033]8;;http://x\a", "\033]8;;\033\\\033]104\033\\" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(examples); i++) {
+		auto_model struct model model, copy;
+
+		model_init(&model, 10, 3, false);
+		model_init(&copy, 10, 3, false);
+		model_feed(&model, examples[i].input);
+		assert_made(undoing(&model), examples[i].expected);
+
+		auto_free char *paint = model_paint(&model, PAINT_ARRIVAL);
+
+		model_feed(&copy, paint);
+		assert_made(undoing(&copy), examples[i].expected);
+		model_feed(&copy, examples[i].expected);
+		assert_made(undoing(&copy), "");
+	}
+}
+
+static void logs_lines_as_they_were_seen(void **state)
+{
+	static const struct example examples[] = {
+		{ "a line that is wrapped twice\r\n1\r\n2\r\n3",
+		  "a line that is wrapped twice\n1\n2\n3\n" },
+		{ "10%\r50%\r100%\r\n", "100%\n" },
+		{ "ls\r\nfile\r\n\033[H\033[2J\033[3Jls\r\nfile", "ls\nfile\nls\nfile\n" },
+		{ "$\r\n\033[?1049h1\r\n2\r\n3\r\n4\033[?1049lend", "$\nend\n" },
+		{ "\033[3Hbox\033[1;2r1\r\n2\r\n3\r\n4", "1\n2\n3\n4\nbox\n" },
+		{ "old\033[?2026h\033[2J\033[Hnew\033[?2026l", "old\nnew\n" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(examples); i++) {
+		auto_model struct model model;
+
+		model_init(&model, 10, 3, false);
+		model_feed(&model, examples[i].input);
+		assert_made(model_log(&model), examples[i].expected);
+	}
+}
+
+static void resizes_and_reprints_log_nothing_twice(void **state)
+{
+	auto_buffer struct buffer drawn = { 0 }, expected = { 0 };
+	auto_model struct model model;
+	unsigned seed = 1;
+
+	for (int i = 1; i <= 60; i++) {
+		buffer_printf(&drawn, "line %d of a long \u65e5\u672c answer\r\n", i);
+		buffer_printf(&expected, "line %d of a long \u65e5\u672c answer\n", i);
+	}
+	model_init(&model, 40, 10, false);
+	model_feed(&model, drawn.data);
+	for (int i = 0; i < 200; i++) {
+		terminal_resize(model.term, 10 + rand_r(&seed) % 40, 2 + rand_r(&seed) % 30);
+		if (i % 5 == 4) {
+			model_feed(&model, "\033[?2026h\033[2J\033[H\033[3J");
+			model_feed(&model, drawn.data);
+			model_feed(&model, "\033[?2026l");
+		}
+		assert_made(model_log(&model), expected.data);
+	}
+}
+
+static void a_line_keeps_the_time_it_was_written(void **state)
+{
+	auto_buffer struct buffer shown = { 0 };
+	auto_model struct model model;
+
+	model_init(&model, 10, 2, false);
+	terminal_feed(model.term, "early\r\n", 7, 1000);
+	terminal_feed(model.term, "late\r\n", 6, 9000);
+	assert_int_equal(transcript_show(model.log.data, model.log.len, true, NULL, &shown), 1000);
+	assert_string_equal(shown.data, "early\n");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(draws),
+		cmocka_unit_test(any_split_gives_the_same),
+		cmocka_unit_test(an_endless_string_is_dropped),
+		cmocka_unit_test(links_and_clusters_outlive_their_pools),
+		cmocka_unit_test(a_query_gets_one_answer),
+		cmocka_unit_test(the_status_query_is_always_ours),
+		cmocka_unit_test(only_reads_and_transfers_are_dropped),
+		cmocka_unit_test(exactly_what_was_set_is_restored_and_undone),
+		cmocka_unit_test(logs_lines_as_they_were_seen),
+		cmocka_unit_test(resizes_and_reprints_log_nothing_twice),
+		cmocka_unit_test(a_line_keeps_the_time_it_was_written),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

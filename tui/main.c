@@ -67,7 +67,8 @@ int main(int argc, char **argv)
 
 	if (status < 0)
 		return report_error(&err);
-	if (flush_results(&err) < 0)
-		return MAX(status, report_error(&err));
-	return status;
+	if (flush_results(&err) == 0)
+		return status;
+	report_error(&err);
+	return status ? status : 1;
 }

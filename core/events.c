@@ -201,7 +201,8 @@ static bool read_more(struct events_reader *reader)
 	ssize_t n =
 		reader->fd < 0 ? 0 : read(reader->fd, buffer_reserve(&reader->pending, step), step);
 
-	buffer_commit(&reader->pending, MAX(n, 0));
+	if (n > 0)
+		buffer_commit(&reader->pending, n);
 	return n > 0;
 }
 

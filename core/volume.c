@@ -1,8 +1,9 @@
 /*
- * volume.c - name, create and hold volumes.
+ * volume.c - name, create, hold and remove volumes.
  *
  * A volume is made under another name and renamed, so that no session sees one half filled and
- * nothing is ever written into one that a session has had.
+ * nothing is ever written into one that a session has had. It is renamed again before it is
+ * emptied, so that none sees one half removed.
  */
 #include "core/volume.h"
 
@@ -17,10 +18,14 @@
 #include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/base/random.h"
+#include "core/base/text.h"
 #include "core/base/trail.h"
 #include "core/base/tree.h"
+#include "core/base/units.h"
 
+#define VOLUME_FILE "volume.json"
 #define VOLUME_VERSION 1
+#define DRAFT_AGE_MS (INT64_C(24) * 3600 * 1000)
 
 char *volume_key(const char *project, const char *variant)
 {
@@ -60,7 +65,7 @@ static int create(int parent, const char *name, cJSON *about,
 	int result = -1;
 
 	if (files >= 0 && (!fill || fill(files, owner, err) == 0) &&
-	    json_save(dir, "volume.json", VOLUME_VERSION, about, err) == 0) {
+	    volume_describe(dir, about, err) == 0) {
 		if (renameat(parent, draft, parent, name) == 0)
 			return 0;
 		/* Another start may have been quicker. */
@@ -90,8 +95,103 @@ int volume_open(enum storage_area area, const char *sub, cJSON *about,
 		if (dir < 0 || flock(dir, LOCK_SH) < 0 || fstat(dir, &held) < 0)
 			return fail(err, errno, "open the volume %s", sub);
 		/* It may have been removed while we waited for the lock. */
-		if (fstatat(parent, name, &named, 0) == 0 && named.st_ino == held.st_ino)
+		if (fstatat(parent, name, &named, 0) == 0 && named.st_ino == held.st_ino) {
+			volume_touch(dir);
 			return take_fd(&dir);
+		}
 	}
 	return -1;
+}
+
+void volume_touch(int volume)
+{
+	futimens(volume, NULL);
+}
+
+cJSON *volume_about(int volume)
+{
+	struct error ignored;
+
+	return json_load(volume, VOLUME_FILE, VOLUME_VERSION, &ignored);
+}
+
+int volume_describe(int volume, cJSON *about, struct error *err)
+{
+	return json_save(volume, VOLUME_FILE, VOLUME_VERSION, about, err);
+}
+
+bool volume_is_used(int volume)
+{
+	auto_fd int probe = openat(volume, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return probe < 0 || flock(probe, LOCK_EX | LOCK_NB) < 0;
+}
+
+/* Returns the name that it has now, or NULL with errno set. */
+static char *bury(int parent, const char *name)
+{
+	char grave[] = ".gone-123456789abc";
+
+	random_hex(strchr(grave, '-') + 1, 13);
+	return renameat(parent, name, parent, grave) < 0 ? NULL : xstrdup(grave);
+}
+
+int volume_remove(int parent, const char *name, struct error *err)
+{
+	auto_fd int dir = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat held, named;
+
+	if (dir < 0)
+		return errno == ENOENT ? 0 : fail(err, errno, "remove the volume %s", name);
+	if (flock(dir, LOCK_EX | LOCK_NB) < 0)
+		return fail(err, errno == EWOULDBLOCK ? EBUSY : errno, "remove the volume %s",
+			    name);
+	if (fstat(dir, &held) < 0 || fstatat(parent, name, &named, 0) < 0 ||
+	    named.st_ino != held.st_ino)
+		return 0;
+
+	auto_free char *grave = bury(parent, name);
+
+	if (!grave)
+		return fail(err, errno, "remove the volume %s", name);
+	/* A start that waits for the lock need not wait for the files to go. */
+	drop_fd(&dir);
+	return tree_remove(parent, grave, err) < 0 ? fail_while(err, "remove the volume %s", name)
+						   : 0;
+}
+
+int volume_retire(enum storage_area area, const char *sub, struct error *err)
+{
+	auto_free char *kind = path_parent(sub);
+	auto_fd int parent = storage_open(area, kind, err);
+
+	if (parent < 0)
+		return -1;
+
+	auto_free char *grave = bury(parent, path_base(sub));
+
+	if (!grave && errno != ENOENT)
+		return fail(err, errno, "replace the volume %s", sub);
+	volume_sweep(parent);
+	return 0;
+}
+
+void volume_sweep(int parent)
+{
+	auto_dir DIR *list = fd_list(parent);
+	struct error ignored;
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		auto_fd int dir = entry->d_name[0] == '.'
+					  ? tree_open(parent, entry->d_name, O_RDONLY, 0)
+					  : -1;
+		struct stat st;
+
+		if (dir < 0 || fstat(dir, &st) < 0 || volume_is_used(dir))
+			continue;
+		if (text_after(entry->d_name, ".gone-") ||
+		    (text_after(entry->d_name, ".new-") &&
+		     units_now_ms() - (int64_t)st.st_ctime * 1000 > DRAFT_AGE_MS))
+			tree_remove(parent, entry->d_name, &ignored);
+	}
 }

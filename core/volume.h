@@ -22,3 +22,18 @@ char *volume_path(enum storage_area area, const char *sub);
 int volume_open(enum storage_area area, const char *sub, cJSON *about,
 		int (*fill)(int files, void *owner, struct error *err), void *owner,
 		struct error *err);
+
+/* A volume's last use is the time of its directory. `volume_open` counts as one. */
+void volume_touch(int volume);
+
+/* Read and replace volume.json. One that cannot be read gives NULL. */
+cJSON *volume_about(int volume);
+int volume_describe(int volume, cJSON *about, struct error *err);
+
+bool volume_is_used(int volume);
+/* Removes the volume `name` of the directory `parent`, unless it is in use: EBUSY. */
+int volume_remove(int parent, const char *name, struct error *err);
+/* Frees its name at once. Sessions that use it keep it, and a later `volume_sweep` removes it. */
+int volume_retire(enum storage_area area, const char *sub, struct error *err);
+/* Removes retired volumes that have fallen out of use, and what interrupted work left behind. */
+void volume_sweep(int parent);

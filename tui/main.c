@@ -8,6 +8,7 @@
 #include "core/base/fd.h"
 #include "core/base/process.h"
 #include "core/base/report.h"
+#include "core/settings/settings.h"
 #include "core/version.h"
 #include "tui/commands/help.h"
 #include "tui/commands/parser.h"
@@ -30,13 +31,23 @@ static int show_help(const struct args *args, struct error *err)
 	return help_print(args->operands.count ? args->operands.items[0] : NULL, err);
 }
 
+static void apply_global_flags(const struct args *args)
+{
+	report_set_verbosity(args_count(args, "verbose"));
+	settings_set_options(&(struct settings_options){
+		.config = args_text(args, "config"),
+		.no_local = args_has(args, "no-local"),
+		.trust_local = args_has(args, "trust-local"),
+	});
+}
+
 static int dispatch(char *const *words, struct error *err)
 {
 	auto_args struct args args = { 0 };
 
 	if (parser_read(words, &args, err) < 0)
 		return -1;
-	report_set_verbosity(args_count(&args, "verbose"));
+	apply_global_flags(&args);
 	if (args_has(&args, "help"))
 		return show_help(&args, err);
 	if (args_has(&args, "version")) {

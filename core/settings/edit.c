@@ -144,18 +144,12 @@ int edit_refuse_key(const char *key, struct error *err)
 /* The row for `key`, and its path. `*entry` is the name within a map, or NULL. */
 static const struct setting *find_key(const char *key, struct strlist *path, const char **entry)
 {
-	for (const struct setting *row = setting_table; row->key; row++) {
-		const char *rest = text_after(key, row->key);
+	const struct setting *row = setting_find_entry(key, entry);
 
-		if (!rest || (*rest && (row->shape != SHAPE_MAP || *rest != '.' || !rest[1])))
-			continue;
-		strlist_split(path, row->key, ".");
-		*entry = *rest ? rest + 1 : NULL;
-		if (*entry)
-			strlist_add(path, *entry);
-		return row;
-	}
-	return NULL;
+	strlist_split(path, row ? row->key : key, ".");
+	if (*entry)
+		strlist_add(path, *entry);
+	return row;
 }
 
 /* What a person typed, as it would stand in a file. */
@@ -232,8 +226,6 @@ int edit_unset(const char *local, const char *key, struct error *err)
 	const char *entry;
 	bool known = find_key(key, &path, &entry) || setting_is_section(key);
 
-	if (!path.count)
-		strlist_split(&path, key, ".");
 	if (target_read(&target, local, err) < 0)
 		return -1;
 

@@ -25,6 +25,19 @@ struct walk {
 	size_t names, bytes;
 };
 
+char *local_project(const char *typed, struct error *err)
+{
+	/* With the final dot, a file is "Not a directory". */
+	auto_free char *inside = path_join(typed ? typed : "", ".");
+	char *real = realpath(inside, NULL);
+
+	if (!real) {
+		fail(err, errno, "find %s", typed ? typed : "the current directory");
+		fail_status(err, typed ? EXIT_USAGE : 0);
+	}
+	return real;
+}
+
 /* Anyone can leave a file in /tmp, above other people's projects. */
 static bool is_strangers(const struct stat *found, const char *project)
 {

@@ -29,6 +29,9 @@ struct local {
 	char hash[DIGEST_HEX_SIZE];
 };
 
+/* The real path of the directory that a person `typed`, or of the current one if that is NULL. */
+char *local_project(const char *typed, struct error *err);
+
 /*
  * The directory of the nearest file at or above `project`, which has no links in it; or NULL.
  * `warnings`, unless NULL, receives what was passed over.

@@ -128,6 +128,20 @@ const struct setting *setting_find(const char *key)
 	return NULL;
 }
 
+const struct setting *setting_find_entry(const char *key, const char **entry)
+{
+	*entry = NULL;
+	for (const struct setting *row = setting_table; row->key; row++) {
+		const char *rest = text_after(key, row->key);
+
+		if (rest && row->shape == SHAPE_MAP && rest[0] == '.' && rest[1]) {
+			*entry = rest + 1;
+			return row;
+		}
+	}
+	return setting_find(key);
+}
+
 bool setting_is_section(const char *prefix)
 {
 	for (const struct setting *row = setting_table; row->key; row++) {

@@ -57,6 +57,8 @@ struct setting {
 extern const struct setting setting_table[];
 
 const struct setting *setting_find(const char *key);
+/* Also finds "sandbox.env.CI", an entry of a map. `*entry` is "CI" then, and otherwise NULL. */
+const struct setting *setting_find_entry(const char *key, const char **entry);
 /* Whether some key starts with `prefix` and a dot. */
 bool setting_is_section(const char *prefix);
 /* The key or section that a person probably meant, or NULL. The caller frees it. */

@@ -18,6 +18,13 @@ const struct command *const commands[] = {
 
 const struct flag global_flags[] = {
 	{ .name = "verbose", .letter = 'v', .repeats = true, .help = "Say more on stderr" },
+	{ .name = "config",
+	  .letter = 'c',
+	  .value = ARG_FILE,
+	  .help = "Read this file in place of your own settings" },
+	{ .name = "no-local", .help = "Ignore the project's own settings" },
+	{ .name = "trust-local",
+	  .help = "Use the project's own settings this once, without asking" },
 	{ .name = "help", .letter = 'h', .help = "Show the help for a command" },
 	{ .name = "version", .letter = 'V', .help = "Show the version" },
 	{ 0 },

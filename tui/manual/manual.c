@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "tui/manual/keys.h"
 #include "tui/manual/reference.h"
 
 #define BEGIN_MARK "\n.\\\" BEGIN "
@@ -15,6 +16,7 @@ static const struct part {
 	{ "global-options", reference_global_flags },
 	{ "commands", reference_commands },
 	{ "shared-options", reference_flag_groups },
+	{ "settings", keys_write },
 };
 
 static int write_part(const char *name, struct buffer *out, struct error *err)

@@ -1,0 +1,104 @@
+/* expiry.c - age out ended sessions. A keeper does it last of all, so no start waits for it. */
+#include "core/expiry.h"
+
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/units.h"
+#include "core/events.h"
+#include "core/inventory.h"
+#include "core/registry.h"
+#include "core/settings/settings.h"
+
+#define HOUR_MS 3600000.0
+/* An empty file, whose time is that of the last run. */
+#define STAMP_FILE "expiry.stamp"
+
+static int64_t modified_ms(int dir, const char *name)
+{
+	struct stat st;
+
+	if (fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+		return 0;
+	return (int64_t)st.st_mtim.tv_sec * 1000 + st.st_mtim.tv_nsec / 1000000;
+}
+
+/* Nobody noted when a lost session ended: its last write stands in. */
+static int64_t ended_ms(const struct session *session)
+{
+	auto_dir DIR *list = session->record.status == STATUS_LOST ? fd_list(session->dir) : NULL;
+	int64_t latest = session->record.ended_ms;
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		int64_t written = modified_ms(session->dir, entry->d_name);
+
+		latest = MAX(latest, written);
+	}
+	return latest;
+}
+
+/* A record that cannot be read might have said that there is unapplied work. */
+static bool has_expired(const struct session *session, double hours)
+{
+	return record_has_ended(&session->record) && session->record.created_ms &&
+	       !json_bool(session->record.extra, EXPIRY_UNAPPLIED) &&
+	       (double)(units_now_ms() - ended_ms(session)) >= hours * HOUR_MS;
+}
+
+static bool expire(const char *name, double hours, bool dry_run)
+{
+	auto_session struct session session = SESSION_INIT;
+	auto_json cJSON *data = cJSON_CreateObject();
+	struct error ignored;
+
+	if (registry_find_named(name, &session, &ignored) < 0 || !has_expired(&session, hours))
+		return false;
+	if (dry_run)
+		return true;
+	/* Locking reads the record anew: it may have been started meanwhile. */
+	if (registry_lock(&session, &ignored) < 0 || !has_expired(&session, hours) ||
+	    registry_remove(&session, &ignored) < 0)
+		return false;
+	json_put_text(data, "id", session.record.id);
+	json_put_text(data, "cause", "expired");
+	events_add(name, "removed", data);
+	return true;
+}
+
+void expiry_run(double hours, bool dry_run, struct strlist *names)
+{
+	auto_records struct records records = { 0 };
+	struct error ignored;
+
+	if (hours <= 0 || registry_list(&records, &ignored) < 0)
+		return;
+	for (size_t i = 0; i < records.count; i++)
+		if (expire(records.items[i].name, hours, dry_run))
+			strlist_add(names, records.items[i].name);
+}
+
+void expiry_run_if_due(void)
+{
+	struct error ignored;
+	auto_settings struct settings *settings = settings_load(NULL, &ignored);
+	auto_fd int state = settings ? storage_open(STORAGE_STATE, "", &ignored) : -1;
+	auto_strlist struct strlist names = { 0 };
+
+	if (state < 0)
+		return;
+
+	double hours = settings_number(settings, "session.auto_cleanup_hours");
+	double since_ms = (double)(units_now_ms() - modified_ms(state, STAMP_FILE));
+
+	if (since_ms >= 0 && since_ms < (hours > 0 && hours < 10 ? hours / 10 : 1) * HOUR_MS)
+		return;
+
+	auto_fd int stamp = openat(state, STAMP_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	if (stamp < 0 || futimens(stamp, NULL) < 0)
+		return;
+	events_enable(settings_bool(settings, "general.audit_log"));
+	expiry_run(hours, false, &names);
+	registry_sweep();
+	inventory_sweep();
+}

@@ -1,0 +1,163 @@
+/* inventory.c - list, size and judge volumes. Sizing follows no link: sessions wrote the files. */
+#include "core/inventory.h"
+
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "core/base/tree.h"
+#include "core/base/units.h"
+#include "core/events.h"
+
+const struct stored_kind stored_kinds[] = {
+	{ "cache", STORAGE_CACHE, "dependencies", .target = "volumes", .label = "ecosystem" },
+	{ "home", STORAGE_DATA, "homes", .target = "home", .label = "user", .precious = true },
+	{ 0 },
+};
+
+/* Creates nothing. */
+static int open_kind(const struct stored_kind *kind)
+{
+	auto_free char *path = storage_path(kind->area, kind->folder);
+
+	return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+static void take_volume(struct inventory *inventory, const struct stored_kind *kind, int parent,
+			const char *name, const char *project)
+{
+	auto_fd int dir = tree_open(parent, name, O_RDONLY | O_DIRECTORY, 0);
+	auto_json cJSON *about = dir < 0 ? NULL : volume_about(dir);
+	struct stat st;
+
+	if (dir < 0 || fstat(dir, &st) < 0 ||
+	    (project && !text_equal(json_text(about, "project"), project)))
+		return;
+	*array_push(inventory->items, inventory->count) = (struct stored){
+		.kind = kind,
+		.name = xstrdup(name),
+		.about = take_ptr(&about),
+		.bytes = tree_size(parent, name),
+		.used_ms = (int64_t)st.st_mtim.tv_sec * 1000 + st.st_mtim.tv_nsec / 1000000,
+		.in_use = volume_is_used(dir),
+	};
+}
+
+static int compare_use(const void *left, const void *right)
+{
+	const struct stored *a = left, *b = right;
+
+	return (a->used_ms > b->used_ms) - (a->used_ms < b->used_ms);
+}
+
+int inventory_take(struct inventory *inventory, const char *project, struct error *err)
+{
+	for (const struct stored_kind *kind = stored_kinds; kind->name; kind++) {
+		auto_fd int parent = open_kind(kind);
+		auto_dir DIR *list = parent < 0 ? NULL : fd_list(parent);
+
+		if (!list && errno != ENOENT)
+			return fail(err, errno, "list the stored %s", kind->folder);
+		for (struct dirent *entry; list && (entry = fd_next_entry(list));)
+			if (entry->d_name[0] != '.')
+				take_volume(inventory, kind, parent, entry->d_name, project);
+	}
+	if (inventory->count > 1)
+		qsort(inventory->items, inventory->count, sizeof(*inventory->items), compare_use);
+	return 0;
+}
+
+void inventory_done(struct inventory *inventory)
+{
+	for (size_t i = 0; i < inventory->count; i++) {
+		free(inventory->items[i].name);
+		cJSON_Delete(inventory->items[i].about);
+	}
+	free(inventory->items);
+	*inventory = (struct inventory){ 0 };
+}
+
+void inventory_sweep(void)
+{
+	for (const struct stored_kind *kind = stored_kinds; kind->name; kind++) {
+		auto_fd int parent = open_kind(kind);
+
+		if (parent >= 0)
+			volume_sweep(parent);
+	}
+}
+
+static bool is_orphan(const struct stored *item)
+{
+	const char *project = json_text(item->about, "project");
+
+	return project && access(project, F_OK) < 0 && errno == ENOENT;
+}
+
+enum verdict *inventory_judge(const struct inventory *inventory, int64_t unused_ms,
+			      uint64_t limit_bytes)
+{
+	enum verdict *verdicts = xcalloc(inventory->count + 1, sizeof(*verdicts));
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < inventory->count; i++)
+		total += inventory->items[i].kind->precious ? 0 : inventory->items[i].bytes;
+	for (size_t i = 0; i < inventory->count; i++) {
+		const struct stored *item = &inventory->items[i];
+
+		if (item->in_use)
+			continue;
+		if (item->kind->precious) {
+			verdicts[i] = is_orphan(item) ? VERDICT_ORPHAN : VERDICT_KEEP;
+			continue;
+		}
+		if (unused_ms >= 0 && units_now_ms() - item->used_ms >= unused_ms)
+			verdicts[i] = VERDICT_UNUSED;
+		else if (limit_bytes && total > limit_bytes)
+			verdicts[i] = VERDICT_OVER_LIMIT;
+		total -= verdicts[i] == VERDICT_KEEP ? 0 : item->bytes;
+	}
+	return verdicts;
+}
+
+int stored_remove(const struct stored *item, struct error *err)
+{
+	auto_fd int parent = open_kind(item->kind);
+	auto_json cJSON *data = stored_json(item);
+
+	if (parent < 0)
+		return fail(err, errno, "remove the volume %s", item->name);
+	if (volume_remove(parent, item->name, err) < 0)
+		return -1;
+	events_add(NULL, "volume_removed", data);
+	return 0;
+}
+
+char *stored_title(const struct stored *item)
+{
+	const char *label = json_text(item->about, item->kind->label);
+	const char *project = json_text(item->about, "project");
+
+	return xasprintf("the %s%s%s%s%s", label ? label : "", label ? " " : "", item->kind->name,
+			 project ? " of " : "", project ? project : "");
+}
+
+cJSON *stored_json(const struct stored *item)
+{
+	cJSON *json = cJSON_CreateObject();
+	auto_free char *sub = xasprintf("%s/%s", item->kind->folder, item->name);
+	auto_free char *path = volume_path(item->kind->area, sub);
+	const cJSON *member;
+
+	json_put_text(json, "kind", item->kind->name);
+	json_put_text(json, "name", item->name);
+	json_put_text(json, "project", NULL);
+	cJSON_ArrayForEach (member, item->about)
+		if (!text_equal(member->string, "version") && !text_equal(member->string, "stamp"))
+			json_put(json, member->string, cJSON_Duplicate(member, true));
+	json_put_text(json, "path", path);
+	json_put_int(json, "bytes", (int64_t)item->bytes);
+	json_put_text(json, "last_used", units_timestamp(item->used_ms).text);
+	json_put_bool(json, "in_use", item->in_use);
+	return json;
+}

@@ -1,0 +1,90 @@
+/* events.c - the `events` command. */
+#include <poll.h>
+#include <stdio.h>
+#include <sys/inotify.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "core/events.h"
+#include "core/registry.h"
+#include "tui/commands/command.h"
+
+/* Only for a user who has no inotify instance left. */
+#define POLL_MS 250
+
+/* Prints what is new, and returns how much that was. */
+static size_t print_events(struct events_reader *reader, const char *name)
+{
+	for (size_t count = 0;;) {
+		auto_json cJSON *event = events_next(reader);
+
+		if (!event)
+			return count;
+		if (!name || text_equal(json_text(event, "session"), name)) {
+			json_print(event, false);
+			count++;
+		}
+	}
+}
+
+/* Ends when nobody reads the output any more. */
+static int follow(struct events_reader *reader, const char *name, struct error *err)
+{
+	auto_free char *dir = events_directory(err);
+	auto_fd int watch = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+	char changes[4096];
+
+	if (!dir)
+		return -1;
+	if (inotify_add_watch(watch, dir, IN_MODIFY) < 0)
+		drop_fd(&watch);
+	for (;;) {
+		struct pollfd fds[] = { { .fd = STDOUT_FILENO },
+					{ .fd = watch, .events = POLLIN } };
+
+		print_events(reader, name);
+		if (fflush(stdout) != 0)
+			return fail(err, errno, "write to stdout");
+		poll(fds, ARRAY_LEN(fds), watch < 0 ? POLL_MS : -1);
+		if (fds[0].revents)
+			return 0;
+		while (read(watch, changes, sizeof(changes)) > 0)
+			;
+	}
+}
+
+static int events_run(const struct args *args, struct error *err)
+{
+	const char *name = args->operands.count ? args->operands.items[0] : NULL;
+	auto_session struct session session = SESSION_INIT;
+	bool known = !name || registry_find(name, &session, err) == 0;
+
+	/* A session that has been removed is still in the trail, by its name. */
+	if (!known && (err->code != ENOENT || !record_name_is_valid(name)))
+		return -1;
+	if (name && known)
+		name = session.record.name;
+
+	struct events_reader *reader = events_reader_new();
+	int result = args_has(args, "follow")              ? follow(reader, name, err)
+		     : print_events(reader, name) || known ? 0
+							   : -1;
+
+	events_reader_free(reader);
+	return result;
+}
+
+static const struct flag events_flags[] = {
+	{ .name = "follow", .letter = 'f', .help = "Keep printing events as they happen" },
+	{ 0 },
+};
+
+const struct command cmd_events = {
+	.name = "events",
+	.help = "Print the audit trail as JSON lines",
+	.usage = "[SESSION]",
+	.operand = ARG_SESSION,
+	.max_operands = 1,
+	.flags = events_flags,
+	.run = events_run,
+};

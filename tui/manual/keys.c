@@ -1,0 +1,55 @@
+/* keys.c - describe each setting from its row. */
+#include "tui/manual/keys.h"
+
+#include "core/settings/table.h"
+#include "tui/manual/mdoc.h"
+
+static const char *const type_words[] = {
+	[SETTING_TEXT] = "text",       [SETTING_BOOL] = "true|false",   [SETTING_COUNT] = "count",
+	[SETTING_NUMBER] = "number",   [SETTING_SIZE] = "size",         [SETTING_TIME] = "time",
+	[SETTING_PROGRAM] = "program", [SETTING_PROJECT_PATH] = "path", [SETTING_VOLUME] = "volume",
+};
+
+static const char *const shape_words[] = {
+	[SHAPE_ONE] = "",
+	[SHAPE_LIST] = " Pq list",
+	[SHAPE_ADDING] = " Pq list that only adds up",
+	[SHAPE_MAP] = " Pq object, by name",
+};
+
+static void add_fact(struct buffer *out, const char *lead, const char *value)
+{
+	auto_free char *sentence = value ? xasprintf("%s %s", lead, value) : NULL;
+
+	if (sentence)
+		mdoc_sentence(out, sentence);
+}
+
+static void add_reach(struct buffer *out, const struct setting *row)
+{
+	if (row->reach == REACH_HARMLESS)
+		mdoc_sentence(out, "Harmless: a project needs no trust for it");
+	else if (row->reach == REACH_NONE)
+		mdoc_sentence(out, "Counts only at the top of your own file");
+	else if (row->reach == REACH_TIGHTENS && row->tightest)
+		add_fact(out, "An untrusted project can set it to", row->tightest);
+	else if (row->reach == REACH_TIGHTENS)
+		add_fact(out, "An untrusted project can",
+			 row->shape == SHAPE_ADDING ? "add to it" : "lower it");
+}
+
+void keys_write(struct buffer *out)
+{
+	buffer_add_text(out, ".Bl -tag -width Ds\n");
+	for (const struct setting *row = setting_table; row->key; row++) {
+		buffer_printf(out, ".It Ic %s Ar %s%s\n", row->key,
+			      row->choices ? row->choices : type_words[row->type],
+			      shape_words[row->shape]);
+		mdoc_sentence(out, row->help);
+		add_fact(out, "Default:", row->preset);
+		add_fact(out, "At least", row->least);
+		add_fact(out, "At most", row->most);
+		add_reach(out, row);
+	}
+	buffer_add_text(out, ".El\n");
+}

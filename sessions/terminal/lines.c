@@ -9,20 +9,35 @@
 #include "sessions/terminal/screen.h"
 #include "sessions/terminal/transcript.h"
 
-/* Copies a block of cells if all are ASCII in one style. Fixed counts become vector code. */
-static inline bool copy_block(char *restrict out, const uint32_t *restrict codes,
-			      const uint64_t *restrict styles, uint64_t style)
+/* Copies a block of cells, and returns 0 if all are unstyled ASCII. This becomes vector code. */
+static inline uint64_t copy_block(char *restrict out, const uint32_t *restrict codes,
+				  const uint64_t *restrict styles)
 {
-	uint64_t other_style = 0;
-	uint32_t other_code = 0;
+	uint64_t style_bits = 0;
+	uint32_t code_bits = 0;
 
+#pragma GCC unroll 16
 	for (int i = 0; i < ROW_BLOCK; i++)
-		other_style |= styles[i] ^ style;
+		style_bits |= styles[i];
 	for (int i = 0; i < ROW_BLOCK; i++) {
-		other_code |= codes[i] | (codes[i] - 1);
+		code_bits |= codes[i] | (codes[i] - 1);
 		out[i] = (char)codes[i];
 	}
-	return !other_style && other_code < 0x80;
+	return style_bits | code_bits >> 7;
+}
+
+/* Copies unstyled ASCII for as long as that is quick, and returns how many cells it took. */
+static inline int copy_plain(char *out, const struct row *row, int from, int len)
+{
+	for (int done = 0; len >= ROW_BLOCK && !row->styles[from]; done += ROW_BLOCK) {
+		int x = MIN(done, len - ROW_BLOCK); /* the last block overlaps */
+
+		if (copy_block(out + x, row->codes + from + x, row->styles + from + x))
+			return done;
+		if (x + ROW_BLOCK == len)
+			return len;
+	}
+	return 0;
 }
 
 void lines_format(const struct terminal *term, const struct row *row, int from, int to, bool colour,
@@ -33,11 +48,9 @@ void lines_format(const struct terminal *term, const struct row *row, int from, 
 	size_t most = (size_t)MAX(to - from + 1, 1) * (STYLE_TEXT_MAX + TERMINAL_CLUSTER_MAX);
 	char *start = buffer_reserve(out, most), *at = start;
 	uint64_t style = 0;
-	int x = from;
 
-	for (; x + ROW_BLOCK <= to && copy_block(at, codes + x, styles + x, 0); x += ROW_BLOCK)
-		at += ROW_BLOCK;
-	for (; x < to; x++) {
+	at += copy_plain(at, row, from, to - from);
+	for (int x = from + (int)(at - start); x < to; x++) {
 		if (styles[x] != style && colour) {
 			at = style_format(at, style, styles[x]);
 			style = styles[x];

@@ -179,14 +179,14 @@ static void paint_saved_cursor(struct brush *brush, const struct cursor *saved)
 	lift(brush);
 }
 
-static void paint_cursor(struct brush *brush, int top)
+static void paint_cursor(struct brush *brush, int top, int bottom)
 {
 	const struct cursor *cursor = &brush->term->cursor;
 	const struct row *row = cursor_row(brush->term);
 	int x = cursor->x, y = cursor->y - first_row(brush, cursor) - top;
 
 	/* Only writing the last cell leaves a wrap pending. */
-	if (x == brush->canvas->cols && row->used == x) {
+	if (x == brush->canvas->cols && row->used == x && cursor->y >= top && cursor->y <= bottom) {
 		x -= row_glyph(row, x - 1) == GLYPH_TAIL ? 2 : 1;
 		move_to(brush, x, y);
 		paint_cells(brush, row, x, row->used);
@@ -292,7 +292,10 @@ void paint_screen(struct terminal *term, struct canvas *canvas, enum paint how, 
 	paint_layout(&brush, &final);
 	early.flags |= final.flags & MODE_ORIGIN;
 	use_modes(&brush, &early);
-	paint_cursor(&brush, final.flags & MODE_ORIGIN ? term->top : 0);
+	if (final.flags & MODE_ORIGIN)
+paint_cursor(&brush, term->top, term->bottom);
+else
+paint_cursor(&brush, 0, term->rows - 1);
 	use_modes(&brush, &final);
 }
 

@@ -8,10 +8,8 @@ static const char *parse_params(const char *at, const char *end, struct sequence
 	for (seq->colons = 0;; at++) {
 		unsigned value = 0, digit;
 
-		while (at < end && (digit = (unsigned char)*at - '0') < 10) {
+		for (; at < end && (digit = (unsigned char)*at - '0') < 10; at++)
 			value = MIN(value * 10 + digit, SEQUENCE_VALUE_MAX);
-			at++;
-		}
 		if (count < SEQUENCE_PARAMS_MAX)
 			seq->params[count++] = value;
 		if (at == end || (*at != ';' && *at != ':'))

@@ -175,8 +175,12 @@ void verdict_done(struct verdict *verdict)
 
 static bool says_something(const struct row *row)
 {
-	int letters = 0;
+	int letters = 0, first = 0;
 
+	while (first < row->used && row_glyph(row, first) <= ' ')
+		first++;
+	if (row_glyph(row, first) == U'\u203a' || row_glyph(row, first) == U'\u276f')
+		return false; /* an agent's prompt, or its menu */
 	for (int x = 0; x < row->used; x++)
 		letters += lines_is_letter(row_glyph(row, x)) && row_glyph(row, x) < GLYPH_DRAWING;
 	return letters >= SUMMARY_LETTERS;
@@ -187,11 +191,16 @@ static char *last_line(const struct terminal *term, int from)
 	for (int y = from; y >= 0; y--) {
 		const struct row *row = &term->plane->rows[y];
 		auto_buffer struct buffer text = { 0 };
+		auto_strlist struct strlist words = { 0 };
 
 		if (!says_something(row))
 			continue;
 		lines_format(term, row, 0, row_text_len(row), false, &text);
-		return text_sanitise(text_trim(text.data));
+		strlist_split(&words, text.data, " ");
+
+		auto_free char *line = strlist_join(&words, " ");
+
+		return text_sanitise(line);
 	}
 	return NULL;
 }

@@ -61,10 +61,27 @@ static size_t show_text(const char *text, size_t len, struct buffer *out)
 	return at;
 }
 
+/* A line's spaces can end in a row that had left the screen before the line was known to end. */
+static void trim_end(struct buffer *out, size_t start)
+{
+	size_t end = start, kept;
+
+	for (size_t at = start, size; at < out->len; at += size) {
+		size = out->data[at] == ESC ? transcript_sequence_len(out->data + at, out->len - at) : 1;
+		if (out->data[at] != ESC && out->data[at] != ' ' && out->data[at] != '\n')
+			end = at + 1;
+	}
+	for (kept = end; end < out->len; end++)
+		if (out->data[end] != ' ')
+			out->data[kept++] = out->data[end];
+	buffer_truncate(out, kept);
+}
+
 int64_t transcript_show(const char *text, size_t len, bool colour, int64_t *last_ms,
 			struct buffer *out)
 {
 	int64_t first_ms = 0;
+size_t start = out->len;
 
 	for (size_t at = 0, size; (at += show_text(text + at, len - at, out)) < len; at += size) {
 		size = transcript_sequence_len(text + at, len - at);
@@ -78,5 +95,6 @@ int64_t transcript_show(const char *text, size_t len, bool colour, int64_t *last
 			buffer_add(out, text + at, size);
 		}
 	}
-	return first_ms;
+	trim_end(out, start);
+return first_ms;
 }

@@ -16,7 +16,7 @@ size_t transcript_line_len(const char *text, size_t len);
 size_t transcript_sequence_len(const char *text, size_t len);
 
 /*
- * Appends `text` without stamps and, unless `colour`, without SGR. Whatever `text` holds, no other
+ * Appends `text` without stamps, final spaces and, unless `colour`, without SGR. Whatever `text` holds, no other
  * control but LF is written. Returns the time of the first stamp in it, or 0; `*last_ms`, if given,
  * receives that of the last.
  */

@@ -3,6 +3,7 @@
  * nothing, and what clients are given passes the filter unchanged. 0xff, a width and a height
  * resize.
  */
+#include <stdio.h>
 #include <string.h>
 
 #include "sessions/terminal/detach.h"
@@ -13,7 +14,10 @@
 
 static void assert_same(char *left, char *right)
 {
-	assert(strcmp(left, right) == 0);
+	if (strcmp(left, right) != 0) {
+		fprintf(stderr, "%s\ndiffers from\n%s\n", left, right);
+		abort();
+	}
 	free(left);
 	free(right);
 }

@@ -1,0 +1,68 @@
+/*
+ * What the reader accepts is JSON to cJSON too and is written back byte for byte. An edit sets its
+ * value, and removing it again gives the first settings back.
+ */
+#include <string.h>
+
+#include "core/settings/sheet.h"
+#include "core/settings/splice.h"
+#include "tests/support/fuzz.h"
+
+static void assert_is_json(const struct document *doc)
+{
+	auto_free char *packed = json_pack(doc->root);
+	auto_json cJSON *again = cJSON_Parse(packed);
+
+	assert(cJSON_IsObject(again));
+}
+
+static void read_as_settings(const struct document *doc)
+{
+	auto_strlist struct strlist warnings = { 0 };
+	struct sheet_source source = { .doc = doc, .origin.dir = "/p", .warnings = &warnings };
+	struct error err;
+	auto_json cJSON *sheet = sheet_read(&source, doc->root, &err);
+
+	assert(sheet || strncmp(err.text, "f:", 2) == 0);
+}
+
+static void edit(struct document *doc, const char *key)
+{
+	auto_strlist struct strlist path = { 0 };
+	auto_json cJSON *value = cJSON_CreateString("\"é\n");
+	auto_free char *before = json_pack(doc->root);
+	struct error err;
+
+	strlist_split(&path, key, ".");
+
+	bool was_absent = !splice_find(doc, &path);
+
+	if (splice_set(doc, &path, value, &err) < 0) {
+		assert(strstr(err.text, "expected an object") || err.code);
+		return;
+	}
+	assert(cJSON_Compare(splice_find(doc, &path), value, true));
+	assert(splice_remove(doc, splice_find(doc, &path), &err) == 0);
+
+	auto_free char *after = json_pack(doc->root);
+
+	assert(path.count > 1 || !was_absent || strcmp(before, after) == 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	auto_document struct document doc = { 0 };
+	auto_buffer struct buffer bytes = { 0 };
+	struct error err;
+
+	if (document_parse(&doc, "f", (const char *)data, size, &err) < 0)
+		return 0;
+	assert_is_json(&doc);
+	read_as_settings(&doc);
+	splice_bytes(&doc, &bytes);
+	assert(bytes.len == size && (!size || memcmp(bytes.data, data, size) == 0));
+	edit(&doc, "a");
+	if (doc.root)
+		edit(&doc, "sandbox.env.A");
+	return 0;
+}

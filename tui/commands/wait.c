@@ -17,7 +17,9 @@
 
 static int left_ms(int64_t deadline_ms)
 {
-	return (int)MIN(MAX(deadline_ms - units_steady_ms(), 0), INT_MAX);
+	int64_t left = deadline_ms - units_steady_ms();
+
+	return (int)MIN(MAX(left, 0), INT_MAX);
 }
 
 /* Returns the exit status, or -1 if the time ran out or the keeper did not tell. */

@@ -3,4 +3,4 @@ HELPERS += $(GATEWAY)
 
 $(GATEWAY): $(call objects,$(filter sessions/gateway/helper/%,$(HELPER_SOURCES))) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBS) -lssl -lcrypto
+	$(LINK) -pthread -o $@ $^ $(LIBS) -lssl -lcrypto

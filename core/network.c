@@ -1,0 +1,112 @@
+/* network.c - the client's side of the keeper's network requests. */
+#include "core/network.h"
+
+#include "core/base/fd.h"
+#include "core/client.h"
+#include "core/settings/edit.h"
+#include "core/storage.h"
+
+/* In the state area. Whoever attends holds a read lock on it, which dies with them. */
+#define ATTENDANCE_FILE "attended"
+
+static cJSON *final_report(const struct session *session, struct error *err)
+{
+	static const char *const arrays[] = { "connections", "ports", "published" };
+	cJSON *report = json_load(session->dir, NETWORK_FILE, NETWORK_VERSION, err);
+
+	if (!report && err->code != ENOENT)
+		return NULL;
+	report = report ? report : cJSON_CreateObject();
+	for (size_t i = 0; i < ARRAY_LEN(arrays); i++)
+		if (!cJSON_IsArray(json_get(report, arrays[i])))
+			json_put(report, arrays[i], cJSON_CreateArray());
+	return report;
+}
+
+cJSON *network_report(const struct session *session, struct error *err)
+{
+	if (record_has_ended(&session->record))
+		return final_report(session, err);
+
+	cJSON *report = client_ask(session, client_request("net-list"), err);
+	bool just_ended = !report && (err->code == ESRCH || err->code == ECONNRESET);
+
+	return just_ended ? final_report(session, err) : report;
+}
+
+cJSON *network_request(const struct network_decision *decision)
+{
+	cJSON *request =
+		client_request(decision->choice == NETWORK_DENY ? "net-deny" : "net-allow");
+
+	json_put_text(request, "rule", decision->rule);
+	json_put_bool(request, "once", decision->choice == NETWORK_ALLOW_ONCE);
+	json_put_bool(request, "internal", decision->internal);
+	return request;
+}
+
+int network_save(const char *project, const struct network_decision *decision, struct error *err)
+{
+	const char *list = decision->internal ? "network.allow_internal" : "network.allow";
+
+	if (decision->choice == NETWORK_DENY)
+		return edit_add_item(project, "network.deny", decision->rule, err);
+	if (edit_remove_item(project, "network.deny", decision->rule, err) < 0)
+		return -1;
+	return edit_add_item(project, list, decision->rule, err);
+}
+
+int network_decide(const struct session *session, const struct network_decision *decision,
+		   struct error *err)
+{
+	const struct record *record = &session->record;
+
+	if (decision->always && !record->project) {
+		fail(err, 0, "session %s has no project to save a rule for", record->name);
+		return fail_hint(err, "for every project, see 'agenttop config set network.%s'",
+				 decision->choice == NETWORK_DENY ? "deny" : "allow");
+	}
+
+	auto_json cJSON *reply = client_ask(session, network_request(decision), err);
+
+	if (!reply)
+		return -1;
+	if (decision->always && network_save(record->project, decision, err) < 0)
+		return fail_while(err, "the rule is in force, but not saved");
+	return 0;
+}
+
+int network_publish(const struct session *session, const char *ports, struct error *err)
+{
+	cJSON *request = client_request("net-publish");
+
+	json_put_text(request, "ports", ports);
+
+	auto_json cJSON *reply = client_ask(session, request, err);
+
+	return reply ? (int)json_int(reply, "host_port", 0) : -1;
+}
+
+int network_attend(struct error *err)
+{
+	auto_fd int dir = storage_open(STORAGE_STATE, "", err);
+
+	if (dir < 0)
+		return -1;
+
+	auto_fd int fd = openat(dir, ATTENDANCE_FILE, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	/* A process's lock, so that a keeper forked from the dashboard does not inherit it. */
+	if (fd < 0 || fcntl(fd, F_SETLK, &(struct flock){ .l_type = F_RDLCK }) < 0)
+		return fail(err, errno, "lock %s", ATTENDANCE_FILE);
+	return take_fd(&fd);
+}
+
+bool network_is_attended(void)
+{
+	auto_free char *path = storage_path(STORAGE_STATE, ATTENDANCE_FILE);
+	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct flock probe = { .l_type = F_WRLCK };
+
+	return fd >= 0 && fcntl(fd, F_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
+}

@@ -1,0 +1,60 @@
+/*
+ * network.h - see and change a session's network, for commands and the dashboard.
+ *
+ * The keeper's requests (see control.h):
+ *
+ *   net-list     {}                       replies {connections, ports, published}
+ *   net-allow    {rule, once, internal}
+ *   net-deny     {rule}
+ *   net-publish  {ports}                  "[HOSTPORT:]PORT"; replies {host_port, port}
+ *
+ * The text of a `network` attention item is HOST:PORT, which is also a rule for just that.
+ */
+#pragma once
+
+#include "core/registry.h"
+
+/* In a session's directory once it has ended, if it made any connection: {connections}. */
+#define NETWORK_FILE "network.json"
+#define NETWORK_VERSION 1
+
+enum network_choice {
+	NETWORK_ALLOW_ONCE, /* the connections that are pending; with none, the next one */
+	NETWORK_ALLOW,      /* until the session ends */
+	NETWORK_DENY,       /* the same; cuts open connections */
+};
+
+struct network_decision {
+	enum network_choice choice;
+	const char *rule;
+	bool internal; /* it may resolve to a private address: needed where a row says "internal" */
+	bool always;   /* also keep it in the user's settings, for the session's project */
+};
+
+/*
+ * An object of three arrays, for a session that runs or has ended:
+ *
+ *   connections  {host, port, verdict, count, bytes_in, bytes_out, rule, reason, internal, quiet},
+ *                oldest first. `rule` is the shortest one for it. `reason` says why it was refused
+ *                or last failed, or is null. `quiet` ones were denied by name.
+ *   ports        the numbers of the TCP ports that are listened on inside
+ *   published    {host_port, port}
+ */
+cJSON *network_report(const struct session *session, struct error *err);
+
+int network_decide(const struct session *session, const struct network_decision *decision,
+		   struct error *err);
+/* Returns the port on the host's loopback. */
+int network_publish(const struct session *session, const char *ports, struct error *err);
+
+/* For a loop that must not wait: the two halves of `network_decide`. */
+cJSON *network_request(const struct network_decision *decision);
+int network_save(const char *project, const struct network_decision *decision, struct error *err);
+
+/*
+ * While the returned descriptor is open, somebody is there to ask: in every session, a connection
+ * to an unlisted host is pending before it is refused.
+ */
+int network_attend(struct error *err);
+/* For a keeper: in the process that attends, it would undo that. */
+bool network_is_attended(void);

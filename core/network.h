@@ -34,9 +34,10 @@ struct network_decision {
 /*
  * An object of three arrays, for a session that runs or has ended:
  *
- *   connections  {host, port, verdict, count, bytes_in, bytes_out, rule, reason, internal, quiet},
- *                oldest first. `rule` is the shortest one for it. `reason` says why it was refused
- *                or last failed, or is null. `quiet` ones were denied by name.
+ *   connections  {host, port, verdict, count, bytes_in, bytes_out, rule, reason, quiet, barred,
+ *                internal}, oldest first. `rule` is the shortest one for it. `reason` says why it
+ *                was refused or last failed, or is null. `quiet` ones need nobody's attention.
+ *                `barred` ones were allowed but failed a check: of their address, if `internal`.
  *   ports        the numbers of the TCP ports that are listened on inside
  *   published    {host_port, port}
  */

@@ -67,6 +67,9 @@ int netlink_commit(int sock, const struct netlink *batch)
 	/* The kernel works inside the send, so any complaint is there by now. */
 	if (recv(sock, &complaint, sizeof(complaint), MSG_DONTWAIT) < 0)
 		return errno == EAGAIN ? 0 : -1;
+	/* Further ones would be taken for the next batch's. */
+	while (recv(sock, NULL, 0, MSG_DONTWAIT) >= 0)
+		;
 	errno = -complaint.body.error;
 	return -1;
 }

@@ -223,19 +223,19 @@ static int redirect(int sock, const struct version *version)
 
 int trap_arm(int fds[TRAP_FDS], struct error *err)
 {
-	auto_fd int routes = take_fd(&fds[TRAP_ROUTES]);
-	auto_fd int netfilter = take_fd(&fds[TRAP_NETFILTER]);
 	struct netlink batch = { 0 };
 
-	if (redirect(netfilter, &ipv4) < 0)
+	if (redirect(fds[TRAP_NETFILTER], &ipv4) < 0)
 		return lacks_nftables(err);
 	/*
 	 * Names get IPv4 addresses, so a kernel without IPv6 loses only IPv6 literals. A unicast
 	 * route into the loopback device would mean "unreachable" there.
 	 */
 	add_route(&batch, AF_INET6, RTN_LOCAL);
-	if (redirect(netfilter, &ipv6) == 0)
-		netlink_commit(routes, &batch);
+	if (redirect(fds[TRAP_NETFILTER], &ipv6) == 0)
+		netlink_commit(fds[TRAP_ROUTES], &batch);
+	drop_fd(&fds[TRAP_ROUTES]);
+	drop_fd(&fds[TRAP_NETFILTER]);
 	return 0;
 }
 

@@ -25,7 +25,7 @@ enum trap_fd {
  */
 int trap_open(int fds[TRAP_FDS], struct error *err);
 
-/* For the keeper, on first use: redirects TCP to the listener. Closes the two netlink sockets. */
+/* For the keeper, on first use: redirects TCP to the listener. Then closes the netlink sockets. */
 int trap_arm(int fds[TRAP_FDS], struct error *err);
 
 /* Where an accepted connection was going: returns the port, or -1 if it was meant for us. */

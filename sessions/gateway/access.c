@@ -1,0 +1,187 @@
+/* access.c - presets, and the order in which rules decide. Nothing here does I/O. */
+#include "sessions/gateway/access.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "sessions/gateway/address.h"
+
+const char *const access_mode_names[ACCESS_MODES] = { "filtered", "bridge", "host", "none" };
+
+/* mirrors.c learns the others from the user's own configuration. */
+static const char registries[] = "crates.io static.crates.io index.crates.io pypi.org "
+				 "files.pythonhosted.org proxy.golang.org sum.golang.org";
+static const char dev[] = "github.com github.com:22 api.github.com codeload.github.com "
+			  "*.githubusercontent.com api.anthropic.com api.openai.com";
+
+void access_done(struct access *access)
+{
+	strlist_done(&access->allow);
+	strlist_done(&access->deny);
+	strlist_done(&access->internal);
+	strlist_done(&access->quiet);
+	strlist_done(&access->maps);
+	strlist_done(&access->publish);
+	free(access->preset);
+	free(access->dns_range);
+	*access = (struct access){ 0 };
+}
+
+bool access_has_gateway(const struct access *access)
+{
+	return access->mode == ACCESS_FILTERED || access->mode == ACCESS_BRIDGE;
+}
+
+/* Each text is a rule, or starts with one and a '='. */
+static bool covers_addresses(const struct strlist *texts)
+{
+	struct rule rule;
+	struct error ignored;
+
+	strlist_each (text, texts) {
+		auto_free char *front = xstrndup(text, strcspn(text, "="));
+
+		if (rule_parse(front, &rule, &ignored) == 0 &&
+		    (rule_is_for_addresses(&rule) || text_equal(rule.pattern, "*")))
+			return true;
+	}
+	return false;
+}
+
+bool access_expects_addresses(const struct access *access)
+{
+	return access->mode == ACCESS_BRIDGE || access->ask || covers_addresses(&access->allow) ||
+	       covers_addresses(&access->internal) || covers_addresses(&access->maps);
+}
+
+void access_add_preset(struct access *access, const char *preset)
+{
+	auto_strlist struct strlist rules = { 0 };
+
+	string_set(&access->preset, preset);
+	access->learns_registries = !text_equal(preset, "none");
+	if (access->learns_registries)
+		strlist_split(&rules, registries, " ");
+	if (text_equal(preset, "dev"))
+		strlist_split(&rules, dev, " ");
+	strlist_each (rule, &rules)
+		strlist_add_once(&access->allow, rule);
+}
+
+int access_add_map(struct access *access, const char *text, struct error *err)
+{
+	struct tcp_map map;
+
+	if (rule_parse_map(text, &map, err) < 0)
+		return -1;
+
+	/* Written as it is typed: with no port, a map takes every port. */
+	int port = map.from.port == RULE_ANY_PORT ? RULE_WEB_PORTS : map.from.port;
+	auto_free char *from = rule_format(map.from.pattern, port);
+	auto_free char *to = rule_format(map.to.pattern, map.to.port);
+
+	strlist_set(&access->maps, from, to);
+	return 0;
+}
+
+int access_add_publication(struct access *access, const char *text, struct error *err)
+{
+	struct publication wanted;
+
+	if (rule_parse_publication(text, &wanted, err) < 0)
+		return -1;
+
+	auto_free char *front = xasprintf("%d:", wanted.host_port);
+	auto_free char *written = xasprintf("%s%d", front, wanted.port);
+
+	strlist_each (other, &access->publish)
+		if (text_after(other, front) && !text_equal(other, written))
+			return fail_usage(err, "the host's port %d is published twice",
+					  wanted.host_port);
+	strlist_add_once(&access->publish, written);
+	return 0;
+}
+
+/* A map with a port wins over one without. */
+static bool find_map(const struct access *access, const char *host, int port, struct rule *target)
+{
+	struct tcp_map map;
+	struct error ignored;
+	bool found = false;
+
+	strlist_each (text, &access->maps) {
+		if (rule_parse_map(text, &map, &ignored) < 0 ||
+		    !rule_matches(&map.from, host, port))
+			continue;
+		*target = map.to;
+		found = true;
+		if (map.from.port == port)
+			break;
+	}
+	return found;
+}
+
+enum judgement access_judge(const struct access *access, const char *host, int port,
+			    struct rule *target)
+{
+	if (rule_find(&access->deny, host, port))
+		return JUDGED_DENIED;
+	if (find_map(access, host, port, target))
+		return JUDGED_MAPPED;
+	if (access->mode == ACCESS_BRIDGE || rule_find(&access->allow, host, port) ||
+	    rule_find(&access->internal, host, port))
+		return JUDGED_ALLOWED;
+	return rule_find(&access->quiet, host, port) ? JUDGED_QUIET : JUDGED_UNLISTED;
+}
+
+void access_list_internal(const struct access *access, struct strlist *rules)
+{
+	struct rule rule;
+	struct error ignored;
+
+	strlist_extend(rules, &access->internal);
+	strlist_each (text, &access->allow)
+		if (rule_parse(text, &rule, &ignored) == 0 && rule_is_literal(&rule))
+			strlist_add(rules, text);
+}
+
+cJSON *access_json(const struct access *access)
+{
+	static const char *const resolvers[ACCESS_MODES] = { "synthetic", "synthetic", "host",
+							     "none" };
+	cJSON *json = cJSON_CreateObject();
+
+	json_put_text(json, "mode", access_mode_names[access->mode]);
+	json_put_bool(json, "default_deny",
+		      access->mode == ACCESS_FILTERED || access->mode == ACCESS_NONE);
+	json_put_text(json, "dns", resolvers[access->mode]);
+	json_put_text(json, "dns_range", access->dns_range);
+	json_put_text(json, "preset", access->preset);
+	json_put_strings(json, "allow_hosts", &access->allow);
+	json_put_bool(json, "allow_own_registries", access->learns_registries);
+	json_put_strings(json, "allow_internal", &access->internal);
+	json_put_strings(json, "deny_hosts", &access->deny);
+	json_put_strings(json, "quiet_hosts", &access->quiet);
+	json_put_strings(json, "tcp_maps", &access->maps);
+	json_put_strings(json, "publish", &access->publish);
+	json_put_bool(json, "ask", access->ask);
+	json_put_text(json, "websockets", "enabled");
+	return json;
+}
+
+int access_vet(const char *key, const char *text, struct error *err)
+{
+	struct tcp_map map;
+	struct publication publication;
+	struct address_range range;
+
+	if (text_after(key, "network.allow") || text_equal(key, "network.deny"))
+		return rule_parse(text, &map.from, err);
+	if (text_equal(key, "network.tcp_map"))
+		return rule_parse_map(text, &map, err);
+	if (text_equal(key, "network.publish"))
+		return rule_parse_publication(text, &publication, err);
+	if (text_equal(key, "network.dns_range"))
+		return address_parse_range(text, &range, err);
+	return 0;
+}

@@ -1,0 +1,337 @@
+/*
+ * mirrors.c - learn registries from variables, files, and the tools that have a default built in.
+ *
+ * Only the user's and the system's configuration counts: never a project's, and never a file or
+ * program that some session could have written.
+ */
+#include "sessions/gateway/mirrors.h"
+
+#include <ctype.h>
+#include <glob.h>
+#include <string.h>
+
+#include "core/base/digest.h"
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/json.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/host.h"
+#include "core/storage.h"
+#include "sessions/gateway/rule.h"
+
+/* In the state area: for each tool, its rules and a stamp of what they depend on. */
+#define CACHE_FILE "registries.json"
+#define CACHE_VERSION 1
+#define CACHE_LIFE_MS (24LL * 60 * 60 * 1000)
+#define FILE_MAX (256 << 10)
+#define TOOL_TIMEOUT_MS 15000
+/* How long a refusal waits for the tools. */
+#define PATIENCE_S 0.5
+
+/* Lists are separated by spaces. A file may be a pattern, and start with "~" or a variable. */
+static const struct source {
+	const char *files, *keys, *variables;
+	const char *tool[7];
+} sources[] = {
+	{ "~/.npmrc $NPM_CONFIG_USERCONFIG",
+	  "registry",
+	  "npm_config_registry NPM_CONFIG_REGISTRY",
+	  { "npm", "config", "get", "registry" } },
+	{ "~/.yarnrc ~/.yarnrc.yml",
+	  "registry",
+	  "YARN_REGISTRY YARN_NPM_REGISTRY_SERVER",
+	  { "yarn", "config", "get", "registry" } },
+	{ "~/.condarc ~/.mambarc ~/.conda/.condarc ~/.config/conda/.condarc $CONDARC",
+	  "channel",
+	  "CONDA_CHANNEL_ALIAS CONDA_CHANNELS",
+	  { "conda", "config", "--show", "channel_alias", "default_channels", "channels" } },
+	{ .files = "~/.config/pip/pip.conf ~/.pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf "
+		   "$PIP_CONFIG_FILE /etc/pip.conf /etc/xdg/pip/pip.conf",
+	  .keys = "index",
+	  .variables = "PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX_URL UV_DEFAULT_INDEX" },
+	{ .files = "~/.cargo/config.toml ~/.cargo/config $CARGO_HOME/config.toml",
+	  .keys = "registry index",
+	  .variables = "" },
+	{ .files = "~/.config/go/env $XDG_CONFIG_HOME/go/env $GOENV",
+	  .keys = "goproxy",
+	  .variables = "GOPROXY" },
+	{ .files = "/etc/apt/sources.list /etc/apt/sources.list.d/*.list "
+		   "/etc/apt/sources.list.d/*.sources",
+	  .keys = "deb uris",
+	  .variables = "" },
+};
+
+struct inquiry {
+	struct mirrors *mirrors;
+	const char *tool;
+	struct host_call *call; /* while it runs */
+	char stamp[DIGEST_HEX_SIZE];
+};
+
+struct mirrors {
+	struct ev_loop *loop;
+	const struct strlist *writable;
+	struct strlist rules;
+	struct inquiry inquiries[ARRAY_LEN(sources)];
+	ev_timer patience;
+	void (*on_change)(void *owner);
+	void *owner;
+};
+
+static const char *find_url(const char *text)
+{
+	for (; (text = strstr(text, "http")); text++)
+		if (text_after(text, "http://") || text_after(text, "https://"))
+			return text;
+	return NULL;
+}
+
+static void add_url(const char *url, struct strlist *rules)
+{
+	const char *start = strstr(url, "//") + 2;
+	auto_free char *authority = xstrndup(start, strcspn(start, "/?#,|\"' \t"));
+	const char *login_end = strrchr(authority, '@');
+	const char *host = login_end ? login_end + 1 : authority;
+	struct error ignored;
+
+	if (!strchr(host, '*'))
+		rule_add(rules, host, &ignored);
+}
+
+static bool has_key(const char *front, const char *keys)
+{
+	auto_strlist struct strlist list = { 0 };
+
+	strlist_split(&list, keys, " ");
+	strlist_each (key, &list)
+		if (strcasestr(front, key))
+			return true;
+	return false;
+}
+
+static bool has_letter(const char *text)
+{
+	while (*text && !isalpha((unsigned char)*text))
+		text++;
+	return *text;
+}
+
+void mirrors_scan(const char *text, const char *keys, struct strlist *rules)
+{
+	auto_strlist struct strlist lines = { 0 };
+	bool wanted = !keys;
+
+	strlist_split(&lines, text, "\r\n");
+	strlist_each (line, &lines) {
+		const char *url = find_url(line);
+		auto_free char *front = xstrndup(line, url ? (size_t)(url - line) : strlen(line));
+
+		if (strpbrk(front, "#;"))
+			continue;
+		if (keys && has_letter(front))
+			wanted = has_key(front, keys);
+		for (; wanted && url; url = find_url(url + 1))
+			add_url(url, rules);
+	}
+}
+
+static char *expand(const char *file)
+{
+	size_t len = strcspn(file, "/");
+	auto_free char *front = xstrndup(file, len);
+	auto_free char *home = storage_user_home();
+	const char *value = file[0] == '~' ? home : file[0] == '$' ? getenv(front + 1) : "";
+
+	return value ? xasprintf("%s%s", value, file + len) : NULL;
+}
+
+static void list_files(const struct source *source, struct strlist *paths)
+{
+	auto_strlist struct strlist files = { 0 };
+
+	strlist_split(&files, source->files, " ");
+	strlist_each (file, &files) {
+		auto_free char *path = expand(file);
+		glob_t found;
+
+		if (path && !strchr(file, '*') && access(path, R_OK) == 0)
+			strlist_add_once(paths, path);
+		if (!path || !strchr(file, '*') || glob(path, 0, NULL, &found) != 0)
+			continue;
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			strlist_add(paths, found.gl_pathv[i]);
+		globfree(&found);
+	}
+}
+
+static bool is_beyond_sessions(const struct mirrors *mirrors, const char *path)
+{
+	auto_free char *clean = host_find(path, mirrors->writable);
+
+	return clean;
+}
+
+/* Adds all that it read to `seen`. Returns false if a session could have written one of the files.
+ */
+static bool read_source(struct mirrors *mirrors, const struct source *source, struct buffer *seen)
+{
+	auto_strlist struct strlist paths = { 0 };
+	auto_strlist struct strlist variables = { 0 };
+	bool clean = true;
+
+	strlist_split(&variables, source->variables, " ");
+	strlist_each (name, &variables) {
+		const char *value = getenv(name);
+
+		mirrors_scan(value ? value : "", NULL, &mirrors->rules);
+		buffer_printf(seen, "%s\n", value ? value : "");
+	}
+	list_files(source, &paths);
+	strlist_each (path, &paths) {
+		size_t start = seen->len;
+		struct error ignored;
+
+		if (!is_beyond_sessions(mirrors, path))
+			clean = false;
+		else if (file_read(AT_FDCWD, path, FILE_MAX, seen, &ignored) == 0)
+			mirrors_scan(buffer_text(seen) + start, source->keys, &mirrors->rules);
+	}
+	return clean;
+}
+
+static cJSON *load_cache(void)
+{
+	auto_free char *path = storage_path(STORAGE_STATE, CACHE_FILE);
+	struct error ignored;
+	cJSON *cache = json_load(AT_FDCWD, path, CACHE_VERSION, &ignored);
+
+	return cache ? cache : cJSON_CreateObject();
+}
+
+/* A cache that cannot be written only costs the next session the same wait. */
+static void remember(const struct inquiry *inquiry, const struct strlist *rules)
+{
+	struct error ignored;
+	auto_fd int dir = storage_open(STORAGE_STATE, "", &ignored);
+	auto_json cJSON *cache = load_cache();
+	cJSON *entry = json_put(cache, inquiry->tool, cJSON_CreateObject());
+
+	json_put_text(entry, "stamp", inquiry->stamp);
+	json_put_int(entry, "learned_ms", units_now_ms());
+	json_put_strings(entry, "rules", rules);
+	if (dir >= 0)
+		json_save(dir, CACHE_FILE, CACHE_VERSION, cache, &ignored);
+}
+
+static void on_answer(void *owner, struct host_result *result)
+{
+	struct inquiry *inquiry = owner;
+	struct mirrors *mirrors = inquiry->mirrors;
+	auto_strlist struct strlist rules = { 0 };
+
+	if (result->status == 0)
+		mirrors_scan(buffer_text(&result->out), NULL, &rules);
+	if (result->status != EXIT_TIMEOUT)
+		remember(inquiry, &rules);
+	strlist_each (rule, &rules)
+		strlist_add_once(&mirrors->rules, rule);
+	host_call_free(take_ptr(&inquiry->call));
+	mirrors->on_change(mirrors->owner);
+}
+
+static void run_tool(struct inquiry *inquiry, const struct source *source)
+{
+	/* A question about settings must not send the host to the network. */
+	static char *offline[] = { "COREPACK_ENABLE_NETWORK=0", "npm_config_update_notifier=false",
+				   NULL };
+	struct mirrors *mirrors = inquiry->mirrors;
+	struct host_command command = {
+		.argv = source->tool,
+		.writable = mirrors->writable,
+		.env = &(struct strlist){ offline, ARRAY_LEN(offline) - 1 },
+		.timeout_ms = TOOL_TIMEOUT_MS,
+	};
+	struct error ignored;
+
+	inquiry->call = host_call_new(mirrors->loop, &command, on_answer, inquiry, &ignored);
+	ev_timer_start(mirrors->loop, &mirrors->patience);
+}
+
+/* An old answer serves while the tool gives a new one. */
+static void inquire(struct inquiry *inquiry, const struct source *source, struct buffer *seen)
+{
+	struct mirrors *mirrors = inquiry->mirrors;
+	auto_free char *program = host_find(inquiry->tool, mirrors->writable);
+
+	if (!program)
+		return;
+	buffer_add_text(seen, program);
+	digest_hex(seen->data, seen->len, inquiry->stamp);
+
+	auto_json cJSON *cache = load_cache();
+	const cJSON *entry = json_get(cache, inquiry->tool);
+	bool known = text_equal(json_text(entry, "stamp"), inquiry->stamp);
+	bool old = units_now_ms() - json_int(entry, "learned_ms", 0) > CACHE_LIFE_MS;
+
+	if (known)
+		json_strings(entry, "rules", &mirrors->rules);
+	if (mirrors->loop && (!known || old))
+		run_tool(inquiry, source);
+}
+
+static void on_impatient(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	struct mirrors *mirrors = timer->data;
+
+	mirrors->on_change(mirrors->owner);
+}
+
+struct mirrors *mirrors_new(struct ev_loop *loop, const struct strlist *writable,
+			    void (*on_change)(void *owner), void *owner)
+{
+	struct mirrors *mirrors = xmalloc(sizeof(*mirrors));
+	auto_free char *home = storage_user_home();
+
+	*mirrors = (struct mirrors){ loop, writable, .on_change = on_change, .owner = owner };
+	ev_timer_init(&mirrors->patience, on_impatient, PATIENCE_S, 0);
+	mirrors->patience.data = mirrors;
+	for (size_t i = 0; i < ARRAY_LEN(sources); i++) {
+		auto_buffer struct buffer seen = { 0 };
+		struct inquiry *inquiry = &mirrors->inquiries[i];
+
+		*inquiry = (struct inquiry){ .mirrors = mirrors, .tool = sources[i].tool[0] };
+		/* The tool reads the same files, and perhaps others in the home. */
+		if (read_source(mirrors, &sources[i], &seen) && inquiry->tool &&
+		    is_beyond_sessions(mirrors, home))
+			inquire(inquiry, &sources[i], &seen);
+	}
+	return mirrors;
+}
+
+void mirrors_free(struct mirrors *mirrors)
+{
+	if (!mirrors)
+		return;
+	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
+		host_call_free(mirrors->inquiries[i].call);
+	if (mirrors->loop)
+		ev_timer_stop(mirrors->loop, &mirrors->patience);
+	strlist_done(&mirrors->rules);
+	free(mirrors);
+}
+
+const struct strlist *mirrors_rules(const struct mirrors *mirrors)
+{
+	return &mirrors->rules;
+}
+
+/* A tool's built-in registry has the tool's name in its own, and is worth the whole wait. */
+bool mirrors_may_learn(const struct mirrors *mirrors, const char *host)
+{
+	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
+		if (mirrors->inquiries[i].call &&
+		    (ev_is_active(&mirrors->patience) || strstr(host, mirrors->inquiries[i].tool)))
+			return true;
+	return false;
+}

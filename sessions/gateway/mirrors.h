@@ -1,0 +1,28 @@
+/* mirrors.h - the package registries that the user's own tools are set up to use. */
+#pragma once
+
+#include <ev.h>
+
+#include "core/base/strlist.h"
+
+struct mirrors;
+
+/*
+ * Reads the user's configuration, and starts the tools whose answers are not cached; `on_change` is
+ * called from the loop when the functions below may say something new. `writable` is as in host.h.
+ * With no loop, runs nothing and stores nothing.
+ */
+struct mirrors *mirrors_new(struct ev_loop *loop, const struct strlist *writable,
+			    void (*on_change)(void *owner), void *owner);
+void mirrors_free(struct mirrors *mirrors);
+
+/* What is known so far. */
+const struct strlist *mirrors_rules(const struct mirrors *mirrors);
+/* Whether a tool that has yet to answer is worth keeping a connection to `host` waiting. */
+bool mirrors_may_learn(const struct mirrors *mirrors, const char *host);
+
+/*
+ * Adds a rule for each URL in `text` that follows one of `keys` (separated by spaces, in lower
+ * case) or continues such a line. With no keys, for every URL.
+ */
+void mirrors_scan(const char *text, const char *keys, struct strlist *rules);

@@ -1,0 +1,27 @@
+/* A reply fits its buffer, repeats the question, and names nothing but a valid host. */
+#include "sessions/gateway/dns.h"
+
+#include <string.h>
+
+#include "tests/support/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	uint8_t message[DNS_MESSAGE_MAX];
+	struct dns_query query, echo;
+	char host[HOST_SIZE];
+
+	if (size > sizeof(message) || !dns_parse(data, size, &query))
+		return 0;
+	assert(query.len <= size);
+	memcpy(message, data, size);
+
+	size_t len = dns_reply(message, &query, query.code == DNS_OK);
+
+	assert(len <= sizeof(message) && !memcmp(message + 12, data + 12, query.len - 12));
+	assert(!dns_parse(message, len, &echo)); /* two resolvers cannot be made to chatter */
+	if (query.code == DNS_OK)
+		assert(rule_make_host(query.host, strlen(query.host), host) &&
+		       !strcmp(host, query.host));
+	return 0;
+}

@@ -1,0 +1,272 @@
+/* net.c - the `net` commands. */
+#include "tui/commands/net.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/network.h"
+#include "sessions/gateway/rule.h"
+#include "tui/commands/command.h"
+#include "tui/commands/grid.h"
+
+#define NAMED_REFUSALS_MAX 8
+
+static const struct grid_column columns[] = {
+	{ .title = "HOST", .least = 24, .keeps_tail = true },
+	{ .title = "PORT", .right = true },
+	{ .title = "VERDICT" },
+	{ .title = "COUNT", .right = true, .spare = 1 },
+	{ .title = "IN", .right = true, .spare = 2 },
+	{ .title = "OUT", .right = true, .spare = 3 },
+	{ .title = "REASON", .least = 18 },
+	{ 0 },
+};
+
+static bool has_verdict(const cJSON *row, const char *verdict)
+{
+	return text_equal(json_text(row, "verdict"), verdict);
+}
+
+static char *place_of(const cJSON *row)
+{
+	const char *host = json_text(row, "host");
+
+	return rule_format(host ? host : "", (int)json_int(row, "port", 0));
+}
+
+static void add_row(struct grid *grid, const cJSON *row)
+{
+	auto_free char *port = xasprintf("%" PRId64, json_int(row, "port", 0));
+	auto_free char *count = xasprintf("%" PRId64, json_int(row, "count", 0));
+	enum grid_tone refused = json_bool(row, "quiet") ? TONE_FAINT : TONE_BAD;
+	enum grid_tone other = has_verdict(row, "pending") ? TONE_URGENT : TONE_GOOD;
+
+	grid_add(grid, TONE_STRONG, json_text(row, "host"));
+	grid_add(grid, TONE_PLAIN, port);
+	grid_add(grid, has_verdict(row, "denied") ? refused : other, json_text(row, "verdict"));
+	grid_add(grid, TONE_PLAIN, count);
+	grid_add(grid, TONE_PLAIN, units_size(json_int(row, "bytes_in", 0)).text);
+	grid_add(grid, TONE_PLAIN, units_size(json_int(row, "bytes_out", 0)).text);
+	grid_add(grid, TONE_FAINT, json_text(row, "reason"));
+}
+
+static void print_publication(int host_port, int port)
+{
+	printf("port %d is published at 127.0.0.1:%d\n", port, host_port);
+}
+
+static void print_table(const cJSON *report)
+{
+	auto_grid struct grid grid = { .columns = columns };
+	const cJSON *row;
+
+	cJSON_ArrayForEach (row, json_get(report, "connections"))
+		add_row(&grid, row);
+	grid_print(&grid);
+	if (!grid.count)
+		report_notice("no connection has been logged");
+	cJSON_ArrayForEach (row, json_get(report, "published"))
+		print_publication((int)json_int(row, "host_port", 0),
+				  (int)json_int(row, "port", 0));
+}
+
+static void print_plain(const cJSON *report)
+{
+	const cJSON *row;
+
+	cJSON_ArrayForEach (row, json_get(report, "connections")) {
+		auto_free char *place = place_of(row);
+
+		printf("%s %s\n", place, json_text(row, "verdict"));
+	}
+}
+
+static int list_run(const struct args *args, struct error *err)
+{
+	auto_session struct session session = SESSION_INIT;
+	const char *format = args_text(args, "format");
+
+	if (registry_find(args->operands.items[0], &session, err) < 0)
+		return -1;
+
+	auto_json cJSON *report = network_report(&session, err);
+
+	if (!report)
+		return -1;
+	if (text_equal(format, "json"))
+		json_print(json_get(report, "connections"), true);
+	else if (text_equal(format, "plain"))
+		print_plain(report);
+	else
+		print_table(report);
+	return 0;
+}
+
+static int decide(const struct args *args, struct network_decision decision, struct error *err)
+{
+	auto_session struct session session = SESSION_INIT;
+	auto_strlist struct strlist rules = { 0 };
+
+	for (size_t i = 1; i < args->operands.count; i++)
+		if (rule_add(&rules, args->operands.items[i], err) < 0)
+			return -1;
+	if (registry_find_running(args->operands.items[0], &session, err) < 0)
+		return -1;
+	decision.always = args_has(args, "save");
+	strlist_each (rule, &rules) {
+		decision.rule = rule;
+		if (network_decide(&session, &decision, err) < 0)
+			return -1;
+		printf("%s: %s %s%s%s\n", session.record.name,
+		       decision.choice == NETWORK_DENY ? "denied" : "allowed", rule,
+		       decision.choice == NETWORK_ALLOW_ONCE ? " once" : "",
+		       decision.always ? ", and saved that for its project" : "");
+	}
+	return 0;
+}
+
+static int allow_run(const struct args *args, struct error *err)
+{
+	struct network_decision decision = {
+		.choice = args_has(args, "once") ? NETWORK_ALLOW_ONCE : NETWORK_ALLOW,
+		.internal = args_has(args, "internal"),
+	};
+
+	return decide(args, decision, err);
+}
+
+static int deny_run(const struct args *args, struct error *err)
+{
+	return decide(args, (struct network_decision){ .choice = NETWORK_DENY }, err);
+}
+
+static int publish_run(const struct args *args, struct error *err)
+{
+	auto_session struct session session = SESSION_INIT;
+	const char *ports = args->operands.items[1];
+	struct publication wanted;
+
+	if (rule_parse_publication(ports, &wanted, err) < 0 ||
+	    registry_find_running(args->operands.items[0], &session, err) < 0 ||
+	    network_publish(&session, ports, err) < 0)
+		return -1;
+	print_publication(wanted.host_port, wanted.port);
+	return 0;
+}
+
+/* Only where a rule is what was missing, and not where the connection failed a check. */
+static void hint_remedy(const cJSON *row)
+{
+	const char *rule = json_text(row, "rule");
+	auto_free char *word = text_quote(rule ? rule : "HOST");
+
+	if (json_bool(row, "internal"))
+		report_hint("to allow an internal address, add --allow-internal %s", word);
+	else if (json_bool(row, "barred"))
+		report_hint("%s: %s", word, json_text(row, "reason"));
+	else
+		report_hint(
+			"to allow one, add --network-allow %s, with --network-preset dev to keep "
+			"the usual hosts",
+			word);
+}
+
+void net_report_refusals(const struct session *session)
+{
+	struct error ignored;
+	auto_json cJSON *report = json_load(session->dir, NETWORK_FILE, NETWORK_VERSION, &ignored);
+	auto_strlist struct strlist places = { 0 };
+	const cJSON *row, *first = NULL;
+	size_t more = 0;
+
+	cJSON_ArrayForEach (row, json_get(report, "connections")) {
+		if (!has_verdict(row, "denied") || json_bool(row, "quiet"))
+			continue;
+		first = first ? first : row;
+		if (places.count < NAMED_REFUSALS_MAX)
+			strlist_adopt(&places, place_of(row));
+		else
+			more++;
+	}
+	if (!first)
+		return;
+	if (more)
+		strlist_adopt(&places, xasprintf("and %zu more", more));
+
+	auto_free char *list = strlist_join(&places, ", ");
+
+	report_notice("connections were refused: %s", list);
+	hint_remedy(first);
+}
+
+static const struct flag list_flags[] = {
+	{ .name = "format",
+	  .letter = 'f',
+	  .value = ARG_CHOICE,
+	  .choices = "table|json|plain",
+	  .preset = "table",
+	  .help = "A table, a JSON array, or HOST:PORT and its verdict on each line" },
+	{ 0 },
+};
+
+#define SAVE_FLAG                                                                                  \
+	{                                                                                          \
+		.name = "save", .help = "Also keep the rule in your settings for this project"     \
+	}
+
+static const struct flag allow_flags[] = {
+	SAVE_FLAG,
+	{ .name = "once",
+	  .excludes = "save internal",
+	  .help = "Allow only the connections that are pending, or else the next one" },
+	{ .name = "internal", .help = "Let the host resolve to a private address" },
+	{ 0 },
+};
+
+static const struct flag deny_flags[] = { SAVE_FLAG, { 0 } };
+
+const struct command cmd_net_list = {
+	.name = "net list",
+	.help = "List the hosts that a session connected to or was refused",
+	.usage = "SESSION",
+	.operand = ARG_SESSION,
+	.min_operands = 1,
+	.max_operands = 1,
+	.flags = list_flags,
+	.run = list_run,
+};
+
+const struct command cmd_net_allow = {
+	.name = "net allow",
+	.help = "Let a running session connect to more hosts",
+	.usage = "SESSION RULE...",
+	.operand = ARG_SESSION,
+	.min_operands = 2,
+	.max_operands = -1,
+	.flags = allow_flags,
+	.run = allow_run,
+};
+
+const struct command cmd_net_deny = {
+	.name = "net deny",
+	.help = "Refuse hosts to a running session, and cut its connections to them",
+	.usage = "SESSION RULE...",
+	.operand = ARG_SESSION,
+	.min_operands = 2,
+	.max_operands = -1,
+	.flags = deny_flags,
+	.run = deny_run,
+};
+
+const struct command cmd_net_publish = {
+	.name = "net publish",
+	.help = "Bring a port of a running session to the host's loopback",
+	.usage = "SESSION [HOSTPORT:]PORT",
+	.operand = ARG_SESSION,
+	.min_operands = 2,
+	.max_operands = 2,
+	.run = publish_run,
+};

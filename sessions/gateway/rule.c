@@ -167,7 +167,7 @@ char *rule_explain(const struct rule *refused, const char *reason, const char *s
 	auto_free char *word = text_quote(rule);
 	struct buffer text = { 0 };
 
-	buffer_printf(&text, "agenttop refused %s: %s.\n", place, reason);
+	buffer_printf(&text, "refused %s: %s.\n", place, reason);
 	if (remedy != REMEDY_NONE)
 		buffer_printf(&text,
 			      "To allow it, run outside the sandbox: agenttop net allow %s %s%s\n",

@@ -1,0 +1,292 @@
+/*
+ * mounts.c - the executor.
+ *
+ * Every source and target is opened without following a link and then used by descriptor: parts of
+ * both trees were written by earlier sessions, or are being written by one that runs.
+ */
+#include "sessions/sandbox/mounts.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/random.h"
+#include "core/base/strlist.h"
+#include "core/base/tree.h"
+
+#define PLAIN (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
+#define SEALED (PLAIN | MOUNT_ATTR_RDONLY)
+
+/* The functions in this file return -1 and set errno; `fail_step` turns that into an error. */
+
+static int set_attributes(int tree, uint64_t attributes, unsigned flags)
+{
+	struct mount_attr attr = { .attr_set = attributes };
+
+	return mount_setattr(tree, "", AT_EMPTY_PATH | flags, &attr, sizeof(attr));
+}
+
+static int copy_tree(int fd, uint64_t attributes)
+{
+	unsigned flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_EMPTY_PATH;
+	auto_fd int tree = fd < 0 ? -1 : open_tree(fd, "", flags);
+
+	if (tree < 0 || (attributes && set_attributes(tree, attributes, AT_RECURSIVE) < 0))
+		return -1;
+	return take_fd(&tree);
+}
+
+static int copy_source(const struct step *step)
+{
+	auto_fd int source = tree_open(AT_FDCWD, step->source, O_PATH, 0);
+
+	/* A device works through a read-only mount, which stops its owner from changing its mode.
+	 */
+	if (step->kind == STEP_DEVICE)
+		return copy_tree(source, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID);
+	return copy_tree(source, step->writable ? PLAIN : SEALED);
+}
+
+static int new_filesystem(const char *type, const char *key, mode_t mode, unsigned attributes)
+{
+	auto_fd int context = fsopen(type, FSOPEN_CLOEXEC);
+	char octal[16];
+
+	snprintf(octal, sizeof(octal), "%o", mode);
+	if (context < 0 || fsconfig(context, FSCONFIG_SET_STRING, "source", type, 0) < 0 ||
+	    (key && fsconfig(context, FSCONFIG_SET_STRING, key, octal, 0) < 0) ||
+	    fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		return -1;
+	return fsmount(context, FSMOUNT_CLOEXEC, attributes);
+}
+
+static mode_t type_of(int fd)
+{
+	struct stat st;
+
+	return fd >= 0 && fstat(fd, &st) == 0 ? st.st_mode & S_IFMT : 0;
+}
+
+static int open_guest(int root, const char *guest)
+{
+	return tree_open(root, guest[1] ? guest + 1 : ".", O_PATH | O_NOFOLLOW, 0);
+}
+
+static int create_entry(int dir, const char *name, mode_t type)
+{
+	return type == S_IFDIR ? mkdirat(dir, name, 0755) : mknodat(dir, name, S_IFREG | 0644, 0);
+}
+
+/* What a session left in the way, such as a link, is kept under another name. */
+static int make_entry(int dir, const char *name, mode_t type)
+{
+	char suffix[9];
+
+	if (create_entry(dir, name, type) < 0 && errno != EEXIST)
+		return -1;
+
+	auto_fd int fd = tree_open(dir, name, O_PATH | O_NOFOLLOW, 0);
+
+	if (fd < 0 || type_of(fd) == type)
+		return take_fd(&fd);
+	random_hex(suffix, sizeof(suffix));
+
+	auto_free char *aside = xasprintf("%.200s.moved-%s", name, suffix);
+
+	if (renameat(dir, name, dir, aside) < 0 || create_entry(dir, name, type) < 0)
+		return -1;
+	return tree_open(dir, name, O_PATH, 0);
+}
+
+static int make_guest(int root, const char *guest, mode_t type);
+
+static int open_parent(int root, const char *guest)
+{
+	auto_free char *path = path_parent(guest);
+	auto_fd int parent = open_guest(root, path);
+
+	return type_of(parent) == S_IFDIR ? take_fd(&parent) : make_guest(root, path, S_IFDIR);
+}
+
+static int make_guest(int root, const char *guest, mode_t type)
+{
+	auto_fd int parent = guest[1] ? open_parent(root, guest) : -1;
+
+	return parent < 0 ? -1 : make_entry(parent, path_base(guest), type);
+}
+
+static int move_onto(int tree, int target)
+{
+	if (tree < 0 || target < 0)
+		return -1;
+	return move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}
+
+/* Takes `tree` over. */
+static int attach(int root, const struct step *step, int tree)
+{
+	auto_fd int owned = tree;
+
+	if (owned < 0)
+		return -1;
+
+	mode_t type = type_of(owned) == S_IFDIR ? S_IFDIR : S_IFREG;
+	auto_fd int target =
+		step->creates ? make_guest(root, step->guest, type) : open_guest(root, step->guest);
+
+	if (type_of(target) == S_IFLNK) {
+		errno = ELOOP;
+		return -1;
+	}
+	return move_onto(owned, target);
+}
+
+static int write_entry(int root, const struct step *step)
+{
+	auto_fd int parent = open_parent(root, step->guest);
+	const char *name = path_base(step->guest);
+
+	if (parent < 0)
+		return -1;
+	if (step->kind == STEP_DIR)
+		return mkdirat(parent, name, step->mode);
+	if (step->kind == STEP_LINK)
+		return symlinkat(step->source, parent, name);
+
+	auto_fd int fd = tree_open(parent, name, O_WRONLY | O_CREAT | O_EXCL, step->mode);
+
+	return fd < 0 ? -1 : fd_write_all(fd, step->source, strlen(step->source));
+}
+
+static int copy_cover(int root, const struct step *step, int target)
+{
+	auto_free char *path =
+		xasprintf("%s%s", step->source, type_of(target) == S_IFDIR ? ".d" : "");
+	auto_fd int source = open_guest(root, path);
+
+	return copy_tree(source, SEALED);
+}
+
+/* A link is mounted on, not followed: so resolv.conf may point anywhere. */
+static int overmount(int root, const struct step *step)
+{
+	auto_fd int target = open_guest(root, step->guest);
+
+	if (target < 0)
+		return step->optional && (errno == ENOENT || errno == ENOTDIR) ? 0 : -1;
+
+	auto_fd int tree = step->kind == STEP_COVER
+				   ? copy_cover(root, step, target)
+				   : copy_tree(target, step->kind == STEP_FREEZE ? SEALED : 0);
+
+	return move_onto(tree, target);
+}
+
+/* Takes `source` over, which is a bind's copy of the host's tree. */
+static int apply(int root, const struct step *step, int source)
+{
+	const unsigned no_programs = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC;
+
+	switch (step->kind) {
+	case STEP_BIND:
+	case STEP_DEVICE:
+		return source < 0 ? 0 : attach(root, step, source);
+	case STEP_TMPFS:
+		return attach(root, step, new_filesystem("tmpfs", "mode", step->mode, PLAIN));
+	case STEP_PROC:
+		return attach(root, step, new_filesystem("proc", NULL, 0, PLAIN | no_programs));
+	case STEP_DEVPTS:
+		return attach(root, step, new_filesystem("devpts", "ptmxmode", 0666, no_programs));
+	case STEP_DIR:
+	case STEP_FILE:
+	case STEP_LINK:
+		return write_entry(root, step);
+	default:
+		return overmount(root, step);
+	}
+}
+
+static int fail_step(const struct step *step, struct error *err)
+{
+	int code = errno;
+	auto_free char *what = plan_describe(step);
+
+	fail(err, code, "%s", what);
+	if (code == ELOOP)
+		fail_hint(err,
+			  "a link is in the way, and links are never followed here: remove it");
+	else if (code == EPERM && step->kind == STEP_PROC)
+		fail_hint(err,
+			  "parts of /proc are masked, as in a container; start the container with "
+			  "--security-opt systempaths=unconfined (Docker) or unmask=ALL (Podman)");
+	return -1;
+}
+
+/* All sources are copied first, so that none can take in the tree that is being built. */
+static int copy_sources(const struct plan *plan, int *sources, struct error *err)
+{
+	for (size_t i = 0; i < plan->step_count; i++) {
+		const struct step *step = &plan->steps[i];
+
+		sources[i] = -1;
+		if (step->kind != STEP_BIND && step->kind != STEP_DEVICE)
+			continue;
+		sources[i] = copy_source(step);
+		if (sources[i] < 0 && !(step->optional && errno == ENOENT))
+			return fail_step(step, err);
+	}
+	return 0;
+}
+
+int mounts_enter(const struct plan *plan, struct error *err)
+{
+	auto_free int *sources = xcalloc(plan->step_count, sizeof(int));
+
+	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+		return fail(err, errno, "make the mounts private");
+	if (copy_sources(plan, sources, err) < 0)
+		return -1;
+
+	auto_fd int root = new_filesystem("tmpfs", "mode", 0755, PLAIN);
+
+	if (root < 0 || move_mount(root, "", AT_FDCWD, "/", MOVE_MOUNT_F_EMPTY_PATH) < 0)
+		return fail(err, errno, "mount the new root");
+	for (size_t i = 0; i < plan->step_count; i++)
+		if (apply(root, &plan->steps[i], sources[i]) < 0)
+			return fail_step(&plan->steps[i], err);
+	if (set_attributes(root, SEALED, 0) < 0 || fchdir(root) < 0 ||
+	    syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
+		return fail(err, errno, "switch to the new root");
+	return 0;
+}
+
+bool mounts_is_missing(int root, const struct step *step)
+{
+	auto_fd int target = step->kept ? open_guest(root, step->guest) : -1;
+	struct statx st;
+	struct statvfs filesystem;
+
+	if (target < 0 || statx(target, "", AT_EMPTY_PATH, 0, &st) < 0)
+		return false;
+	if (!(st.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+		return true;
+	return step->kind != STEP_PIN && fstatvfs(target, &filesystem) == 0 &&
+	       !(filesystem.f_flag & ST_RDONLY);
+}
+
+int mounts_restore(const struct plan *plan, struct error *err)
+{
+	auto_fd int root = open("/", O_PATH | O_CLOEXEC);
+	int result = root < 0 ? fail(err, errno, "open the sandbox's root") : 0;
+
+	for (size_t i = 0; i < plan->step_count; i++)
+		if (mounts_is_missing(root, &plan->steps[i]) &&
+		    overmount(root, &plan->steps[i]) < 0)
+			result = fail_step(&plan->steps[i], err);
+	return result;
+}

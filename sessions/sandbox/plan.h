@@ -1,0 +1,52 @@
+/* plan.h - a sandbox as a list of steps, which can be printed and tested before any system call. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/base/memory.h"
+
+/* Where a sandbox keeps the files that agenttop made for it. Read-only inside. */
+#define PLAN_OWN_DIR "/.agenttop"
+
+enum step_kind {
+	STEP_BIND,   /* the host's `source` at `guest` */
+	STEP_DEVICE, /* the same for a device, which stays usable */
+	STEP_TMPFS,
+	STEP_PROC,
+	STEP_DEVPTS,
+	STEP_DIR,
+	STEP_FILE, /* with `source` as its content */
+	STEP_LINK, /* to `source` */
+	/* These work on what is already in the sandbox, so they can be repeated while it runs. */
+	STEP_COVER,  /* the sandbox's file `source` over `guest`, or `source`.d over a directory */
+	STEP_PIN,    /* `guest` can no longer be renamed or removed */
+	STEP_FREEZE, /* nor changed */
+	STEP_KINDS,
+};
+
+struct step {
+	enum step_kind kind;
+	char *source;
+	char *guest;
+	mode_t mode;
+	bool writable;
+	bool optional; /* skipped when what it needs does not exist */
+	bool creates;  /* `guest` lies in something of ours, where a mount point may be made */
+	bool kept;     /* applied again when the host replaces `guest` */
+};
+
+struct plan {
+	struct step *steps;
+	size_t step_count;
+	char *hostname;
+	uid_t uid; /* inside */
+	gid_t gid;
+	bool host_network;
+	bool allow_userns;
+	bool by_root; /* the user outside is root, and owns what root owns */
+};
+
+/* Copies the step's strings. */
+void plan_add(struct plan *plan, struct step step);
+void plan_done(struct plan *plan);
+char *plan_describe(const struct step *step);

@@ -1,0 +1,125 @@
+/* sandbox.c - create the namespaces, and reach into them afterwards. */
+#include "sessions/sandbox/sandbox.h"
+
+#include <grp.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "core/base/process.h"
+#include "sessions/sandbox/diagnosis.h"
+#include "sessions/sandbox/filter.h"
+#include "sessions/sandbox/init.h"
+#include "sessions/sandbox/mounts.h"
+
+#define NAMESPACES                                                                                 \
+	(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
+
+/* The filter is built on this side, at the same time as init builds the mounts. */
+static int send_filter(struct sandbox *sandbox, const struct plan *plan, struct error *err)
+{
+	auto_buffer struct buffer filter = { 0 };
+	struct order order = { .type = ORDER_FILTER };
+
+	if (filter_compile(plan, &filter, err) < 0)
+		return -1;
+	/* If init has failed already, its own report says why. */
+	if (order_send_file(sandbox->sock, order, filter.data, filter.len) < 0 && errno != EPIPE)
+		return fail(err, errno, "send the seccomp filter");
+	return 0;
+}
+
+int sandbox_start(struct sandbox *sandbox, const struct plan *plan, struct error *err)
+{
+	uid_t uid = geteuid();
+	gid_t gid = getegid();
+	int pair[2];
+
+	*sandbox = (struct sandbox){ .pidfd = -1, .sock = -1 };
+	memset(sandbox->handles, -1, sizeof(sandbox->handles));
+	/* Root in another user namespace may not be able to; its groups then mean little. */
+	if (plan->by_root && setgroups(0, NULL) < 0 && errno != EPERM)
+		return fail(err, errno, "drop root's groups");
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return fail(err, errno, "create a socket");
+	sandbox->sock = pair[0];
+
+	auto_fd int inner = pair[1];
+	pid_t pid = (pid_t)syscall(SYS_clone, NAMESPACES | CLONE_PIDFD | SIGCHLD, NULL,
+				   &sandbox->pidfd, NULL, NULL);
+
+	if (pid == 0)
+		init_main(plan, uid, gid, inner);
+	if (pid < 0) {
+		fail(err, errno, "create the user namespace");
+		return diagnosis_of_clone(err);
+	}
+	sandbox->pid = pid;
+	fd_set_nonblocking(sandbox->sock);
+	return send_filter(sandbox, plan, err);
+}
+
+int sandbox_spawn(struct sandbox *sandbox, int job, const cJSON *spec, struct error *err)
+{
+	auto_free char *text = json_pack(spec);
+	struct order order = { .type = ORDER_SPAWN, .job = job };
+
+	if (order_send_file(sandbox->sock, order, text, strlen(text)) < 0 && errno != EPIPE)
+		return fail(err, errno, "ask the sandbox to start a job");
+	return 0;
+}
+
+void sandbox_signal(struct sandbox *sandbox, int job, int signal)
+{
+	order_send(sandbox->sock,
+		   &(struct order){ .type = ORDER_SIGNAL, .job = job, .value = signal });
+}
+
+void sandbox_terminate(struct sandbox *sandbox)
+{
+	order_send(sandbox->sock, &(struct order){ .type = ORDER_TERMINATE });
+}
+
+void sandbox_kill(struct sandbox *sandbox)
+{
+	process_signal(sandbox->pidfd, SIGKILL);
+}
+
+/* Stays out of the sandbox's pid namespace, so that nothing inside can see or signal it. */
+_Noreturn static void restore_inside(struct sandbox *sandbox, const struct plan *plan, int report)
+{
+	struct error err;
+
+	if (setns(sandbox->handles[HANDLE_USERNS], CLONE_NEWUSER) < 0 ||
+	    setns(sandbox->handles[HANDLE_MOUNTNS], CLONE_NEWNS) < 0)
+		fail(&err, errno, "enter the sandbox");
+	else if (mounts_restore(plan, &err) == 0)
+		_exit(0);
+	fd_write_all(report, &err, sizeof(err));
+	_exit(1);
+}
+
+int sandbox_restore(struct sandbox *sandbox, const struct plan *plan, struct error *err)
+{
+	int ends[2], status = 1;
+
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+		return fail(err, errno, "create a pipe");
+
+	auto_fd int reading = ends[0], writing = ends[1];
+	pid_t pid = fork();
+
+	if (pid < 0)
+		return fail(err, errno, "start a process to restore the mounts");
+	if (pid == 0)
+		restore_inside(sandbox, plan, writing);
+	/* It takes about a millisecond, and nothing that the keeper could do instead is as urgent.
+	 */
+	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+	if (status && read(reading, err, sizeof(*err)) != sizeof(*err))
+		fail(err, 0, "restore the mounts: the process for it died");
+	return status ? -1 : 0;
+}

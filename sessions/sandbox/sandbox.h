@@ -1,0 +1,26 @@
+/* sandbox.h - a sandbox, as its keeper holds it from outside. */
+#pragma once
+
+#include "core/base/json.h"
+#include "sessions/sandbox/order.h"
+#include "sessions/sandbox/plan.h"
+
+struct sandbox {
+	pid_t pid;            /* of init */
+	int pidfd;            /* readable once every process inside is gone */
+	int sock;             /* non-blocking; see order.h */
+	int handles[HANDLES]; /* -1 until ORDER_READY */
+};
+
+/* Starts init on the plan. How that goes arrives on `sock`; orders may be sent before it does. */
+int sandbox_start(struct sandbox *sandbox, const struct plan *plan, struct error *err);
+
+int sandbox_spawn(struct sandbox *sandbox, int job, const cJSON *spec, struct error *err);
+/* These two ask init, and do nothing if it does not listen. */
+void sandbox_signal(struct sandbox *sandbox, int job, int signal);
+void sandbox_terminate(struct sandbox *sandbox);
+/* This one needs no help from inside. */
+void sandbox_kill(struct sandbox *sandbox);
+
+/* Applies again those of the plan's kept steps that have lost their mounts. */
+int sandbox_restore(struct sandbox *sandbox, const struct plan *plan, struct error *err);

@@ -1,0 +1,185 @@
+/*
+ * spawn.c - give a job its pty or pipes and execute it.
+ *
+ * Runs in init, confined as the job will be. The pty comes from the sandbox's own devpts, so that
+ * it has a name inside and no descriptor of the host is handed down.
+ */
+#include "sessions/sandbox/spawn.h"
+
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <termios.h>
+
+#include "core/base/path.h"
+
+struct birth {
+	posix_spawnattr_t attributes;
+	posix_spawn_file_actions_t actions;
+	short flags;
+	struct order inner; /* the job's ends, closed here once it runs */
+	struct strlist argv, env;
+};
+
+static void birth_done(struct birth *birth)
+{
+	posix_spawnattr_destroy(&birth->attributes);
+	posix_spawn_file_actions_destroy(&birth->actions);
+	order_done(&birth->inner);
+	strlist_done(&birth->argv);
+	strlist_done(&birth->env);
+}
+
+static int wire_pipes(struct birth *birth, struct order *reply)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		int ends[2], inner = fd != STDIN_FILENO;
+
+		if (pipe2(ends, O_CLOEXEC) < 0)
+			return -1;
+		reply->fds[reply->fd_count++] = ends[!inner];
+		birth->inner.fds[birth->inner.fd_count++] = ends[inner];
+		posix_spawn_file_actions_adddup2(&birth->actions, ends[inner], fd);
+	}
+	birth->flags |= POSIX_SPAWN_SETSID;
+	return 0;
+}
+
+static int open_pty(const cJSON *spec, struct order *reply)
+{
+	struct winsize size = { json_int(spec, "rows", 24), json_int(spec, "cols", 80), 0, 0 };
+	int master = open("/dev/ptmx", O_RDWR | O_NOCTTY | O_CLOEXEC);
+	struct termios modes;
+
+	if (master < 0)
+		return -1;
+	reply->fds[reply->fd_count++] = master;
+	if (unlockpt(master) < 0 || ioctl(master, TIOCSWINSZ, &size) < 0 ||
+	    tcgetattr(master, &modes) < 0)
+		return -1;
+	modes.c_iflag |= IUTF8;
+	return tcsetattr(master, TCSANOW, &modes) < 0 ? -1 : master;
+}
+
+/*
+ * init leads the session of the command's terminal. If the command did, its death would hang up on
+ * its children, and cut short the grace that `stop` gives them.
+ */
+static int lead_terminal(struct birth *birth, const char *name)
+{
+	auto_fd int terminal = setsid() < 0 ? -1 : open(name, O_RDWR | O_CLOEXEC);
+
+	if (terminal < 0)
+		return -1;
+	birth->flags |= POSIX_SPAWN_SETPGROUP;
+	posix_spawn_file_actions_addtcsetpgrp_np(&birth->actions, terminal);
+	/* It stays open, so that the terminal outlasts a command that closes its stdio. */
+	return take_fd(&terminal);
+}
+
+static int wire_pty(struct birth *birth, const cJSON *spec, struct order *reply)
+{
+	int master = open_pty(spec, reply);
+	char name[32];
+
+	if (master < 0 || ptsname_r(master, name, sizeof(name)) != 0)
+		return -1;
+	if (reply->job != MAIN_JOB)
+		birth->flags |= POSIX_SPAWN_SETSID;
+	else if (lead_terminal(birth, name) < 0)
+		return -1;
+	posix_spawn_file_actions_addopen(&birth->actions, STDIN_FILENO, name, O_RDWR, 0);
+	posix_spawn_file_actions_adddup2(&birth->actions, STDIN_FILENO, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&birth->actions, STDIN_FILENO, STDERR_FILENO);
+	return 0;
+}
+
+/* As a shell does: the first executable, else the first file, whose failure then gives the reason.
+ */
+static char *find_program(const char *name, const char *search)
+{
+	auto_strlist struct strlist dirs = { 0 };
+	auto_free char *unusable = NULL;
+	struct stat st;
+
+	if (strchr(name, '/'))
+		return xstrdup(name);
+	strlist_split(&dirs, search ? search : "/usr/bin:/bin", ":");
+	strlist_each (dir, &dirs) {
+		auto_free char *path = path_join(dir, name);
+
+		if (stat(path, &st) < 0 || !S_ISREG(st.st_mode))
+			continue;
+		if (access(path, X_OK) == 0)
+			return take_ptr(&path);
+		if (!unusable)
+			unusable = take_ptr(&path);
+	}
+	return take_ptr(&unusable);
+}
+
+/* Returns an errno. A script with no #! line goes to the shell. */
+static int execute(struct birth *birth, const char *program, pid_t *pid)
+{
+	auto_strlist struct strlist script = { 0 };
+	char *no_env[] = { NULL }, **env = birth->env.items ? birth->env.items : no_env;
+	int code = posix_spawn(pid, program, &birth->actions, &birth->attributes, birth->argv.items,
+			       env);
+
+	if (code != ENOEXEC)
+		return code;
+	strlist_add(&script, "/bin/sh");
+	strlist_extend(&script, &birth->argv);
+	string_set(&script.items[1], program);
+	return posix_spawn(pid, "/bin/sh", &birth->actions, &birth->attributes, script.items, env);
+}
+
+static pid_t start(struct birth *birth, struct error *err)
+{
+	const char *name = birth->argv.items[0];
+	auto_free char *program = find_program(name, strlist_get(&birth->env, "PATH"));
+	sigset_t none;
+	pid_t pid = -1;
+
+	sigemptyset(&none);
+	posix_spawnattr_setsigmask(&birth->attributes, &none);
+	posix_spawnattr_setflags(&birth->attributes, birth->flags);
+
+	int code = program ? execute(birth, program, &pid) : ENOENT;
+
+	if (!code)
+		return pid;
+	if (program)
+		fail(err, code, "run %s", name);
+	else
+		fail(err, 0, "run %s: command not found", name);
+	if (code == ENOENT)
+		fail_hint(err,
+			  "a session sees the system, the project and the toolchains on your PATH; "
+			  "--volume adds more");
+	return fail_status(err, code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+pid_t spawn_job(const cJSON *spec, struct order *reply, struct error *err)
+{
+	__attribute__((
+		cleanup(birth_done))) struct birth birth = { .flags = POSIX_SPAWN_SETSIGMASK };
+	const char *workdir = json_text(spec, "workdir");
+	bool tty = json_bool(spec, "tty");
+
+	posix_spawnattr_init(&birth.attributes);
+	posix_spawn_file_actions_init(&birth.actions);
+	json_strings(spec, "command", &birth.argv);
+	json_strings(spec, "env", &birth.env);
+	if (!birth.argv.count || !workdir)
+		fail(err, EINVAL, "read the job");
+	else if (chdir(workdir) < 0)
+		fail(err, errno, "enter the working directory %s", workdir);
+	else if ((tty ? wire_pty(&birth, spec, reply) : wire_pipes(&birth, reply)) < 0)
+		fail(err, errno, "create the job's %s", tty ? "terminal" : "pipes");
+	else
+		return start(&birth, err);
+	return fail_status(err, EXIT_SANDBOX);
+}

@@ -1,0 +1,64 @@
+/*
+ * terminate.c - the polite half of a stop.
+ *
+ * Only a shell at its prompt gets the hang-up: a script that handles SIGTERM would die of it.
+ */
+#include "sessions/sandbox/terminate.h"
+
+#include <ctype.h>
+#include <signal.h>
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/tree.h"
+
+static const char *const shells[] = { "sh",   "ash", "bash", "csh", "dash", "elvish",
+				      "fish", "ksh", "mksh", "nu",  "tcsh", "zsh" };
+
+static bool is_shell(const char *program)
+{
+	const char *name = path_base(program + (program[0] == '-'));
+
+	for (size_t i = 0; i < ARRAY_LEN(shells); i++)
+		if (strcmp(name, shells[i]) == 0)
+			return true;
+	return false;
+}
+
+/* Whether a command line, its words separated by NULs, names neither a script nor a command. */
+static bool is_interactive(const struct buffer *line)
+{
+	const char *word = buffer_text(line), *end = word + line->len;
+
+	if (!is_shell(word))
+		return false;
+	while ((word += strlen(word) + 1) < end) {
+		if (strcmp(word, "--rcfile") == 0 || strcmp(word, "--init-file") == 0)
+			word += strlen(word) + 1;
+		else if (word[0] != '-' || (word[1] != '-' && strchr(word, 'c')))
+			return false;
+		if (word >= end)
+			break;
+	}
+	return true;
+}
+
+void terminate_all(void)
+{
+	kill(-1, SIGTERM);
+	kill(-1, SIGCONT);
+
+	auto_dir DIR *processes = opendir("/proc");
+
+	for (struct dirent *entry; processes && (entry = fd_next_entry(processes));) {
+		auto_free char *path = path_join(entry->d_name, "cmdline");
+		auto_buffer struct buffer line = { 0 };
+		struct error ignored;
+
+		if (isdigit((unsigned char)path[0]) &&
+		    tree_read(dirfd(processes), path, 4096, &line, &ignored) == 0 &&
+		    is_interactive(&line))
+			kill((pid_t)strtol(path, NULL, 10), SIGHUP);
+	}
+}

@@ -1,0 +1,25 @@
+/* console.h - a pty's content, between the job and the clients that are attached to it. */
+#pragma once
+
+#include "sessions/keeper/job.h"
+
+struct console;
+
+/* A job's logbook, if it is to have one, is set after this. */
+struct console *console_new(struct job *job);
+void console_free(struct console *console);
+
+void console_output(struct console *console, const char *bytes, size_t len);
+/* The last output has been given. */
+void console_end(struct console *console);
+
+/* `peer->job` is set before the first, and still set in the second, after which it may get frames.
+ */
+void console_join(struct console *console, struct peer *peer);
+void console_leave(struct console *console, struct peer *peer);
+
+void console_input(struct console *console, struct peer *peer, const char *bytes, size_t len);
+/* The peer's size has changed. */
+void console_resize(struct console *console, struct peer *peer);
+/* All that was queued for the peer has been sent. */
+void console_drained(struct console *console, struct peer *peer);

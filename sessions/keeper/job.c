@@ -1,0 +1,327 @@
+/*
+ * job.c - move bytes between a job, its log and its clients.
+ *
+ * A pipe goes to the client that started the job at that client's pace, and loses nothing. What a
+ * pty's bytes mean is the console's business.
+ */
+#include "sessions/keeper/job.h"
+
+#include <signal.h>
+#include <sys/ioctl.h>
+
+#include "core/base/path.h"
+#include "core/base/process.h"
+#include "core/control.h"
+#include "sessions/keeper/console.h"
+#include "sessions/keeper/life.h"
+#include "sessions/keeper/peer.h"
+#include "sessions/launch/environment.h"
+
+#define READ_SIZE 65536
+/* More than a pty holds. Bounds the last read, since a background process may go on writing. */
+#define PTY_DRAIN_MAX (256 << 10)
+#define SIDE_MAX 4096
+
+static bool is_open(const ev_io *io)
+{
+	return io->fd >= 0;
+}
+
+static void close_watcher(struct job *job, ev_io *io)
+{
+	ev_io_stop(job->keeper->loop, io);
+	drop_fd(&io->fd);
+}
+
+static void job_free(struct job *job)
+{
+	struct job **link = &job->keeper->jobs;
+
+	while (*link != job)
+		link = &(*link)->next;
+	*link = job->next;
+	ev_timer_stop(job->keeper->loop, &job->orphaned);
+	close_watcher(job, &job->input);
+	close_watcher(job, &job->outputs[0]);
+	close_watcher(job, &job->outputs[1]);
+	buffer_done(&job->pending);
+	logbook_free(job->logbook);
+	console_free(job->console);
+	free(job);
+}
+
+static void relay(struct job *job, enum stream stream, const char *bytes, size_t len)
+{
+	for (struct peer *peer = job->keeper->peers; peer; peer = peer->next) {
+		if (peer->job != job || (!peer->owner && peer_is_behind(peer)))
+			continue;
+		channel_send(peer->channel, FRAME_STDOUT + stream, bytes, len);
+		if (peer->owner && peer_is_behind(peer))
+			job_pause(job, true);
+	}
+}
+
+/* Returns how much was read. */
+static size_t read_output(struct job *job, enum stream stream)
+{
+	ev_io *io = &job->outputs[stream];
+	char bytes[READ_SIZE];
+	ssize_t n = is_open(io) ? read(io->fd, bytes, sizeof(bytes)) : 0;
+
+	if (n <= 0) {
+		if (n == 0 || (errno != EAGAIN && errno != EINTR))
+			close_watcher(job, io);
+		return 0;
+	}
+	if (job->exited)
+		return n;
+	if (job->tty)
+		console_output(job->console, bytes, n);
+	else
+		relay(job, stream, bytes, n);
+	if (job->logbook) {
+		logbook_write(job->logbook, stream, bytes, n);
+		peers_note_change(job->keeper);
+	}
+	return n;
+}
+
+/* What a job left in the background may write on; that is read and dropped, so that it lives. */
+static void free_if_spent(struct job *job)
+{
+	if (job->exited && job != job->keeper->main &&
+	    (job->tty || (!is_open(&job->outputs[0]) && !is_open(&job->outputs[1]))))
+		job_free(job);
+}
+
+static void on_output(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct job *job = io->data;
+
+	read_output(job, io - job->outputs);
+	free_if_spent(job);
+}
+
+static void write_input(struct job *job)
+{
+	ssize_t n = 0;
+
+	if (!job->started)
+		return;
+	if (job->pending.len && is_open(&job->input))
+		n = write(job->input.fd, job->pending.data, job->pending.len);
+	if (n < 0 && errno != EAGAIN && errno != EINTR)
+		close_watcher(job, &job->input);
+	buffer_consume(&job->pending, MAX(n, 0));
+	if (job->pending.len && is_open(&job->input)) {
+		ev_io_start(job->keeper->loop, &job->input);
+	} else {
+		buffer_done(&job->pending);
+		ev_io_stop(job->keeper->loop, &job->input);
+		if (job->input_ended)
+			close_watcher(job, &job->input);
+	}
+	if (job->pending.len < CONTROL_INPUT_WINDOW / 2)
+		peers_give_credit(job);
+}
+
+static void on_input(struct ev_loop *loop, ev_io *io, int revents)
+{
+	write_input(io->data);
+}
+
+static void on_orphaned(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	struct job *job = timer->data;
+
+	sandbox_signal(&job->keeper->sandbox, job->id, SIGKILL);
+}
+
+struct job *job_new(struct keeper *keeper, bool tty, int cols, int rows)
+{
+	struct job *job = xmalloc(sizeof(*job));
+
+	*job = (struct job){ .keeper = keeper, .next = keeper->jobs, .id = keeper->next_job++ };
+	keeper->jobs = job;
+	job->tty = tty;
+	job->cols = cols > 0 ? MIN(cols, SIDE_MAX) : 80;
+	job->rows = rows > 0 ? MIN(rows, SIDE_MAX) : 24;
+	ev_io_init(&job->outputs[0], on_output, -1, EV_READ);
+	ev_io_init(&job->outputs[1], on_output, -1, EV_READ);
+	ev_io_init(&job->input, on_input, -1, EV_WRITE);
+	ev_timer_init(&job->orphaned, on_orphaned, (double)keeper->launch->request.grace_ms / 1000,
+		      0);
+	job->outputs[0].data = job->outputs[1].data = job->input.data = job->orphaned.data = job;
+	if (tty)
+		job->console = console_new(job);
+	return job;
+}
+
+struct job *job_find(struct keeper *keeper, int id)
+{
+	struct job *job = keeper->jobs;
+
+	while (job && (job->id != id || job->exited))
+		job = job->next;
+	return job;
+}
+
+int job_spawn(struct job *job, const cJSON *request, struct error *err)
+{
+	const struct policy *policy = &job->keeper->launch->policy;
+	const char *asked = json_text(request, "workdir");
+	auto_free char *workdir = path_resolve(policy->workdir, asked ? asked : ".");
+	auto_strlist struct strlist command = { 0 };
+	auto_strlist struct strlist env = { 0 };
+	auto_strlist struct strlist more = { 0 };
+	auto_json cJSON *spec = cJSON_CreateObject();
+
+	json_strings(request, "command", &command);
+	if (!request)
+		strlist_extend(&command, &policy->command);
+	else if (!command.count)
+		strlist_add(&command, policy->shell);
+	policy_environment(policy, &env);
+	json_strings(request, "env", &more);
+	environment_merge(&env, &more);
+	json_put_strings(spec, "command", &command);
+	json_put_strings(spec, "env", &env);
+	json_put_text(spec, "workdir", workdir);
+	json_put_bool(spec, "tty", job->tty);
+	json_put_int(spec, "cols", job->cols);
+	json_put_int(spec, "rows", job->rows);
+	return sandbox_spawn(&job->keeper->sandbox, job->id, spec, err);
+}
+
+static void adopt(ev_io *io, int fd, int events)
+{
+	if (fd >= 0)
+		fd_set_nonblocking(fd);
+	ev_io_set(io, fd, events);
+}
+
+void job_started(struct job *job, struct order *order)
+{
+	int *fds = order->fds;
+
+	adopt(&job->input, job->tty ? fcntl(fds[0], F_DUPFD_CLOEXEC, 0) : take_fd(&fds[0]),
+	      EV_WRITE);
+	adopt(&job->outputs[0], take_fd(&fds[!job->tty]), EV_READ);
+	adopt(&job->outputs[1], take_fd(&fds[2]), EV_READ);
+	job->started = true;
+	if (job->tty && job->logbook)
+		logbook_resize(job->logbook, job->cols, job->rows);
+	if (job == job->keeper->main) {
+		job->input_ended |= !job->tty && !job->keeper->launch->foreground;
+		life_started(job->keeper);
+	}
+	peers_hear_start(job, NULL);
+	job_pause(job, false);
+	write_input(job);
+}
+
+void job_refused(struct job *job, const struct error *why)
+{
+	peers_hear_start(job, why);
+	job_free(job);
+}
+
+static void drain(struct job *job)
+{
+	for (int stream = 0; stream < 2; stream++) {
+		int left = PTY_DRAIN_MAX;
+
+		if (!job->tty && ioctl(job->outputs[stream].fd, FIONREAD, &left) < 0)
+			continue;
+		for (size_t n = 1; left > 0 && n; left -= (int)n)
+			n = read_output(job, stream);
+	}
+	if (job->console)
+		console_end(job->console);
+	job->exited = true;
+	job_pause(job, false);
+	close_watcher(job, &job->input);
+	ev_timer_stop(job->keeper->loop, &job->orphaned);
+}
+
+void job_exited(struct job *job, int wait_status)
+{
+	drain(job);
+	peers_hear_exit(job, process_status(wait_status));
+	free_if_spent(job);
+}
+
+void jobs_end(struct keeper *keeper)
+{
+	struct error why;
+
+	fail(&why, 0, "session %s has ended", keeper->record->name);
+	for (struct job *job = keeper->jobs, *next; job; job = next) {
+		next = job->next;
+		if (job == keeper->main)
+			drain(job);
+		else if (!job->started)
+			job_refused(job, &why);
+		else if (!job->exited)
+			job_exited(job, SIGKILL);
+	}
+}
+
+void job_input(struct job *job, const char *bytes, size_t len)
+{
+	buffer_add(&job->pending, bytes, len);
+	write_input(job);
+}
+
+void job_end_input(struct job *job)
+{
+	/* A terminal has no end of input but the key for it. */
+	if (job->tty)
+		buffer_add_byte(&job->pending, '\004');
+	else
+		job->input_ended = true;
+	write_input(job);
+}
+
+void job_resize(struct job *job, int cols, int rows)
+{
+	struct winsize size = { MIN(rows, SIDE_MAX), MIN(cols, SIDE_MAX), 0, 0 };
+
+	if (cols <= 0 || rows <= 0 || (size.ws_col == job->cols && size.ws_row == job->rows))
+		return;
+	job->cols = size.ws_col;
+	job->rows = size.ws_row;
+	ioctl(job->outputs[0].fd, TIOCSWINSZ, &size);
+	if (job->logbook)
+		logbook_resize(job->logbook, job->cols, job->rows);
+}
+
+void job_pause(struct job *job, bool paused)
+{
+	job->paused = paused;
+	for (size_t i = 0; i < ARRAY_LEN(job->outputs); i++) {
+		if (paused)
+			ev_io_stop(job->keeper->loop, &job->outputs[i]);
+		else if (is_open(&job->outputs[i]))
+			ev_io_start(job->keeper->loop, &job->outputs[i]);
+	}
+}
+
+void job_close_output(struct job *job, enum stream stream)
+{
+	if (!job->tty)
+		close_watcher(job, &job->outputs[stream]);
+}
+
+void job_orphan(struct job *job)
+{
+	struct keeper *keeper = job->keeper;
+
+	job_pause(job, false);
+	if (job != keeper->main) {
+		sandbox_signal(&keeper->sandbox, job->id, job->tty ? SIGHUP : SIGTERM);
+		ev_timer_start(keeper->loop, &job->orphaned);
+	} else if (!job->tty) {
+		life_stop(keeper, "stopped", keeper->launch->request.grace_ms);
+	}
+}

@@ -1,0 +1,46 @@
+/* job.h - one process that the keeper started in the sandbox, with its pty or pipes. */
+#pragma once
+
+#include "core/logbook.h"
+#include "sessions/keeper/keeper.h"
+
+struct peer;
+
+struct job {
+	struct keeper *keeper;
+	struct job *next;
+	int id;
+	bool tty;
+	int cols, rows;
+	bool started, exited;
+	bool paused;             /* its output is not being read */
+	bool input_ended;        /* close its stdin once `pending` has been written */
+	ev_io outputs[2], input; /* a pty has one output, which is also the input */
+	struct buffer pending;   /* input that it has not taken yet */
+	struct logbook *logbook; /* optional */
+	struct console *console; /* for a pty */
+	ev_timer orphaned;       /* its caller has gone, and it is being given time to end */
+};
+
+/* The first job of a keeper is the session's command. */
+struct job *job_new(struct keeper *keeper, bool tty, int cols, int rows);
+struct job *job_find(struct keeper *keeper, int id);
+/* `request` (optional) may have a command, env and workdir. On failure, call `job_refused`. */
+int job_spawn(struct job *job, const cJSON *request, struct error *err);
+
+/* What init reports. The last two may free a job other than the main one. */
+void job_started(struct job *job, struct order *order);
+void job_refused(struct job *job, const struct error *why);
+void job_exited(struct job *job, int wait_status);
+/* The sandbox is gone: passes on the last output of every job. */
+void jobs_end(struct keeper *keeper);
+
+void job_input(struct job *job, const char *bytes, size_t len);
+void job_end_input(struct job *job);
+void job_resize(struct job *job, int cols, int rows);
+/* Back-pressure: while paused, the job blocks once its pipes or pty are full. */
+void job_pause(struct job *job, bool paused);
+/* Nobody reads this pipe any more, so the job gets SIGPIPE. */
+void job_close_output(struct job *job, enum stream stream);
+/* The client that started it has gone without a word. */
+void job_orphan(struct job *job);

@@ -1,0 +1,273 @@
+/*
+ * keeper.c - keep one session alive while clients come and go.
+ *
+ * Owns the session's lock, its sandbox and its control socket. It is not confined, and all that
+ * comes from a job is untrusted. Its loop waits for no client, and nothing in it polls.
+ */
+#include "sessions/keeper/keeper.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "core/base/process.h"
+#include "core/client.h"
+#include "sessions/keeper/job.h"
+#include "sessions/keeper/life.h"
+#include "sessions/keeper/peer.h"
+#include "sessions/keeper/sentry.h"
+#include "sessions/sandbox/diagnosis.h"
+
+/* A feature that lives as long as the session. Each hook is optional. */
+static const struct {
+	/* Before the sandbox exists; a failure fails the start. */
+	int (*prepare)(struct keeper *keeper, struct error *err);
+	/* Once the command runs. */
+	void (*start)(struct keeper *keeper);
+	/* Once the sandbox is gone, before the record is final; also after a failed start. */
+	void (*end)(struct keeper *keeper);
+} parts[] = {
+	{ .start = sentry_start, .end = sentry_end },
+};
+
+void keeper_start_parts(struct keeper *keeper)
+{
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
+		if (parts[i].start)
+			parts[i].start(keeper);
+}
+
+void keeper_end_parts(struct keeper *keeper)
+{
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
+		if (parts[i].end)
+			parts[i].end(keeper);
+}
+
+void keeper_save(struct keeper *keeper)
+{
+	struct error ignored;
+
+	if (keeper->launch->session.lock >= 0)
+		record_save(keeper->launch->session.dir, keeper->record, &ignored);
+	peers_note_change(keeper);
+}
+
+void keeper_raise(struct keeper *keeper, enum attention_kind kind, const char *text)
+{
+	if (record_raise(keeper->record, kind, text))
+		keeper_save(keeper);
+}
+
+void keeper_clear(struct keeper *keeper, enum attention_kind kind, const char *text)
+{
+	if (record_clear(keeper->record, kind, text))
+		keeper_save(keeper);
+}
+
+static void hear_ready(struct keeper *keeper, struct order *order)
+{
+	for (size_t i = 0; i < HANDLES; i++)
+		keeper->sandbox.handles[i] = take_fd(&order->fds[i]);
+}
+
+static void hear_broken(struct keeper *keeper, struct order *order)
+{
+	diagnosis_of_setup(&order->error);
+	fail_while(&order->error, "start the sandbox");
+	life_fail(keeper, &order->error);
+}
+
+static void hear_started(struct keeper *keeper, struct order *order)
+{
+	struct job *job = job_find(keeper, order->job);
+
+	if (job && !job->started)
+		job_started(job, order);
+}
+
+static void hear_refused(struct keeper *keeper, struct order *order)
+{
+	struct job *job = job_find(keeper, order->job);
+
+	if (job == keeper->main)
+		life_fail(keeper, &order->error);
+	else if (job)
+		job_refused(job, &order->error);
+}
+
+static void hear_exited(struct keeper *keeper, struct order *order)
+{
+	struct job *job = job_find(keeper, order->job);
+
+	if (job == keeper->main)
+		keeper->wait_status = order->value;
+	else if (job)
+		job_exited(job, order->value);
+}
+
+static void (*const hearing[ORDER_TYPES])(struct keeper *keeper, struct order *order) = {
+	[ORDER_READY] = hear_ready,     [ORDER_BROKEN] = hear_broken,
+	[ORDER_STARTED] = hear_started, [ORDER_REFUSED] = hear_refused,
+	[ORDER_EXITED] = hear_exited,
+};
+
+static void on_orders(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct keeper *keeper = io->data;
+	struct order order;
+
+	while (order_receive(io->fd, &order) == 0) {
+		if (hearing[order.type])
+			hearing[order.type](keeper, &order);
+		order_done(&order);
+	}
+	if (errno != EAGAIN)
+		ev_io_stop(loop, io);
+}
+
+/* The kernel lets init die only after every other process of its namespace. */
+static void on_death(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct keeper *keeper = io->data;
+
+	ev_io_stop(loop, io);
+	on_orders(loop, &keeper->orders, EV_READ);
+	ev_io_stop(loop, &keeper->orders);
+	waitpid(keeper->sandbox.pid, NULL, 0);
+	life_gone(keeper);
+}
+
+static void on_client(struct ev_loop *loop, ev_io *io, int revents)
+{
+	int sock = client_accept(io->fd);
+
+	if (sock >= 0)
+		peer_new(io->data, sock);
+	else if (errno == EMFILE || errno == ENFILE)
+		ev_io_stop(loop, io); /* until a client leaves */
+}
+
+static void on_signal(struct ev_loop *loop, ev_signal *signal, int revents)
+{
+	struct keeper *keeper = signal->data;
+
+	life_stop(keeper, "stopped", keeper->launch->request.grace_ms);
+}
+
+static void watch(struct keeper *keeper, ev_io *io,
+		  void (*on_ready)(struct ev_loop *, ev_io *, int), int fd)
+{
+	ev_io_init(io, on_ready, fd, EV_READ);
+	io->data = keeper;
+	ev_io_start(keeper->loop, io);
+}
+
+/* Holding the caller's terminal, pipes or directory would keep them from ever being released. */
+static void leave_caller(struct launch *launch, int caller)
+{
+	auto_free int *keep = xcalloc(launch->policy.volume_count + 3, sizeof(int));
+	size_t count = 0;
+
+	keep[count++] = caller;
+	keep[count++] = launch->session.dir;
+	keep[count++] = launch->session.lock;
+	for (size_t i = 0; i < launch->policy.volume_count; i++)
+		keep[count++] = launch->policy.volumes[i].held;
+	setsid();
+	fd_close_others(keep, count);
+	fd_silence_stdio();
+	process_reset_signals();
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGHUP, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+/* A relative AGENTTOP_HOME must keep its meaning. */
+static int leave_directory(struct error *err)
+{
+	const char *own = getenv("AGENTTOP_HOME");
+	auto_free char *real = own && *own && own[0] != '/' ? realpath(own, NULL) : NULL;
+
+	if (real)
+		setenv("AGENTTOP_HOME", real, 1);
+	return chdir("/") < 0 ? fail(err, errno, "enter /") : 0;
+}
+
+static int save_launch(const struct launch *launch, struct error *err)
+{
+	auto_json cJSON *json = cJSON_CreateObject();
+
+	json_put(json, "request", request_to_json(&launch->request));
+	json_put(json, "policy", policy_json(&launch->policy));
+	return json_save(launch->session.dir, LAUNCH_FILE, LAUNCH_VERSION, json, err);
+}
+
+static void catch_signals(struct keeper *keeper)
+{
+	static const int numbers[ARRAY_LEN(keeper->signals)] = { SIGTERM, SIGINT };
+
+	for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
+		ev_signal_init(&keeper->signals[i], on_signal, numbers[i]);
+		keeper->signals[i].data = keeper;
+		ev_signal_start(keeper->loop, &keeper->signals[i]);
+	}
+}
+
+/* init sets itself up meanwhile, and gets the command only when all here has succeeded. */
+static int begin(struct keeper *keeper, struct error *err)
+{
+	struct launch *launch = keeper->launch;
+
+	if (leave_directory(err) < 0)
+		return -1;
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
+		if (parts[i].prepare && parts[i].prepare(keeper, err) < 0)
+			return -1;
+
+	int result = sandbox_start(&keeper->sandbox, &launch->plan, err);
+
+	prctl(PR_SET_DUMPABLE, 0);
+	if (keeper->sandbox.pid) {
+		watch(keeper, &keeper->orders, on_orders, keeper->sandbox.sock);
+		watch(keeper, &keeper->death, on_death, keeper->sandbox.pidfd);
+	}
+	if (result < 0)
+		return -1;
+
+	int listener = client_listen(launch->session.dir, err);
+
+	if (listener < 0)
+		return -1;
+	watch(keeper, &keeper->listener, on_client, listener);
+	return save_launch(launch, err) < 0 ? -1 : job_spawn(keeper->main, NULL, err);
+}
+
+_Noreturn void keeper_main(struct launch *launch, int caller)
+{
+	struct keeper keeper = { .launch = launch, .record = &launch->session.record };
+	struct error err;
+
+	leave_caller(launch, caller);
+	process_set_title("agenttop-keeper");
+	/* A keeper has few descriptors, and poll needs no setting up or tearing down. */
+	keeper.loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
+	life_init(&keeper);
+	catch_signals(&keeper);
+	keeper.main = job_new(&keeper, launch->request.tty, launch->cols, launch->rows);
+	keeper.main->logbook = logbook_new(launch->session.dir, launch->request.log_size);
+
+	struct peer *first = peer_new(&keeper, caller);
+
+	first->awaits = keeper.main;
+	if (launch->foreground)
+		peer_join(first, keeper.main, true);
+	if (begin(&keeper, &err) < 0) {
+		if (!err.status)
+			fail_status(&err, EXIT_SANDBOX);
+		life_fail(&keeper, &err);
+	}
+	ev_run(keeper.loop, 0);
+	_exit(0);
+}

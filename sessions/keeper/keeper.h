@@ -1,0 +1,52 @@
+/* keeper.h - the process that keeps one session, and what its parts share. */
+#pragma once
+
+#include <ev.h>
+
+#include "sessions/launch/launch.h"
+#include "sessions/sandbox/sandbox.h"
+
+enum life_stage {
+	LIFE_STARTING,
+	LIFE_RUNNING,
+	LIFE_STOPPING,
+	LIFE_ENDED,
+	LIFE_STAGES
+};
+
+struct keeper {
+	struct ev_loop *loop;
+	struct launch *launch; /* the request, the policy, the plan and the session */
+	struct record *record; /* the session's */
+	struct sandbox sandbox;
+	ev_io listener, orders, death;
+	ev_signal signals[2];
+
+	enum life_stage stage;
+	ev_timer timeout, grace, linger;
+	ev_tstamp kill_at;
+	bool failed;
+	struct error failure;
+	int wait_status;      /* the command's; -1 until it is known */
+	struct strlist notes; /* warnings for whoever is there at the end */
+
+	struct job *main, *jobs; /* `main` is one of the list */
+	int next_job;
+	struct peer *peers;
+	size_t peer_count;
+
+	struct sentry *sentry;
+};
+
+/* In the child of a fork. `caller` is the first client; it hears how the start went. */
+_Noreturn void keeper_main(struct launch *launch, int caller);
+
+/* Saves the record and tells those who follow it. A full disk costs only the update. */
+void keeper_save(struct keeper *keeper);
+/* Raises an attention item, unless it stands already, or clears it (NULL: all of the kind). */
+void keeper_raise(struct keeper *keeper, enum attention_kind kind, const char *text);
+void keeper_clear(struct keeper *keeper, enum attention_kind kind, const char *text);
+
+/* For life.c: run each part's hook for that moment. */
+void keeper_start_parts(struct keeper *keeper);
+void keeper_end_parts(struct keeper *keeper);

@@ -1,0 +1,283 @@
+/*
+ * peer.c - the frames that a client may send, and the news that it gets.
+ *
+ * A client runs as our own user, but may be stuck, killed or of another release. What it can make
+ * the keeper hold is bounded, and one that breaks the protocol is dropped.
+ */
+#include "sessions/keeper/peer.h"
+
+#include <signal.h>
+
+#include "core/control.h"
+#include "sessions/keeper/console.h"
+#include "sessions/keeper/life.h"
+#include "sessions/keeper/requests.h"
+
+#define PEERS_MAX 512
+#define BEHIND_BYTES (256 << 10)
+/* A client that asks on and never reads. */
+#define BACKLOG_MAX (32 << 20)
+/* Credit goes out in pieces this large, so that a keystroke costs no frame of its own. */
+#define CREDIT_STEP (32 << 10)
+
+static void leave_job(struct peer *peer)
+{
+	if (peer->job && peer->job->console)
+		console_leave(peer->job->console, peer);
+	peer->job = NULL;
+}
+
+static void peer_free(struct peer *peer)
+{
+	struct keeper *keeper = peer->keeper;
+	struct peer **link = &keeper->peers;
+	struct job *owned = peer->owner ? peer->job : NULL;
+
+	leave_job(peer);
+	while (*link != peer)
+		link = &(*link)->next;
+	*link = peer->next;
+	keeper->peer_count--;
+	channel_free(peer->channel);
+	free(peer);
+	if (owned)
+		job_orphan(owned);
+	if (keeper->listener.data)
+		ev_io_start(keeper->loop, &keeper->listener);
+	life_leave_if_done(keeper);
+}
+
+static void send_exit(struct peer *peer, cJSON *json)
+{
+	leave_job(peer);
+	channel_send_json(peer->channel, FRAME_EXIT, json);
+	peer->waits = false;
+	peer->leaving = true;
+}
+
+/* Each returns false to drop the client. */
+
+static bool take_request(struct peer *peer, const struct frame *frame)
+{
+	auto_json cJSON *request = protocol_json(frame);
+
+	if (request)
+		requests_serve(peer, request);
+	return request;
+}
+
+static bool take_input(struct peer *peer, const struct frame *frame)
+{
+	if ((peer->owed += frame->len) > CONTROL_INPUT_WINDOW)
+		return false;
+	if (peer->view)
+		peers_give_credit(peer->job);
+	else if (peer->job->console)
+		console_input(peer->job->console, peer, frame->payload, frame->len);
+	else
+		job_input(peer->job, frame->payload, frame->len);
+	return true;
+}
+
+static bool take_input_end(struct peer *peer, const struct frame *frame)
+{
+	if (peer->owner)
+		job_end_input(peer->job);
+	return true;
+}
+
+static bool take_resize(struct peer *peer, const struct frame *frame)
+{
+	auto_json cJSON *json = protocol_json(frame);
+
+	peer->cols = (int)json_int(json, "cols", 0);
+	peer->rows = (int)json_int(json, "rows", 0);
+	if (peer->job->console)
+		console_resize(peer->job->console, peer);
+	return true;
+}
+
+static bool take_signal(struct peer *peer, const struct frame *frame)
+{
+	auto_json cJSON *json = protocol_json(frame);
+	int64_t number = json_int(json, "signal", 0);
+
+	if (!peer->view && number > 0 && number < NSIG)
+		sandbox_signal(&peer->keeper->sandbox, peer->job->id, (int)number);
+	return true;
+}
+
+static bool take_close(struct peer *peer, const struct frame *frame)
+{
+	auto_json cJSON *json = protocol_json(frame);
+
+	if (peer->owner)
+		job_close_output(peer->job,
+				 json_int(json, "stream", 0) ? STREAM_STDERR : STREAM_STDOUT);
+	return true;
+}
+
+static bool take_detach(struct peer *peer, const struct frame *frame)
+{
+	auto_json cJSON *json = cJSON_CreateObject();
+	struct job *owned = peer->owner ? peer->job : NULL;
+
+	json_put_int(json, "status", 0);
+	json_put_bool(json, "detached", true);
+	send_exit(peer, json);
+	peer->owner = false;
+	if (owned)
+		job_orphan(owned);
+	return true;
+}
+
+static const struct {
+	bool (*take)(struct peer *peer, const struct frame *frame);
+	bool needs_job;
+} takers[] = {
+	[FRAME_REQUEST] = { take_request, false },    [FRAME_INPUT] = { take_input, true },
+	[FRAME_INPUT_END] = { take_input_end, true }, [FRAME_RESIZE] = { take_resize, true },
+	[FRAME_SIGNAL] = { take_signal, true },       [FRAME_CLOSE] = { take_close, true },
+	[FRAME_DETACH] = { take_detach, true },
+};
+
+static void on_frame(void *owner, const struct frame *frame)
+{
+	struct peer *peer = owner;
+	bool known = frame->type < ARRAY_LEN(takers) && takers[frame->type].take;
+
+	/* What it sent may have crossed its last frame. */
+	if (peer->leaving)
+		return;
+	if (!known || (takers[frame->type].needs_job && !peer->job) ||
+	    channel_backlog(peer->channel) > BACKLOG_MAX || !takers[frame->type].take(peer, frame))
+		peer_free(peer);
+}
+
+static void on_close(void *owner)
+{
+	peer_free(owner);
+}
+
+static void on_drain(void *owner)
+{
+	struct peer *peer = owner;
+
+	if (peer->keeper->stage == LIFE_ENDED)
+		peer_free(peer);
+	else if (peer->job && peer->job->console)
+		console_drained(peer->job->console, peer);
+	else if (peer->job && peer->owner)
+		job_pause(peer->job, false);
+}
+
+struct peer *peer_new(struct keeper *keeper, int sock)
+{
+	static const struct channel_events events = { on_frame, on_close, on_drain };
+	struct peer *peer = xmalloc(sizeof(*peer));
+
+	*peer = (struct peer){ .keeper = keeper, .next = keeper->peers, .outdated = true };
+	peer->channel = channel_new(keeper->loop, sock, &events, peer);
+	keeper->peers = peer;
+	if (++keeper->peer_count >= PEERS_MAX)
+		ev_io_stop(keeper->loop, &keeper->listener);
+	return peer;
+}
+
+void peer_join(struct peer *peer, struct job *job, bool owner)
+{
+	peer->job = job;
+	peer->owner = owner;
+	if (owner) {
+		peer->cols = job->cols;
+		peer->rows = job->rows;
+	}
+	if (job->console)
+		console_join(job->console, peer);
+}
+
+bool peer_is_behind(const struct peer *peer)
+{
+	return channel_backlog(peer->channel) > BEHIND_BYTES;
+}
+
+void peer_reply(struct peer *peer, const cJSON *json)
+{
+	channel_send_json(peer->channel, FRAME_REPLY, json);
+}
+
+void peer_refuse(struct peer *peer, const struct error *why)
+{
+	auto_json cJSON *json = protocol_put_error(why);
+
+	channel_send_json(peer->channel, FRAME_ERROR, json);
+}
+
+void peers_hear_start(struct job *job, const struct error *why)
+{
+	for (struct peer *peer = job->keeper->peers; peer; peer = peer->next) {
+		if (peer->awaits != job)
+			continue;
+		peer->awaits = NULL;
+		if (why)
+			peer_refuse(peer, why);
+		else
+			peer_reply(peer, NULL);
+		if (why && peer->job == job)
+			leave_job(peer);
+	}
+}
+
+void peers_hear_exit(struct job *job, int status)
+{
+	auto_json cJSON *json = cJSON_CreateObject();
+
+	json_put_int(json, "status", status);
+	for (struct peer *peer = job->keeper->peers; peer; peer = peer->next)
+		if (peer->job == job)
+			send_exit(peer, json);
+}
+
+void peers_give_credit(struct job *job)
+{
+	for (struct peer *peer = job->keeper->peers; peer; peer = peer->next) {
+		if (peer->job != job || peer->owed < CREDIT_STEP)
+			continue;
+
+		auto_json cJSON *json = cJSON_CreateObject();
+
+		json_put_int(json, "bytes", (int64_t)peer->owed);
+		channel_send_json(peer->channel, FRAME_CREDIT, json);
+		peer->owed = 0;
+	}
+}
+
+void peers_note_change(struct keeper *keeper)
+{
+	for (struct peer *peer = keeper->peers; peer; peer = peer->next) {
+		if (peer->follows)
+			peer_reply(peer, NULL);
+		peer->outdated = !peer->follows;
+		peer->follows = false;
+	}
+}
+
+void peers_end(struct keeper *keeper)
+{
+	auto_json cJSON *json = cJSON_CreateObject();
+	auto_free char *outcome = record_outcome(keeper->record);
+
+	json_put_int(json, "status", record_exit_status(keeper->record));
+	json_put_text(json, "outcome", outcome);
+	json_put_strings(json, "notes", &keeper->notes);
+	if (keeper->failed)
+		peers_hear_start(keeper->main, &keeper->failure);
+	for (struct peer *peer = keeper->peers, *next; peer; peer = next) {
+		next = peer->next;
+		if (peer->job || peer->waits)
+			send_exit(peer, json);
+		peer->leaving = true;
+		if (!channel_backlog(peer->channel))
+			peer_free(peer);
+	}
+}

@@ -1,0 +1,218 @@
+/* environment.c - decide which variables cross, and add the session's own. */
+#include "sessions/launch/environment.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "sessions/launch/home.h"
+#include "sessions/sandbox/plan.h"
+
+enum passage {
+	AS_IT_IS,
+	IF_VISIBLE, /* a path, which passes if it exists inside */
+	CONSULTED,  /* tells the policy something, and does not pass itself */
+};
+
+static const struct {
+	const char *pattern;
+	enum passage passage;
+} passages[] = {
+	{ "LANG", AS_IT_IS },
+	{ "LANGUAGE", AS_IT_IS },
+	{ "LC_*", AS_IT_IS },
+	{ "TZ", AS_IT_IS },
+	{ "TERM", AS_IT_IS },
+	{ "COLORTERM", AS_IT_IS },
+	{ "TERM_PROGRAM*", AS_IT_IS },
+	{ "NO_COLOR", AS_IT_IS },
+	{ "EDITOR", AS_IT_IS },
+	{ "VISUAL", AS_IT_IS },
+	{ "PAGER", AS_IT_IS },
+	{ "PYENV_VERSION", AS_IT_IS },
+	{ "RBENV_VERSION", AS_IT_IS },
+	{ "RUSTUP_TOOLCHAIN", AS_IT_IS },
+	{ "VIRTUAL_ENV", IF_VISIBLE },
+	{ "CONDA_PREFIX", IF_VISIBLE },
+	{ "JAVA_HOME", IF_VISIBLE },
+	{ "GOROOT", IF_VISIBLE },
+	{ "LOCALE_ARCHIVE", IF_VISIBLE },
+	{ "PATH", CONSULTED },
+	{ "USER", CONSULTED },
+	{ "SHELL", CONSULTED },
+	{ "TERMINFO", CONSULTED },
+	{ "TERMINFO_DIRS", CONSULTED },
+	{ "XDG_CONFIG_HOME", CONSULTED },
+	{ "PYENV_ROOT", CONSULTED },
+	{ "RBENV_ROOT", CONSULTED },
+	{ "NODENV_ROOT", CONSULTED },
+	{ "ASDF_DATA_DIR", CONSULTED },
+	{ "MISE_DATA_DIR", CONSULTED },
+	{ "VOLTA_HOME", CONSULTED },
+	{ "RUSTUP_HOME", CONSULTED },
+	{ "GIT_CONFIG_GLOBAL", CONSULTED },
+};
+
+static const char *const secret_words[] = { "KEY",    "TOKEN",      "SECRET", "PASSWORD",
+					    "PASSWD", "CREDENTIAL", "AUTH" };
+
+#define SYSTEM_TERMINFO "/etc/terminfo:/lib/terminfo:/usr/share/terminfo"
+
+char *environment_name(const char *pair)
+{
+	return xstrndup(pair, strcspn(pair, "="));
+}
+
+bool environment_is_secret(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(secret_words); i++)
+		if (strcasestr(name, secret_words[i]))
+			return true;
+	return false;
+}
+
+int environment_check_name(const char *name, struct error *err)
+{
+	const char *at = name;
+
+	while (*at == '_' || (!(*at & 0x80) && isalnum((unsigned char)*at)))
+		at++;
+	if (*at || at == name || isdigit((unsigned char)name[0])) {
+		fail_usage(err, "'%.*s' is not the name of a variable", (int)strcspn(name, "="),
+			   name);
+		return fail_hint(err, "use letters, digits and _, not starting with a digit");
+	}
+	if (text_after(name, "AGENTTOP_"))
+		return fail_usage(err, "the variable %s is reserved, like all of AGENTTOP_*", name);
+	return 0;
+}
+
+int environment_check_pair(const char *pair, struct error *err)
+{
+	auto_free char *name = environment_name(pair);
+
+	if (environment_check_name(name, err) < 0)
+		return -1;
+	if (strchr(pair, '='))
+		return 0;
+	fail_usage(err, "the variable %s has no value", name);
+	return fail_hint(err, "write %s=VALUE, or pass your own with --pass-env %s", name, name);
+}
+
+/* Returns -1 for a variable that stays outside. */
+static int passage_of(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(passages); i++)
+		if (passages[i].pattern[0] == name[0] && fnmatch(passages[i].pattern, name, 0) == 0)
+			return environment_is_secret(name) ? -1 : (int)passages[i].passage;
+	return -1;
+}
+
+void environment_collect(struct strlist *caller_env)
+{
+	for (char **pair = environ; pair && *pair; pair++) {
+		auto_free char *name = environment_name(*pair);
+
+		if (strchr(*pair, '=') && passage_of(name) >= 0)
+			strlist_add(caller_env, *pair);
+	}
+}
+
+void environment_merge(struct strlist *env, const struct strlist *more)
+{
+	strlist_each (pair, more) {
+		auto_free char *name = environment_name(pair);
+
+		if (strchr(pair, '='))
+			strlist_set(env, name, strchr(pair, '=') + 1);
+	}
+}
+
+static char *find_terminfo(const char *term, const char *search)
+{
+	auto_strlist struct strlist dirs = { 0 };
+
+	if (search && *term && *term != '.' && !strchr(term, '/'))
+		strlist_split(&dirs, search, ":");
+	strlist_each (dir, &dirs) {
+		auto_free char *by_letter = xasprintf("%s/%c/%s", dir, term[0], term);
+		auto_free char *by_code =
+			xasprintf("%s/%02x/%s", dir, (unsigned char)term[0], term);
+
+		if (dir[0] == '/' && access(by_letter, R_OK) == 0)
+			return take_ptr(&by_letter);
+		if (dir[0] == '/' && access(by_code, R_OK) == 0)
+			return take_ptr(&by_code);
+	}
+	return NULL;
+}
+
+bool environment_knows_terminal(const char *term)
+{
+	auto_free char *found = find_terminfo(term, SYSTEM_TERMINFO);
+
+	return found;
+}
+
+/* Terminals such as kitty and Ghostty bring their description along. Only that one file crosses. */
+static void mount_terminfo(struct policy *policy, const char *term)
+{
+	const struct strlist *caller = &policy->request->caller_env;
+	const char *own = strlist_get(caller, "TERMINFO"),
+		   *more = strlist_get(caller, "TERMINFO_DIRS");
+	auto_free char *search = xasprintf("%s:%s/.terminfo:%s", own ? own : "",
+					   policy->request->user_home, more ? more : "");
+	auto_free char *found = find_terminfo(term, search);
+	auto_free char *host = found ? policy_resolve(policy, found) : NULL;
+	auto_free char *guest = xasprintf(PLAN_OWN_DIR "/terminfo/%c/%s", term[0], term);
+
+	if (!host)
+		return;
+	policy_mount(policy, MOUNT_TOOL, host, guest, false);
+	strlist_set(&policy->env, "TERMINFO", PLAN_OWN_DIR "/terminfo");
+}
+
+static void pass_callers(struct policy *policy)
+{
+	strlist_each (pair, &policy->request->caller_env) {
+		auto_free char *name = environment_name(pair);
+		const char *value = strlist_get(&policy->request->caller_env, name);
+		int passage = value ? passage_of(name) : -1;
+		bool is_path = passage == IF_VISIBLE && value[0] == '/';
+		auto_free char *real = is_path ? policy_resolve(policy, value) : NULL;
+		auto_free char *guest = real ? policy_to_guest(policy, real) : NULL;
+		auto_free char *bin = real ? path_join(real, "bin") : NULL;
+
+		if (passage == AS_IT_IS)
+			strlist_set(&policy->env, name, value);
+		else if (guest || (bin && policy_has(policy, bin)))
+			strlist_set(&policy->env, name, guest ? guest : real);
+	}
+}
+
+int environment_build(struct policy *policy, struct error *err)
+{
+	auto_free char *prefix = path_join(policy->home, HOME_PREFIX);
+	auto_free char *path = strlist_join(&policy->path, ":");
+	auto_free char *whole_path = xasprintf("%s/bin:%s", prefix, path);
+	struct strlist *env = &policy->env;
+
+	pass_callers(policy);
+	strlist_set(env, "PATH", strchr(prefix, ':') ? path : whole_path);
+	strlist_set(env, "HOME", policy->home);
+	strlist_set(env, "USER", policy->user_name);
+	strlist_set(env, "LOGNAME", policy->user_name);
+	strlist_set(env, "PYTHONUSERBASE", prefix);
+	strlist_set(env, "npm_config_prefix", prefix);
+
+	const char *term = strlist_get(env, "TERM");
+
+	if (term && *term)
+		mount_terminfo(policy, term);
+	else if (policy->request->tty)
+		strlist_set(env, "TERM", "xterm-256color");
+	return 0;
+}

@@ -1,0 +1,21 @@
+/* environment.h - the variables of a session: built from a list, never inherited. */
+#pragma once
+
+#include "sessions/launch/policy.h"
+
+/* What stands before the first '='. */
+char *environment_name(const char *pair);
+bool environment_is_secret(const char *name);
+/* Refuse, as bad usage, a malformed or reserved name. */
+int environment_check_name(const char *name, struct error *err);
+int environment_check_pair(const char *pair, struct error *err);
+
+/* Adds those of this process's variables that a policy may draw on. */
+void environment_collect(struct strlist *caller_env);
+/* Sets each NAME=VALUE of `more`. */
+void environment_merge(struct strlist *env, const struct strlist *more);
+
+int environment_build(struct policy *policy, struct error *err);
+
+/* Whether the system's own terminfo directories, which every session sees, describe `term`. */
+bool environment_knows_terminal(const char *term);

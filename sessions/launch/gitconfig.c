@@ -1,0 +1,195 @@
+/*
+ * gitconfig.c - enough of git's configuration syntax to find a name, an address and some paths.
+ *
+ * A repository's files may have been written by a session, so they are bounded and never executed.
+ */
+#include "sessions/launch/gitconfig.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "core/base/tree.h"
+
+#define FILE_MAX ((size_t)4 << 20)
+#define FILES_MAX 32
+#define SECTION_MAX 4096
+
+struct cursor {
+	const char *at, *end;
+};
+
+static int peek(const struct cursor *in)
+{
+	return in->at < in->end ? (unsigned char)*in->at : '\n';
+}
+
+static int next(struct cursor *in)
+{
+	int c = peek(in);
+
+	in->at += in->at < in->end;
+	return c;
+}
+
+static void skip_line(struct cursor *in)
+{
+	while (next(in) != '\n')
+		;
+}
+
+static void parse_section(struct cursor *in, struct buffer *section)
+{
+	bool quoted = false;
+
+	buffer_truncate(section, 0);
+	for (int c; (c = next(in)) != '\n' && (quoted || c != ']') && section->len < SECTION_MAX;) {
+		if (c == '"' && (quoted = !quoted))
+			buffer_add_byte(section, '.');
+		else if (c != '"' && quoted)
+			buffer_add_byte(section, (char)(c == '\\' ? next(in) : c));
+		else if (c != '"' && !isspace(c))
+			buffer_add_byte(section, (char)tolower(c));
+	}
+}
+
+static void parse_value(struct cursor *in, struct buffer *out)
+{
+	size_t start = out->len, kept = start;
+	bool quoted = false;
+
+	for (int c; (c = next(in)) != '\n';) {
+		if (!quoted && (c == '#' || c == ';')) {
+			skip_line(in);
+			break;
+		}
+		if (c == '"') {
+			quoted = !quoted;
+		} else if (c == '\\') {
+			in->at += peek(in) == '\r';
+			if ((c = next(in)) != '\n')
+				buffer_add_byte(out, (char)(c == 'n' ? '\n' : c == 't' ? '\t' : c));
+			kept = out->len;
+		} else if (quoted || !isspace(c) || out->len > start) {
+			buffer_add_byte(out, (char)c);
+			kept = quoted || !isspace(c) ? out->len : kept;
+		}
+	}
+	buffer_truncate(out, kept);
+}
+
+static char *parse_setting(struct cursor *in, const struct buffer *section)
+{
+	struct buffer setting = { 0 };
+
+	buffer_printf(&setting, "%s.", buffer_text(section));
+	while (isalnum(peek(in)) || peek(in) == '-')
+		buffer_add_byte(&setting, (char)tolower(next(in)));
+	buffer_add_byte(&setting, '\n');
+	while (peek(in) == ' ' || peek(in) == '\t' || peek(in) == '=')
+		in->at++;
+	parse_value(in, &setting);
+	return buffer_take(&setting);
+}
+
+void gitconfig_parse(const char *text, size_t len, struct strlist *settings)
+{
+	auto_buffer struct buffer section = { 0 };
+	struct cursor in = { text, text + len };
+
+	while (in.at < in.end) {
+		int c = peek(&in);
+
+		if (c == '#' || c == ';')
+			skip_line(&in);
+		else if (c < 0x80 && isalpha(c))
+			strlist_adopt(settings, parse_setting(&in, &section));
+		else if (next(&in) == '[')
+			parse_section(&in, &section);
+	}
+}
+
+char *gitconfig_path(const struct gitconfig *config, const char *dir, const char *value)
+{
+	const char *in_home = text_after(value, "~/");
+
+	return in_home ? path_resolve(config->home, in_home) : path_resolve(dir, value);
+}
+
+static bool matches_git_dir(const struct gitconfig *config, const char *dir, const char *condition)
+{
+	const char *blind = text_after(condition, "gitdir/i:");
+	const char *typed = blind ? blind : text_after(condition, "gitdir:");
+
+	if (!typed || !config->git_dir)
+		return false;
+
+	bool anchored = typed[0] == '/' || text_after(typed, "~/") || text_after(typed, "./");
+	auto_free char *start =
+		anchored ? gitconfig_path(config, dir, typed) : xasprintf("*/%s", typed);
+	auto_free char *pattern = path_join(start, text_ends_with(typed, "/") ? "*" : "");
+
+	return fnmatch(pattern, config->git_dir, blind ? FNM_CASEFOLD : 0) == 0;
+}
+
+static void follow_include(struct gitconfig *config, const char *dir, const char *setting)
+{
+	const char *rest = text_after(setting, "includeif.");
+	const char *end = rest ? strstr(rest, ".path\n") : NULL;
+	const char *value = text_after(setting, "include.path\n");
+	auto_free char *condition = end ? xstrndup(rest, end - rest) : NULL;
+
+	if (condition && (config->every || matches_git_dir(config, dir, condition)))
+		value = strchr(end, '\n') + 1;
+	if (value) {
+		auto_free char *path = gitconfig_path(config, dir, value);
+
+		gitconfig_read(config, path);
+	}
+}
+
+void gitconfig_read(struct gitconfig *config, const char *path)
+{
+	auto_strlist struct strlist links = { 0 };
+	auto_strlist struct strlist settings = { 0 };
+	auto_buffer struct buffer text = { 0 };
+	struct error ignored;
+
+	if (config->files.count == FILES_MAX)
+		return;
+	strlist_add(&config->files, path);
+
+	auto_free char *real = trail_follow(path, &links);
+	auto_free char *dir = path_parent(path);
+
+	if (!real || tree_read(AT_FDCWD, real, FILE_MAX, &text, &ignored) < 0)
+		return;
+	gitconfig_parse(text.data, text.len, &settings);
+	strlist_each (setting, &settings) {
+		strlist_add(&config->settings, setting);
+		follow_include(config, dir, setting);
+	}
+}
+
+const char *gitconfig_get(const struct gitconfig *config, const char *key)
+{
+	const char *value = NULL;
+
+	strlist_each (setting, &config->settings) {
+		const char *rest = text_after(setting, key);
+
+		if (rest && *rest == '\n')
+			value = rest + 1;
+	}
+	return value;
+}
+
+void gitconfig_done(struct gitconfig *config)
+{
+	strlist_done(&config->settings);
+	strlist_done(&config->files);
+}

@@ -1,0 +1,26 @@
+/* gitconfig.h - read git's configuration files without running git. */
+#pragma once
+
+#include "core/base/strlist.h"
+
+/* Appends each setting as "section.subsection.key\nvalue", section and key in lower case. */
+void gitconfig_parse(const char *text, size_t len, struct strlist *settings);
+
+/*
+ * The same for the file at `path` and those that it includes, whose paths, existing or not, go to
+ * `files`. `git_dir` (optional) decides the conditional ones; with `every`, all of them count.
+ */
+struct gitconfig {
+	const char *home, *git_dir;
+	bool every;
+	struct strlist settings, files;
+};
+
+void gitconfig_read(struct gitconfig *config, const char *path);
+/* The last value of `key`, or NULL. */
+const char *gitconfig_get(const struct gitconfig *config, const char *key);
+/* A path from a setting: "~/" is the user's home, and a relative one lies beneath `dir`. */
+char *gitconfig_path(const struct gitconfig *config, const char *dir, const char *value);
+void gitconfig_done(struct gitconfig *config);
+
+#define auto_gitconfig __attribute__((cleanup(gitconfig_done)))

@@ -1,0 +1,53 @@
+/* guards.c - host-executed paths, what the user named, and agenttop's own files. */
+#include "sessions/launch/guards.h"
+
+#include <sys/stat.h>
+
+#include "core/helper.h"
+#include "core/settings/settings.h"
+#include "sessions/launch/executed.h"
+
+static void guard_executed(struct policy *policy)
+{
+	auto_strlist struct strlist paths = { 0 };
+	struct stat st;
+
+	executed_list(policy, &paths);
+	strlist_each (path, &paths) {
+		if (lstat(path, &st) < 0)
+			continue;
+		strlist_add_once(&policy->executed, path);
+		policy_guard(policy, GUARD_PROTECT, path);
+	}
+}
+
+/* Whatever is mounted, a session neither reads agenttop's storage nor changes its programs. */
+static void guard_ourselves(struct policy *policy)
+{
+	auto_free char *program = helper_program_path();
+	auto_free char *helpers = helper_directory();
+	auto_free char *settings = settings_user_path();
+
+	for (int area = 0; area < STORAGE_AREAS; area++) {
+		auto_free char *path = storage_path(area, "");
+
+		policy_guard(policy, GUARD_HIDE, path);
+	}
+	if (program)
+		policy_guard(policy, GUARD_PROTECT, program);
+	if (helpers)
+		policy_guard(policy, GUARD_PROTECT, helpers);
+	if (settings && settings[0] == '/')
+		policy_guard(policy, GUARD_PROTECT, settings);
+}
+
+int guards_add(struct policy *policy, struct error *err)
+{
+	guard_executed(policy);
+	guard_ourselves(policy);
+	strlist_each (path, &policy->request->protect)
+		policy_guard(policy, GUARD_PROTECT, path);
+	strlist_each (path, &policy->request->hide)
+		policy_guard(policy, GUARD_HIDE, path);
+	return 0;
+}

@@ -1,0 +1,62 @@
+/* home.c - a home for each project and --user, or an empty one that is gone at the end. */
+#include "sessions/launch/home.h"
+
+#include <string.h>
+
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/volume.h"
+
+static const struct {
+	const char *name, *text;
+} first_files[] = {
+	{ ".bashrc", "PS1='\\[\\e[1;36m\\][$AGENTTOP_SESSION]\\[\\e[0m\\] \\W \\$ '\n" },
+	{ ".zshrc", "PROMPT=\"%B%F{cyan}[$AGENTTOP_SESSION]%f%b %1~ %# \"\n" },
+};
+
+static int fill(int files, void *policy, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_LEN(first_files); i++)
+		if (file_replace(files, first_files[i].name, first_files[i].text,
+				 strlen(first_files[i].text), 0644, err) < 0)
+			return -1;
+	return 0;
+}
+
+static void mount_volume(struct policy *policy)
+{
+	const struct request *request = policy->request;
+	auto_free char *key = volume_key(request->project, request->user);
+	auto_free char *sub = path_join("homes", key);
+	cJSON *about = cJSON_CreateObject();
+
+	json_put_text(about, "project", request->project);
+	json_put_text(about, "user", request->user);
+	policy_mount_volume(policy, STORAGE_DATA, sub, policy->home, about, fill);
+}
+
+static void mount_private(struct policy *policy)
+{
+	policy_mount(policy, MOUNT_PRIVATE, NULL, policy->home, true);
+	for (size_t i = 0; i < ARRAY_LEN(first_files); i++) {
+		auto_free char *guest = path_join(policy->home, first_files[i].name);
+
+		policy_generate(policy, guest, first_files[i].text);
+	}
+}
+
+int home_mount(struct policy *policy, struct error *err)
+{
+	const struct mount *there = policy_mount_at(policy, policy->home);
+
+	/* The user has mounted something of their own as the home, or over it. */
+	if (there && there->origin == MOUNT_USER &&
+	    (text_equal(there->guest, policy->home) || !policy_has(policy, policy->home)))
+		return 0;
+	if (policy->request->no_home)
+		mount_private(policy);
+	else
+		mount_volume(policy);
+	return 0;
+}

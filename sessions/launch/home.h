@@ -1,0 +1,9 @@
+/* home.h - the session's home directory. */
+#pragma once
+
+#include "sessions/launch/policy.h"
+
+/* Beneath it: where `pip install --user` and `npm install -g` put things. */
+#define HOME_PREFIX ".prefix"
+
+int home_mount(struct policy *policy, struct error *err);

@@ -1,0 +1,234 @@
+/*
+ * launch.c - the caller's half of a start.
+ *
+ * All that can be refused is refused before the session is on record. From the fork on, the keeper
+ * answers for it.
+ */
+#include "sessions/launch/launch.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/report.h"
+#include "core/base/trail.h"
+#include "core/base/tree.h"
+#include "core/base/units.h"
+#include "core/client.h"
+#include "core/volume.h"
+#include "sessions/keeper/keeper.h"
+#include "sessions/launch/settle.h"
+#include "sessions/launch/steps.h"
+
+void launch_done(struct launch *launch)
+{
+	session_done(&launch->session);
+	plan_done(&launch->plan);
+	policy_done(&launch->policy);
+	request_done(&launch->request);
+}
+
+int launch_recall(struct launch *launch, const char *wanted, struct error *err)
+{
+	struct session *session = &launch->session;
+	const char *name = session->record.name;
+
+	if (registry_find(wanted, session, err) < 0)
+		return -1;
+	if (registry_lock(session, err) < 0)
+		return err->code == EBUSY ? fail_hint(err, "`agenttop attach %s` joins it", name)
+					  : -1;
+
+	auto_json cJSON *stored = json_load(session->dir, LAUNCH_FILE, LAUNCH_VERSION, err);
+
+	request_init(&launch->request);
+	if (!stored || request_from_json(&launch->request, json_get(stored, "request"), err) < 0)
+		return fail_while(err, "start session %s", name);
+	if (!session->record.id[0])
+		return fail(err, 0, "start session %s: %s", name, session->record.reason);
+	launch->again = true;
+	return 0;
+}
+
+/* my.app gives my-app. */
+static void choose_name(const struct request *request, char name[SESSION_NAME_MAX + 1])
+{
+	const char *from = request->project ? path_base(request->project) : "";
+	size_t len = 0;
+
+	for (; *from && len < SESSION_NAME_MAX; from++) {
+		if (*from == '_' || (!(*from & 0x80) && isalnum((unsigned char)*from)))
+			name[len++] = *from;
+		else if (len && name[len - 1] != '-')
+			name[len++] = '-';
+	}
+	while (len && name[len - 1] == '-')
+		len--;
+	name[len] = '\0';
+	if (request->name || !len)
+		snprintf(name, SESSION_NAME_MAX + 1, "%s",
+			 request->name ? request->name : "session");
+}
+
+/* The file may lie in the project, where a session could have left a link in its place. */
+static int write_policy(const struct launch *launch, struct error *err)
+{
+	auto_json cJSON *json = policy_json(&launch->policy);
+	auto_free char *text = json_show(json, true);
+	auto_free char *path = settle_path(launch->policy_out);
+	auto_free char *parent = path_parent(path);
+	bool hostile = policy_can_write(&launch->policy, parent);
+	auto_fd int top = open("/", O_PATH | O_CLOEXEC);
+	auto_fd int dir = hostile ? tree_make_dirs(top, parent, 0777, err)
+				  : file_make_dirs(AT_FDCWD, parent, 0777, err);
+
+	if (dir < 0)
+		return fail_while(err, "write the policy");
+	if (hostile)
+		return file_replace(dir, path_base(path), text, strlen(text), 0666, err);
+
+	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+	if (fd < 0 || fd_write_all(fd, text, strlen(text)) < 0)
+		return fail(err, errno, "write the policy to %s", path);
+	return 0;
+}
+
+static int finish_plan(struct launch *launch, struct error *err)
+{
+	policy_name(&launch->policy, launch->session.record.name);
+	steps_plan(&launch->policy, &launch->plan);
+	report_detail(1, "session %s: %zu steps, network %s", launch->policy.name,
+		      launch->plan.step_count, launch->request.network);
+	for (size_t i = 0; report_verbosity() > 1 && i < launch->plan.step_count; i++) {
+		auto_free char *text = plan_describe(&launch->plan.steps[i]);
+
+		report_detail(2, "%s", text);
+	}
+	return launch->policy_out ? write_policy(launch, err) : 0;
+}
+
+int launch_rehearse(struct launch *launch, struct error *err)
+{
+	choose_name(&launch->request, launch->session.record.name);
+	if (policy_build(&launch->policy, &launch->request, err) < 0 ||
+	    finish_plan(launch, err) < 0)
+		return -1;
+
+	auto_json cJSON *json = policy_json(&launch->policy);
+
+	json_print(json, true);
+	return 0;
+}
+
+/* An area must exist to be hidden; otherwise a session could create it, with settings of its own.
+ */
+static int make_exposed_areas(const struct policy *policy, struct error *err)
+{
+	for (int area = 0; area < STORAGE_AREAS; area++) {
+		auto_free char *path = storage_path(area, "");
+		auto_free char *real = trail_foresee(path);
+		auto_fd int dir = -1;
+
+		if (policy_can_write(policy, real) && (dir = storage_open(area, "", err)) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int launch_prepare(struct launch *launch, struct error *err)
+{
+	struct policy *policy = &launch->policy;
+
+	if (policy_build(policy, &launch->request, err) < 0)
+		return err->status ? -1 : fail_status(err, EXIT_SANDBOX);
+	if (make_exposed_areas(policy, err) < 0)
+		return fail_status(err, EXIT_SANDBOX);
+	for (size_t i = 0; i < policy->volume_count; i++) {
+		struct needed_volume *volume = &policy->volumes[i];
+
+		volume->held = volume_open(volume->area, volume->sub, volume->about, volume->fill,
+					   policy, err);
+		if (volume->held < 0)
+			return fail_status(err, EXIT_SANDBOX);
+	}
+	return 0;
+}
+
+static void describe_start(struct launch *launch)
+{
+	struct record *record = &launch->session.record;
+
+	string_set(&record->project, launch->request.project);
+	string_set(&record->network, launch->request.network);
+	string_set(&record->reason, NULL);
+	strlist_done(&record->command);
+	strlist_extend(&record->command, &launch->policy.command);
+	record->status = STATUS_STARTING;
+	record->exit_code = -1;
+	record->signal = 0;
+	record->tty = launch->request.tty;
+	record->grace_ms = launch->request.grace_ms;
+	record->started_ms = units_now_ms();
+	record->ended_ms = 0;
+	record_clear(record, ATTENTION_EXIT, NULL);
+}
+
+static int enter_registry(struct launch *launch, struct error *err)
+{
+	struct session *session = &launch->session;
+
+	describe_start(launch);
+	if (launch->again)
+		return registry_revive(session, err) < 0
+			       ? -1
+			       : record_save(session->dir, &session->record, err);
+	choose_name(&launch->request, session->record.name);
+	session->record.created_ms = session->record.started_ms;
+	return registry_create(session, !launch->request.name, err);
+}
+
+static int fork_keeper(struct launch *launch, struct error *err)
+{
+	int pair[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+		return fail(err, errno, "create a socket");
+
+	auto_fd int ours = pair[0], theirs = pair[1];
+
+	fflush(NULL);
+
+	pid_t pid = fork();
+
+	if (pid == 0)
+		keeper_main(launch, theirs);
+	return pid < 0 ? fail(err, errno, "start the keeper") : take_fd(&ours);
+}
+
+int launch_start(struct launch *launch, struct error *err)
+{
+	struct error ignored;
+
+	if (enter_registry(launch, err) < 0)
+		return err->code == EEXIST ? -1 : fail_status(err, EXIT_SANDBOX);
+
+	auto_fd int sock = finish_plan(launch, err) < 0 ? -1 : fork_keeper(launch, err);
+
+	if (sock < 0 && !launch->again)
+		registry_remove(&launch->session, &ignored);
+	/* From here on the keeper alone holds the session and its volumes. */
+	drop_fd(&launch->session.lock);
+	for (size_t i = 0; i < launch->policy.volume_count; i++)
+		drop_fd(&launch->policy.volumes[i].held);
+
+	auto_json cJSON *reply = sock < 0 ? NULL : client_reply(sock, -1, err);
+
+	if (!reply)
+		return err->status ? -1 : fail_status(err, EXIT_SANDBOX);
+	return take_fd(&sock);
+}

@@ -1,0 +1,40 @@
+/* launch.h - from a request to a running session. */
+#pragma once
+
+#include "core/registry.h"
+#include "sessions/launch/policy.h"
+#include "sessions/sandbox/plan.h"
+
+/* Declare it as `auto_launch struct launch launch = LAUNCH_INIT`, then fill `request`. */
+struct launch {
+	struct request request;
+	struct policy policy;
+	struct plan plan;
+	struct session session;
+	bool foreground;        /* the caller joins the command from its first byte */
+	int cols, rows;         /* of the pty; 0 is 80 by 24 */
+	const char *policy_out; /* optional: a file to write the policy to */
+	bool again;             /* `session` has run before */
+};
+
+#define LAUNCH_INIT                                                                                \
+	{                                                                                          \
+		.session = SESSION_INIT                                                            \
+	}
+#define auto_launch __attribute__((cleanup(launch_done)))
+
+void launch_done(struct launch *launch);
+
+/* Loads the request of the ended session `wanted`, and locks the session. */
+int launch_recall(struct launch *launch, const char *wanted, struct error *err);
+
+/* Builds the policy and prints it. Starts and stores nothing. */
+int launch_rehearse(struct launch *launch, struct error *err);
+
+/* Builds the policy and makes what it needs. This may take time and be interrupted. */
+int launch_prepare(struct launch *launch, struct error *err);
+/*
+ * Puts the session on record and forks its keeper. Returns a connection to the keeper once the
+ * command's exec has succeeded; in the foreground, output frames follow on it.
+ */
+int launch_start(struct launch *launch, struct error *err);

@@ -1,0 +1,206 @@
+/* policy.c - put a policy together from its parts, and answer questions about it. */
+#include "sessions/launch/policy.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "core/volume.h"
+#include "sessions/launch/environment.h"
+#include "sessions/launch/guards.h"
+#include "sessions/launch/home.h"
+#include "sessions/launch/identity.h"
+#include "sessions/launch/project.h"
+#include "sessions/launch/repository.h"
+#include "sessions/launch/system.h"
+#include "sessions/launch/toolchains.h"
+
+/* In order: what is writable is known before anything is read that a session might have written. */
+static int (*const parts[])(struct policy *policy, struct error *err) = {
+	identity_choose,   system_mount,         project_mount,
+	repository_mount,  home_mount,           toolchains_mount,
+	environment_build, repository_configure, project_choose_command,
+	guards_add,
+};
+
+int policy_build(struct policy *policy, const struct request *request, struct error *err)
+{
+	*policy = (struct policy){ .request = request };
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
+		if (parts[i](policy, err) < 0)
+			return -1;
+	return 0;
+}
+
+void policy_name(struct policy *policy, const char *name)
+{
+	string_set(&policy->name, name);
+	strlist_set(&policy->env, "AGENTTOP_SESSION", name);
+	identity_generate(policy);
+}
+
+void policy_done(struct policy *policy)
+{
+	char **texts[] = { &policy->name,  &policy->user_name,     &policy->real_home,
+			   &policy->home,  &policy->project_guest, &policy->workdir,
+			   &policy->shell, &policy->repository };
+
+	for (size_t i = 0; i < ARRAY_LEN(texts); i++)
+		free(*texts[i]);
+	for (size_t i = 0; i < policy->mount_count; i++) {
+		free(policy->mounts[i].host);
+		free(policy->mounts[i].guest);
+	}
+	for (size_t i = 0; i < policy->guard_count; i++)
+		free(policy->guards[i].host);
+	for (size_t i = 0; i < policy->generated_count; i++) {
+		free(policy->generated[i].guest);
+		free(policy->generated[i].text);
+	}
+	for (size_t i = 0; i < policy->volume_count; i++) {
+		free(policy->volumes[i].sub);
+		cJSON_Delete(policy->volumes[i].about);
+		drop_fd(&policy->volumes[i].held);
+	}
+	free(policy->mounts);
+	free(policy->guards);
+	free(policy->generated);
+	free(policy->volumes);
+	strlist_done(&policy->command);
+	strlist_done(&policy->executed);
+	strlist_done(&policy->path);
+	strlist_done(&policy->env);
+	*policy = (struct policy){ 0 };
+}
+
+void policy_environment(const struct policy *policy, struct strlist *env)
+{
+	strlist_extend(env, &policy->env);
+	environment_merge(env, &policy->request->env);
+}
+
+void policy_mount(struct policy *policy, enum mount_origin origin, const char *host,
+		  const char *guest, bool writable)
+{
+	struct mount mount = { origin, host ? xstrdup(host) : NULL, xstrdup(guest), writable };
+
+	*array_push(policy->mounts, policy->mount_count) = mount;
+}
+
+void policy_mount_volume(struct policy *policy, enum storage_area area, const char *sub,
+			 const char *guest, cJSON *about,
+			 int (*fill)(int files, void *policy, struct error *err))
+{
+	auto_free char *host = volume_path(area, sub);
+
+	policy_mount(policy, MOUNT_STORAGE, host, guest, true);
+	*array_push(policy->volumes, policy->volume_count) =
+		(struct needed_volume){ area, xstrdup(sub), about, fill, -1 };
+}
+
+static void add_guard(struct policy *policy, enum guard_kind kind, const char *host)
+{
+	for (size_t i = 0; i < policy->guard_count; i++) {
+		if (text_equal(policy->guards[i].host, host)) {
+			policy->guards[i].kind = MAX(policy->guards[i].kind, kind);
+			return;
+		}
+	}
+	*array_push(policy->guards, policy->guard_count) = (struct guard){ kind, xstrdup(host) };
+}
+
+void policy_guard(struct policy *policy, enum guard_kind kind, const char *path)
+{
+	auto_strlist struct strlist links = { 0 };
+	auto_free char *real = trail_follow(path, &links);
+
+	if (!real)
+		real = trail_foresee(path);
+	strlist_each (link, &links)
+		add_guard(policy, GUARD_PIN, link);
+	add_guard(policy, kind, real);
+}
+
+void policy_generate(struct policy *policy, const char *guest, const char *text)
+{
+	*array_push(policy->generated, policy->generated_count) =
+		(struct generated){ xstrdup(guest), xstrdup(text), false };
+}
+
+const struct mount *policy_mount_at(const struct policy *policy, const char *guest)
+{
+	const struct mount *best = NULL;
+
+	for (size_t i = 0; i < policy->mount_count; i++) {
+		const struct mount *mount = &policy->mounts[i];
+
+		if (path_within(guest, mount->guest) &&
+		    (!best || path_within(mount->guest, best->guest)))
+			best = mount;
+	}
+	return best;
+}
+
+char *policy_to_guest(const struct policy *policy, const char *host)
+{
+	const struct mount *best = NULL;
+
+	for (size_t i = 0; i < policy->mount_count; i++) {
+		const struct mount *mount = &policy->mounts[i];
+
+		if (mount->host && path_within(host, mount->host) &&
+		    (!best || strlen(mount->host) > strlen(best->host)))
+			best = mount;
+	}
+	return best ? path_join(best->guest, path_within(host, best->host)) : NULL;
+}
+
+bool policy_has(const struct policy *policy, const char *guest)
+{
+	const struct mount *mount = policy_mount_at(policy, guest);
+
+	if (mount && mount->host) {
+		auto_free char *host = path_join(mount->host, path_within(guest, mount->guest));
+
+		return access(host, F_OK) == 0;
+	}
+	for (size_t i = 0; !mount && i < policy->generated_count; i++)
+		if (policy->generated[i].is_link && path_within(guest, policy->generated[i].guest))
+			return access(guest, F_OK) == 0;
+	return false;
+}
+
+/* A read-only project counts: another session may have it writable. */
+static bool is_writable(const struct mount *mount)
+{
+	return mount->host && (mount->writable || mount->origin == MOUNT_USER);
+}
+
+bool policy_can_write(const struct policy *policy, const char *host)
+{
+	for (size_t i = 0; i < policy->mount_count; i++)
+		if (is_writable(&policy->mounts[i]) && path_within(host, policy->mounts[i].host))
+			return true;
+	return false;
+}
+
+void policy_writable(const struct policy *policy, struct strlist *hosts)
+{
+	for (size_t i = 0; i < policy->mount_count; i++)
+		if (is_writable(&policy->mounts[i]))
+			strlist_add_once(hosts, policy->mounts[i].host);
+}
+
+char *policy_resolve(const struct policy *policy, const char *path)
+{
+	auto_strlist struct strlist links = { 0 };
+	auto_free char *real = trail_follow(path, &links);
+
+	strlist_each (link, &links)
+		if (policy_can_write(policy, link))
+			return NULL;
+	return take_ptr(&real);
+}

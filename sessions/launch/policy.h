@@ -1,0 +1,119 @@
+/*
+ * policy.h - all that a session may see and do.
+ *
+ * Building one reads the file system and changes nothing. Each part of it has a file of its own,
+ * listed in policy.c.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/storage.h"
+#include "sessions/launch/request.h"
+
+enum mount_origin {
+	MOUNT_SYSTEM,
+	MOUNT_TOOL,
+	MOUNT_USER,    /* the project, its repository, a --volume: never to be created in */
+	MOUNT_STORAGE, /* one of agenttop's volumes */
+	MOUNT_PRIVATE, /* empty at the start, and gone at the end; has no `host` */
+};
+
+struct mount {
+	enum mount_origin origin;
+	char *host; /* a real path */
+	char *guest;
+	bool writable;
+};
+
+enum guard_kind {
+	GUARD_PIN,     /* a link that leads to something guarded */
+	GUARD_PROTECT, /* read-only */
+	GUARD_HIDE,    /* empty */
+	GUARD_CLOSE,   /* empty and unreadable */
+};
+
+/* Holds wherever a mount shows `host`, also if it appears later. */
+struct guard {
+	enum guard_kind kind;
+	char *host; /* a real path, but for its last part when it is a link */
+};
+
+/* Something that agenttop writes: a file that covers one of the host's, or one of its own. */
+struct generated {
+	char *guest;
+	char *text; /* the content, or the target of a link */
+	bool is_link;
+};
+
+/* A volume that must exist, and is held, while the session runs. */
+struct needed_volume {
+	enum storage_area area;
+	char *sub;
+	cJSON *about;
+	int (*fill)(int files, void *policy, struct error *err);
+	int held;
+};
+
+struct policy {
+	const struct request *request;
+	char *name; /* of the session, once it has one */
+	uid_t uid;  /* inside */
+	gid_t gid;
+	char *user_name;
+	bool by_root;
+
+	char *real_home;                              /* the user's, on the host */
+	char *home, *project_guest, *workdir, *shell; /* inside; `project_guest` may be NULL */
+	struct strlist command;
+
+	struct mount *mounts;
+	size_t mount_count;
+	struct guard *guards;
+	size_t guard_count;
+	struct generated *generated;
+	size_t generated_count;
+	struct needed_volume *volumes;
+	size_t volume_count;
+
+	char *repository;        /* the real path of the project's work tree, if git has one */
+	struct strlist executed; /* paths that the host later executes, and that exist */
+
+	struct strlist path; /* the directories of PATH, inside */
+	struct strlist env;  /* NAME=VALUE, to which the request's own are added */
+	bool host_network;
+};
+
+/* `request` must be settled, and outlive the policy. Free the policy even after a failure. */
+int policy_build(struct policy *policy, const struct request *request, struct error *err);
+/* Adds what depends on the session's name. */
+void policy_name(struct policy *policy, const char *name);
+void policy_done(struct policy *policy);
+
+/* As --dry-run and `inspect` show it. */
+cJSON *policy_json(const struct policy *policy);
+/* The whole environment of a job. */
+void policy_environment(const struct policy *policy, struct strlist *env);
+
+/* For the parts. Each copies its strings. */
+void policy_mount(struct policy *policy, enum mount_origin origin, const char *host,
+		  const char *guest, bool writable);
+/* Takes `about` over. `fill`, which may be NULL, prepares a new volume. */
+void policy_mount_volume(struct policy *policy, enum storage_area area, const char *sub,
+			 const char *guest, cJSON *about,
+			 int (*fill)(int files, void *policy, struct error *err));
+/* Guards what `path` leads to, and pins the links on the way. */
+void policy_guard(struct policy *policy, enum guard_kind kind, const char *path);
+void policy_generate(struct policy *policy, const char *guest, const char *text);
+
+/* The mount that decides what is at `guest`, or NULL. */
+const struct mount *policy_mount_at(const struct policy *policy, const char *guest);
+/* Where the real path `host` is inside, by the longest mount that covers it; NULL if nowhere. */
+char *policy_to_guest(const struct policy *policy, const char *host);
+/* Whether `guest` exists inside, as far as can be told from outside. */
+bool policy_has(const struct policy *policy, const char *guest);
+/* Whether the session can write at the real path `host`, and all the places where it can. */
+bool policy_can_write(const struct policy *policy, const char *host);
+void policy_writable(const struct policy *policy, struct strlist *hosts);
+/* The real path of `path`; NULL if it does not exist or the session could decide where it leads. */
+char *policy_resolve(const struct policy *policy, const char *path);

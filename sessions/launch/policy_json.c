@@ -1,0 +1,102 @@
+/* policy_json.c - a policy as people and scripts read it. No secret's value appears in it. */
+#include <string.h>
+#include <unistd.h>
+
+#include "core/base/text.h"
+#include "sessions/launch/environment.h"
+#include "sessions/launch/policy.h"
+
+static void add_mount(cJSON *mounts, const char *host, const char *guest, bool writable)
+{
+	cJSON *item = json_push_object(mounts);
+
+	json_put_text(item, "host", host);
+	json_put_text(item, "guest", guest);
+	json_put_text(item, "mode", writable ? "rw" : "ro");
+}
+
+static void put_files(cJSON *json, const struct policy *policy)
+{
+	cJSON *mounts = json_put(json, "mounts", cJSON_CreateArray());
+	auto_strlist struct strlist private = { 0 };
+	auto_strlist struct strlist hidden = { 0 };
+
+	for (size_t i = 0; i < policy->mount_count; i++) {
+		const struct mount *mount = &policy->mounts[i];
+
+		if (mount->host)
+			add_mount(mounts, mount->host, mount->guest, mount->writable);
+		else
+			strlist_add(&private, mount->guest);
+	}
+	for (size_t i = 0; i < policy->guard_count; i++) {
+		const struct guard *guard = &policy->guards[i];
+		auto_free char *guest = policy_to_guest(policy, guard->host);
+
+		if (guest && guard->kind >= GUARD_HIDE)
+			strlist_add(&hidden, guest);
+		else if (guest && guard->kind == GUARD_PROTECT && access(guard->host, F_OK) == 0)
+			add_mount(mounts, guard->host, guest, false);
+	}
+	json_put_strings(json, "private", &private);
+	json_put_strings(json, "hidden", &hidden);
+}
+
+static void put_network(cJSON *json, const struct policy *policy)
+{
+	cJSON *network = json_put(json, "network", cJSON_CreateObject());
+
+	json_put_text(network, "mode", policy->request->network);
+	json_put_bool(network, "default_deny", !policy->host_network);
+	json_put_text(network, "dns", policy->host_network ? "host" : "synthetic");
+	json_put(network, "allow_hosts", cJSON_CreateArray());
+	json_put(network, "tcp_maps", cJSON_CreateArray());
+	json_put_text(network, "websockets", "enabled");
+}
+
+static void put_variables(cJSON *json, const char *key, const struct strlist *env)
+{
+	cJSON *object = json_put(json, key, cJSON_CreateObject());
+
+	strlist_each (pair, env) {
+		auto_free char *name = environment_name(pair);
+
+		json_put_text(object, name,
+			      environment_is_secret(name) ? "[redacted]" : strchr(pair, '=') + 1);
+	}
+}
+
+static void put_limits(cJSON *json, const struct request *request)
+{
+	cJSON *limits = json_put(json, "limits", cJSON_CreateObject());
+
+	json_put(limits, "timeout_ms",
+		 request->timeout_ms ? cJSON_CreateNumber((double)request->timeout_ms)
+				     : cJSON_CreateNull());
+	json_put_int(limits, "log_size", request->log_size);
+	json_put_bool(limits, "allow_userns", request->allow_userns);
+}
+
+cJSON *policy_json(const struct policy *policy)
+{
+	cJSON *top = cJSON_CreateObject();
+
+	json_put_int(top, "version", 1);
+
+	cJSON *json = json_put(top, "agent_sandbox_policy", cJSON_CreateObject());
+
+	json_put_text(json, "runner", "agenttop");
+	json_put_text(json, "repo_root", policy->request->project);
+	json_put_text(json, "repo_guest_root", policy->project_guest);
+	json_put_text(json, "guest_cwd", policy->workdir);
+	json_put_strings(json, "command", &policy->command);
+	put_files(json, policy);
+	put_network(json, policy);
+
+	cJSON *env = json_put(json, "env", cJSON_CreateObject());
+
+	put_variables(env, "fixed", &policy->env);
+	put_variables(env, "additional", &policy->request->env);
+	put_limits(json, policy->request);
+	return top;
+}

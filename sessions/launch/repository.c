@@ -1,0 +1,192 @@
+/*
+ * repository.c - let git work in a linked worktree, a submodule or a sub-folder.
+ *
+ * A session can write a .git file, so a pointer grants nothing by itself: the directory that it
+ * names must lie outside the work tree, and must name the work tree in turn.
+ */
+#include "sessions/launch/repository.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/tree.h"
+#include "sessions/launch/project.h"
+#include "sessions/sandbox/plan.h"
+
+#define GITCONFIG PLAN_OWN_DIR "/gitconfig"
+
+/* The real path that the one line of the file `name` in `dir` gives after `prefix`. */
+static char *read_pointer(const char *dir, const char *name, const char *prefix)
+{
+	auto_free char *file = path_join(dir, name);
+	auto_buffer struct buffer text = { 0 };
+	struct error ignored;
+
+	if (tree_read(AT_FDCWD, file, PATH_MAX, &text, &ignored) < 0)
+		return NULL;
+
+	const char *value = text_after(text_trim(text.data), prefix);
+	auto_free char *path = value ? path_resolve(dir, value) : NULL;
+
+	return path ? realpath(path, NULL) : NULL;
+}
+
+static char *common_of_worktree(const char *own, const char *dot_git)
+{
+	auto_free char *back = read_pointer(own, "gitdir", "");
+	auto_free char *common = read_pointer(own, "commondir", "");
+	auto_free char *expected =
+		common ? xasprintf("%s/worktrees/%s", common, path_base(own)) : NULL;
+
+	return text_equal(back, dot_git) && text_equal(expected, own) ? take_ptr(&common) : NULL;
+}
+
+static char *common_of_submodule(const char *own, const char *top)
+{
+	auto_gitconfig struct gitconfig config = { .home = "/" };
+	auto_free char *file = path_join(own, "config");
+
+	gitconfig_read(&config, file);
+
+	const char *value = gitconfig_get(&config, "core.worktree");
+	auto_free char *back = value ? path_resolve(own, value) : NULL;
+
+	return text_equal(back, top) && !path_within(top, own) ? xstrdup(own) : NULL;
+}
+
+bool repository_find_dirs(const char *top, struct git_dirs *dirs)
+{
+	auto_free char *dot_git = path_join(top, ".git");
+	struct stat st;
+
+	*dirs = (struct git_dirs){ 0 };
+	if (lstat(dot_git, &st) < 0)
+		return false;
+	if (S_ISDIR(st.st_mode)) {
+		*dirs = (struct git_dirs){ xstrdup(dot_git), xstrdup(dot_git) };
+		return true;
+	}
+	dirs->own = read_pointer(top, ".git", "gitdir: ");
+	if (dirs->own && !path_within(dirs->own, top) &&
+	    !(dirs->common = common_of_worktree(dirs->own, dot_git)))
+		dirs->common = common_of_submodule(dirs->own, top);
+	if (!dirs->common)
+		git_dirs_done(dirs);
+	return dirs->common;
+}
+
+void git_dirs_done(struct git_dirs *dirs)
+{
+	string_set(&dirs->own, NULL);
+	string_set(&dirs->common, NULL);
+}
+
+/* A repository of the home directory itself holds dotfiles, and is no project's. */
+static char *find_top(const struct policy *policy)
+{
+	auto_free char *dir = xstrdup(policy->request->project);
+	struct stat st;
+
+	do {
+		auto_free char *dot_git = path_join(dir, ".git");
+		auto_free char *parent = path_parent(dir);
+
+		if (lstat(dot_git, &st) == 0)
+			return st.st_uid == geteuid() || text_equal(dir, policy->request->project)
+				       ? take_ptr(&dir)
+				       : NULL;
+		string_set(&dir, parent);
+	} while (!path_within(policy->real_home, dir));
+	return NULL;
+}
+
+static void grant(struct policy *policy, const char *host, bool writable)
+{
+	const struct mount *there = policy_mount_at(policy, host);
+
+	if ((!there || there->origin != MOUNT_USER) && !project_is_sensitive(policy, host))
+		policy_mount(policy, MOUNT_USER, host, host, writable);
+}
+
+int repository_mount(struct policy *policy, struct error *err)
+{
+	const struct request *request = policy->request;
+	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs = { 0 };
+
+	if (!request->project || !(policy->repository = find_top(policy)))
+		return 0;
+
+	const char *top = policy->repository;
+	auto_free char *dot_git = path_join(top, ".git");
+
+	if (!repository_find_dirs(top, &dirs)) {
+		report_warning("%s leads to no repository that points back at it, so nothing is "
+			       "mounted for it",
+			       dot_git);
+		return 0;
+	}
+	if (!text_equal(top, request->project)) {
+		/* Elsewhere than at its own path, git would not find the repository above it. */
+		if (!text_equal(policy->project_guest, request->project))
+			return 0;
+		if (!text_equal(dirs.own, dot_git))
+			grant(policy, dot_git, false);
+		if (isatty(STDERR_FILENO))
+			report_notice("the rest of %s is not in the session, where git shows it as "
+				      "deleted: stage with `git add .`",
+				      top);
+	}
+	grant(policy, dirs.common, !request->project_ro);
+	return 0;
+}
+
+void repository_read_global(const struct policy *policy, struct gitconfig *config)
+{
+	const struct strlist *caller = &policy->request->caller_env;
+	const char *home = policy->request->user_home,
+		   *xdg = strlist_get(caller, "XDG_CONFIG_HOME");
+	const char *named = strlist_get(caller, "GIT_CONFIG_GLOBAL");
+	auto_free char *dir = path_resolve(home, xdg && xdg[0] == '/' ? xdg : ".config");
+	auto_free char *first = path_join(dir, "git/config");
+	auto_free char *second = path_resolve(home, named ? named : ".gitconfig");
+
+	config->home = home;
+	if (!named)
+		gitconfig_read(config, first);
+	gitconfig_read(config, second);
+}
+
+static void carry_over(struct buffer *text, const char *name, const char *value)
+{
+	if (!value)
+		return;
+	buffer_printf(text, "\t%s = \"", name);
+	for (; *value; value++) {
+		if (strchr("\"\\\n", *value))
+			buffer_add_byte(text, '\\');
+		buffer_add_byte(text, *value);
+	}
+	buffer_add_text(text, "\"\n");
+}
+
+/* As the system's file, which is the weakest: the repository's own settings still win. */
+int repository_configure(struct policy *policy, struct error *err)
+{
+	auto_free char *git_dir = policy->repository ? path_join(policy->repository, ".git") : NULL;
+	auto_gitconfig struct gitconfig config = { .git_dir = git_dir };
+	auto_buffer struct buffer text = { 0 };
+
+	repository_read_global(policy, &config);
+	/* `git push -u` cannot write a read-only config, so a push must work with no upstream. */
+	buffer_add_text(
+		&text, "[include]\n\tpath = /etc/gitconfig\n[push]\n\tdefault = current\n[user]\n");
+	carry_over(&text, "name", gitconfig_get(&config, "user.name"));
+	carry_over(&text, "email", gitconfig_get(&config, "user.email"));
+	policy_generate(policy, GITCONFIG, text.data);
+	strlist_set(&policy->env, "GIT_CONFIG_SYSTEM", GITCONFIG);
+	return 0;
+}

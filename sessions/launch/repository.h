@@ -1,0 +1,23 @@
+/* repository.h - the git repository that a project belongs to. */
+#pragma once
+
+#include "sessions/launch/policy.h"
+
+#include "sessions/launch/gitconfig.h"
+
+/* Where a work tree keeps its own state, and what it shares with other work trees. Real paths. */
+struct git_dirs {
+	char *own, *common;
+};
+
+/* Returns false if `top` has no .git, or one that points somewhere that does not point back. */
+bool repository_find_dirs(const char *top, struct git_dirs *dirs);
+void git_dirs_done(struct git_dirs *dirs);
+
+/* Reads the user's own git configuration. */
+void repository_read_global(const struct policy *policy, struct gitconfig *config);
+
+/* Sets `policy->repository`, and mounts its git directory if that lies outside the project. */
+int repository_mount(struct policy *policy, struct error *err);
+/* Lets a commit and a push work at once. */
+int repository_configure(struct policy *policy, struct error *err);

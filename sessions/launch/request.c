@@ -1,0 +1,173 @@
+/* request.c - the fields of a request, and their way to disk and back. */
+#include "sessions/launch/request.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "sessions/launch/environment.h"
+
+enum field_type {
+	FIELD_SWITCH,
+	FIELD_NUMBER,
+	FIELD_TEXT,
+	FIELD_LIST
+};
+
+struct field {
+	const char *name; /* also its key in launch.json, so it never changes */
+	size_t offset;
+	enum field_type type;
+};
+
+#define FIELD(member, kind)                                                                        \
+	.name = #member, .offset = offsetof(struct request, member), .type = kind
+
+static const struct field fields[] = {
+	{ FIELD(name, FIELD_TEXT) },
+	{ FIELD(command, FIELD_LIST) },
+	{ FIELD(tty, FIELD_SWITCH) },
+	{ FIELD(remove, FIELD_SWITCH) },
+
+	{ FIELD(project, FIELD_TEXT) },
+	{ FIELD(no_project, FIELD_SWITCH) },
+	{ FIELD(project_ro, FIELD_SWITCH) },
+	{ FIELD(project_at, FIELD_TEXT) },
+	{ FIELD(workdir, FIELD_TEXT) },
+	{ FIELD(volumes, FIELD_LIST) },
+	{ FIELD(protect, FIELD_LIST) },
+	{ FIELD(hide, FIELD_LIST) },
+	{ FIELD(allow_sensitive, FIELD_SWITCH) },
+
+	{ FIELD(no_home, FIELD_SWITCH) },
+	{ FIELD(user, FIELD_TEXT) },
+
+	{ FIELD(user_home, FIELD_TEXT) },
+	{ FIELD(caller_env, FIELD_LIST) },
+	{ FIELD(env, FIELD_LIST) },
+	{ FIELD(pass_env, FIELD_LIST) },
+	{ FIELD(shell, FIELD_TEXT) },
+
+	{ FIELD(network, FIELD_TEXT) },
+
+	{ FIELD(timeout_ms, FIELD_NUMBER) },
+	{ FIELD(grace_ms, FIELD_NUMBER) },
+	{ FIELD(log_size, FIELD_NUMBER) },
+	{ FIELD(allow_userns, FIELD_SWITCH) },
+};
+
+#define FIELDS_END (fields + ARRAY_LEN(fields))
+
+static void *slot_of(const struct request *request, const struct field *field)
+{
+	return (char *)request + field->offset;
+}
+
+void request_init(struct request *request)
+{
+	*request = (struct request){
+		.network = xstrdup("filtered"),
+		.grace_ms = 5000,
+		.log_size = 16 << 20,
+	};
+}
+
+void request_done(struct request *request)
+{
+	for (const struct field *field = fields; field < FIELDS_END; field++) {
+		if (field->type == FIELD_TEXT)
+			string_set(slot_of(request, field), NULL);
+		else if (field->type == FIELD_LIST)
+			strlist_done(slot_of(request, field));
+	}
+}
+
+void request_set(struct request *request, const char *name, const char *text, int64_t number)
+{
+	const struct field *field = fields;
+
+	while (strcmp(field->name, name) != 0) {
+		field++;
+		assert(field < FIELDS_END);
+	}
+
+	void *slot = slot_of(request, field);
+
+	if (field->type == FIELD_SWITCH)
+		*(bool *)slot = true;
+	else if (field->type == FIELD_NUMBER)
+		*(int64_t *)slot = number;
+	else if (field->type == FIELD_TEXT)
+		string_set(slot, text);
+	else
+		strlist_add(slot, text);
+}
+
+cJSON *request_to_json(const struct request *request)
+{
+	auto_strlist struct strlist env = { 0 };
+	cJSON *json = cJSON_CreateObject();
+
+	for (const struct field *field = fields; field < FIELDS_END; field++) {
+		void *slot = slot_of(request, field);
+
+		if (field->type == FIELD_SWITCH)
+			json_put_bool(json, field->name, *(bool *)slot);
+		else if (field->type == FIELD_NUMBER)
+			json_put_int(json, field->name, *(int64_t *)slot);
+		else if (field->type == FIELD_TEXT)
+			json_put_text(json, field->name, *(char **)slot);
+		else
+			json_put_strings(json, field->name, slot);
+	}
+	strlist_each (pair, &request->env) {
+		auto_free char *name = environment_name(pair);
+
+		strlist_add(&env, environment_is_secret(name) ? name : pair);
+	}
+	json_put_strings(json, "env", &env);
+	return json;
+}
+
+static int recall_secrets(struct strlist *env, struct error *err)
+{
+	for (size_t i = 0; i < env->count; i++) {
+		const char *name = env->items[i];
+
+		if (strchr(name, '='))
+			continue;
+
+		const char *value = getenv(name);
+
+		if (!value) {
+			fail(err, 0, "%s is not set, and its value was not stored", name);
+			return fail_hint(err, "export %s, then try again", name);
+		}
+
+		auto_free char *pair = xasprintf("%s=%s", name, value);
+
+		string_set(&env->items[i], pair);
+	}
+	return 0;
+}
+
+int request_from_json(struct request *request, const cJSON *json, struct error *err)
+{
+	for (const struct field *field = fields; field < FIELDS_END; field++) {
+		void *slot = slot_of(request, field);
+
+		if (!json_get(json, field->name))
+			continue;
+		if (field->type == FIELD_SWITCH)
+			*(bool *)slot = json_bool(json, field->name);
+		else if (field->type == FIELD_NUMBER)
+			*(int64_t *)slot = json_int(json, field->name, 0);
+		else if (field->type == FIELD_TEXT)
+			string_set(slot, json_text(json, field->name));
+		else
+			json_strings(json, field->name, slot);
+	}
+	if (!request->user_home || !request->network)
+		return fail(err, 0, "its stored request is damaged");
+	return recall_secrets(&request->env, err);
+}

@@ -1,0 +1,55 @@
+/*
+ * request.h - what was asked of a session: the settings, then the flags.
+ *
+ * A session keeps its request, and `start` derives the policy from it again. To add an option, add
+ * a member here and a row to the table in request.c.
+ */
+#pragma once
+
+#include "core/base/json.h"
+
+/* Strings may be NULL. */
+struct request {
+	char *name; /* NULL: made from the project's */
+	struct strlist command;
+	bool tty;
+	bool remove; /* forget the session when it ends */
+
+	char *project; /* a real path once settled; NULL for none */
+	bool no_project;
+	bool project_ro;
+	char *project_at;
+	char *workdir;
+	struct strlist volumes; /* HOST:GUEST[:ro|rw] */
+	struct strlist protect, hide;
+	bool allow_sensitive;
+
+	bool no_home;
+	char *user;
+
+	char *user_home;           /* the caller's $HOME, which is also the session's */
+	struct strlist caller_env; /* the caller's variables that may pass, as NAME=VALUE */
+	struct strlist env;        /* NAME=VALUE; the last of a name counts */
+	struct strlist pass_env;   /* names; moved into `env` on settling */
+	char *shell;
+
+	char *network; /* the mode */
+
+	int64_t timeout_ms; /* 0 is none */
+	int64_t grace_ms;
+	int64_t log_size;
+	bool allow_userns;
+};
+
+#define auto_request __attribute__((cleanup(request_done)))
+
+void request_init(struct request *request);
+void request_done(struct request *request);
+
+/* Sets a switch, a number or a text, or adds to a list, by the field's name in the table. */
+void request_set(struct request *request, const char *field, const char *text, int64_t number);
+
+/* The values of variables that are named like secrets are left out... */
+cJSON *request_to_json(const struct request *request);
+/* ...and taken from the caller's environment again, into an initialised request. */
+int request_from_json(struct request *request, const cJSON *json, struct error *err);

@@ -1,0 +1,173 @@
+/* settle.c - check a request once, where it was typed. */
+#include "sessions/launch/settle.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "core/record.h"
+#include "core/storage.h"
+#include "sessions/launch/environment.h"
+
+#define LOG_SIZE_MIN 4
+#define LOG_SIZE_MAX (INT64_C(1) << 40)
+
+char *settle_path(const char *typed)
+{
+	if (text_equal(typed, "~") || text_after(typed, "~/")) {
+		auto_free char *home = storage_user_home();
+
+		return path_resolve(home, typed + MIN(strlen(typed), 2));
+	}
+
+	auto_free char *cwd = typed[0] == '/' ? NULL : getcwd(NULL, 0);
+
+	return path_resolve(cwd ? cwd : "/nonexistent", typed);
+}
+
+static int use_current_directory(struct request *request, struct error *err)
+{
+	auto_free char *cwd = getcwd(NULL, 0);
+	auto_free char *home = storage_user_home();
+	auto_free char *real_home = trail_foresee(home);
+
+	if (!cwd) {
+		fail(err, errno, "find the current directory");
+		return fail_hint(err, "name the project with --project, or use --no-project");
+	}
+	if (text_equal(cwd, real_home) || text_equal(cwd, "/"))
+		report_notice("starting with no project, because this is %s",
+			      cwd[1] ? "your home directory" : "the root directory");
+	else
+		request->project = take_ptr(&cwd);
+	return 0;
+}
+
+int settle_project(struct request *request, struct error *err)
+{
+	struct stat st;
+
+	if (request->no_project)
+		string_set(&request->project, NULL);
+	if (!request->project)
+		return request->no_project ? 0 : use_current_directory(request, err);
+
+	auto_free char *path = request->project[0] == '~' ? settle_path(request->project)
+							  : xstrdup(request->project);
+	auto_free char *real = realpath(path, NULL);
+
+	if (!real || stat(real, &st) < 0 || !S_ISDIR(st.st_mode)) {
+		fail(err, real ? ENOTDIR : errno, "use the project %s", request->project);
+		return fail_status(err, EXIT_USAGE);
+	}
+	string_set(&request->project, real);
+	return 0;
+}
+
+static int check_guest(const char *guest, struct error *err)
+{
+	auto_free char *clean = path_resolve("/", guest);
+
+	if (guest[0] != '/') {
+		fail_usage(err, "the guest path '%s' is relative", guest);
+		return fail_hint(err, "a path inside the sandbox starts with /");
+	}
+	return clean[1] ? 0 : fail_usage(err, "nothing can be mounted over the sandbox's root");
+}
+
+int settle_volume(const char *text, struct volume_spec *spec, struct error *err)
+{
+	auto_free char *host = xstrdup(text);
+	bool read_only = text_ends_with(host, ":ro");
+
+	if (read_only || text_ends_with(host, ":rw"))
+		*strrchr(host, ':') = '\0';
+
+	char *colon = strrchr(host, ':');
+
+	if (!colon || colon == host || (colon[1] != '/' && strchr(host, ':') != colon)) {
+		fail_usage(err, "'%s' is not a volume", text);
+		return fail_hint(err, "write HOST:GUEST, HOST:GUEST:ro or HOST:GUEST:rw");
+	}
+	*colon = '\0';
+	if (check_guest(colon + 1, err) < 0)
+		return -1;
+	*spec = (struct volume_spec){ settle_path(host), path_resolve("/", colon + 1), !read_only };
+	return 0;
+}
+
+void volume_spec_done(struct volume_spec *spec)
+{
+	string_set(&spec->host, NULL);
+	string_set(&spec->guest, NULL);
+}
+
+static int settle_volumes(struct strlist *volumes, struct error *err)
+{
+	for (size_t i = 0; i < volumes->count; i++) {
+		struct volume_spec spec;
+
+		if (settle_volume(volumes->items[i], &spec, err) < 0)
+			return -1;
+		free(volumes->items[i]);
+		volumes->items[i] =
+			xasprintf("%s:%s:%s", spec.host, spec.guest, spec.writable ? "rw" : "ro");
+		volume_spec_done(&spec);
+	}
+	return 0;
+}
+
+static void settle_paths(struct strlist *paths)
+{
+	for (size_t i = 0; i < paths->count; i++) {
+		auto_free char *path = settle_path(paths->items[i]);
+
+		string_set(&paths->items[i], path);
+	}
+}
+
+static int settle_environment(struct request *request, struct error *err)
+{
+	strlist_each (pair, &request->env)
+		if (environment_check_pair(pair, err) < 0)
+			return -1;
+	strlist_each (name, &request->pass_env) {
+		if (environment_check_name(name, err) < 0)
+			return -1;
+		if (!getenv(name))
+			report_warning("%s is not set, so it is not passed", name);
+		else if (!strlist_get(&request->env, name))
+			strlist_set(&request->env, name, getenv(name));
+	}
+	strlist_done(&request->pass_env);
+	environment_collect(&request->caller_env);
+	return 0;
+}
+
+static int check_name(const char *what, const char *name, struct error *err)
+{
+	if (!name || record_name_is_valid(name))
+		return 0;
+	fail_usage(err, "'%s' is not a valid %s name", name, what);
+	return fail_hint(err, "use 1 to 63 letters, digits, _ and -, not starting with -");
+}
+
+int settle_request(struct request *request, struct error *err)
+{
+	if (check_name("session", request->name, err) < 0 ||
+	    check_name("user", request->user, err) < 0 ||
+	    (request->project_at && check_guest(request->project_at, err) < 0) ||
+	    settle_volumes(&request->volumes, err) < 0 || settle_environment(request, err) < 0)
+		return -1;
+	if (request->log_size < LOG_SIZE_MIN || request->log_size > LOG_SIZE_MAX)
+		return fail_usage(err, "the log size must be from 4 bytes to 1024G");
+	settle_paths(&request->protect);
+	settle_paths(&request->hide);
+	free(request->user_home);
+	request->user_home = storage_user_home();
+	return 0;
+}

@@ -1,0 +1,21 @@
+/* settle.h - make a request independent of the caller's directory and environment. */
+#pragma once
+
+#include "sessions/launch/request.h"
+
+/* First: turns `project` into a real path, or NULL. Settings can then be looked up for it. */
+int settle_project(struct request *request, struct error *err);
+/* Last: checks the rest, makes host paths absolute, and takes in the caller's environment. */
+int settle_request(struct request *request, struct error *err);
+
+/* The parts of HOST:GUEST[:ro|rw]. HOST may hold colons. */
+struct volume_spec {
+	char *host, *guest;
+	bool writable;
+};
+
+int settle_volume(const char *text, struct volume_spec *spec, struct error *err);
+void volume_spec_done(struct volume_spec *spec);
+
+/* An absolute path for what was typed, in which "~/" is the user's home. */
+char *settle_path(const char *typed);

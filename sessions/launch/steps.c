@@ -1,0 +1,191 @@
+/*
+ * steps.c - the order in which a sandbox is put together.
+ *
+ * First the mounts, each after those that it lies in; then our own files; then the guards, which
+ * work on the finished tree.
+ */
+#include "sessions/launch/steps.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "sessions/launch/system.h"
+
+#define EMPTY PLAN_OWN_DIR "/empty"
+#define CLOSED PLAN_OWN_DIR "/closed"
+
+static const struct step skeleton[] = {
+	{ STEP_PROC, .guest = "/proc", .creates = true },
+	{ STEP_DEVICE, "/dev/null", "/dev/null", .creates = true },
+	{ STEP_DEVICE, "/dev/zero", "/dev/zero", .creates = true },
+	{ STEP_DEVICE, "/dev/full", "/dev/full", .creates = true },
+	{ STEP_DEVICE, "/dev/random", "/dev/random", .creates = true },
+	{ STEP_DEVICE, "/dev/urandom", "/dev/urandom", .creates = true },
+	{ STEP_DEVICE, "/dev/tty", "/dev/tty", .creates = true },
+	{ STEP_DEVPTS, .guest = "/dev/pts", .creates = true },
+	{ STEP_LINK, "pts/ptmx", .guest = "/dev/ptmx" },
+	{ STEP_LINK, "/proc/self/fd", .guest = "/dev/fd" },
+	{ STEP_LINK, "/proc/self/fd/0", .guest = "/dev/stdin" },
+	{ STEP_LINK, "/proc/self/fd/1", .guest = "/dev/stdout" },
+	{ STEP_LINK, "/proc/self/fd/2", .guest = "/dev/stderr" },
+	{ STEP_LINK, "../run", .guest = "/var/run" },
+	{ STEP_FILE, "", EMPTY, .mode = 0444 },
+	{ STEP_DIR, .guest = EMPTY ".d", .mode = 0555 },
+	{ STEP_FILE, "", CLOSED, .mode = 0 },
+	{ STEP_DIR, .guest = CLOSED ".d", .mode = 0 },
+};
+
+/* Shorter paths first; of two at one path, the later comes on top. */
+static void sort_from(struct plan *plan, size_t first)
+{
+	for (size_t i = first + 1; i < plan->step_count; i++) {
+		struct step step = plan->steps[i];
+		size_t len = strlen(step.guest), at = i;
+
+		for (; at > first && strlen(plan->steps[at - 1].guest) > len; at--)
+			plan->steps[at] = plan->steps[at - 1];
+		plan->steps[at] = step;
+	}
+}
+
+/* Whether what lies beneath `mount` is ours, so that a mount point may be made there. */
+static bool stands_on_ours(const struct policy *policy, const struct mount *mount)
+{
+	auto_free char *parent = path_parent(mount->guest);
+	const struct mount *beneath = policy_mount_at(policy, parent);
+
+	return !beneath || beneath->origin == MOUNT_STORAGE || beneath->origin == MOUNT_PRIVATE;
+}
+
+static void add_mounts(const struct policy *policy, struct plan *plan)
+{
+	size_t first = plan->step_count;
+
+	for (size_t i = 0; i < policy->mount_count; i++) {
+		const struct mount *mount = &policy->mounts[i];
+
+		plan_add(plan,
+			 (struct step){
+				 .kind = mount->host ? STEP_BIND : STEP_TMPFS,
+				 .source = mount->host,
+				 .guest = mount->guest,
+				 .mode = text_equal(mount->guest, policy->home) ? 0700 : 01777,
+				 .writable = mount->writable,
+				 .creates = stands_on_ours(policy, mount),
+			 });
+	}
+	sort_from(plan, first);
+}
+
+static void add_generated(const struct policy *policy, struct plan *plan,
+			  const struct generated *file)
+{
+	const struct mount *mount = policy_mount_at(policy, file->guest);
+	auto_free char *own = xasprintf(PLAN_OWN_DIR "%s", file->guest);
+	enum step_kind kind = file->is_link ? STEP_LINK : STEP_FILE;
+
+	if (!mount || mount->origin == MOUNT_PRIVATE) {
+		plan_add(plan, (struct step){ kind, file->text, file->guest, .mode = 0644 });
+	} else if (mount->origin == MOUNT_SYSTEM && !file->is_link) {
+		plan_add(plan, (struct step){ kind, file->text, own, .mode = 0644 });
+		plan_add(plan, (struct step){ STEP_COVER, own, file->guest, .optional = true,
+					      .kept = true });
+	}
+}
+
+static void add_once(struct plan *plan, enum step_kind kind, char *source, char *guest)
+{
+	for (size_t i = plan->step_count; kind == STEP_PIN && i--;)
+		if (plan->steps[i].kind == kind && text_equal(plan->steps[i].guest, guest))
+			return;
+	plan_add(plan, (struct step){ kind, source, guest, .optional = true, .kept = true });
+}
+
+/* Renaming a parent would carry the guard away, and leave its path free for a forgery. */
+static void pin_parents(struct plan *plan, const struct mount *mount, const char *guest)
+{
+	auto_free char *parent = xstrdup(guest);
+
+	for (char *slash; (slash = strrchr(parent, '/')) > parent + strlen(mount->guest);) {
+		*slash = '\0';
+		add_once(plan, STEP_PIN, NULL, parent);
+	}
+}
+
+static void add_guard(const struct policy *policy, struct plan *plan, const struct guard *guard,
+		      const struct mount *mount)
+{
+	const char *rest = mount->host ? path_within(guard->host, mount->host) : NULL;
+	auto_free char *guest = rest ? path_join(mount->guest, rest) : NULL;
+
+	if (!guest || policy_mount_at(policy, guest) != mount)
+		return;
+	if (mount->writable)
+		pin_parents(plan, mount, guest);
+	if (guard->kind >= GUARD_HIDE)
+		add_once(plan, STEP_COVER, guard->kind == GUARD_HIDE ? EMPTY : CLOSED, guest);
+	else if (mount->writable)
+		add_once(plan, guard->kind == GUARD_PIN ? STEP_PIN : STEP_FREEZE, NULL, guest);
+}
+
+static void add_guards(const struct policy *policy, struct plan *plan)
+{
+	size_t first = plan->step_count;
+
+	for (size_t i = 0; i < policy->guard_count; i++)
+		for (size_t j = 0; j < policy->mount_count; j++)
+			add_guard(policy, plan, &policy->guards[i], &policy->mounts[j]);
+	sort_from(plan, first);
+}
+
+static bool is_process_or_knob(const char *path)
+{
+	return isdigit((unsigned char)*path_base(path)) || text_equal(path, "/proc/sys");
+}
+
+/*
+ * The kernel lets root's uid write these, capabilities or not. Nobody else gets the masks, because
+ * with them a nested sandbox cannot mount a /proc of its own.
+ */
+static void mask_proc(struct plan *plan)
+{
+	auto_strlist struct strlist private = { 0 };
+	auto_dir DIR *list = opendir("/proc");
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		auto_free char *path = path_join("/proc", entry->d_name);
+
+		if (entry->d_type != DT_LNK && !isdigit((unsigned char)entry->d_name[0]))
+			plan_add(plan,
+				 (struct step){ STEP_FREEZE, .guest = path, .optional = true });
+	}
+	if (!list)
+		plan_add(plan, (struct step){ STEP_FREEZE, .guest = "/proc" });
+	system_find_private("/proc", is_process_or_knob, &private);
+	for (size_t i = 0; i < private.count; i++)
+		plan_add(plan,
+			 (struct step){ STEP_COVER, CLOSED, private.items[i], .optional = true });
+}
+
+void steps_plan(const struct policy *policy, struct plan *plan)
+{
+	*plan = (struct plan){
+		.hostname = xstrdup(policy->name),
+		.uid = policy->uid,
+		.gid = policy->gid,
+		.host_network = policy->host_network,
+		.allow_userns = policy->request->allow_userns,
+		.by_root = policy->by_root,
+	};
+	for (size_t i = 0; i < ARRAY_LEN(skeleton); i++)
+		plan_add(plan, skeleton[i]);
+	add_mounts(policy, plan);
+	for (size_t i = 0; i < policy->generated_count; i++)
+		add_generated(policy, plan, &policy->generated[i]);
+	add_guards(policy, plan);
+	if (policy->by_root)
+		mask_proc(plan);
+}

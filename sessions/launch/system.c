@@ -1,0 +1,79 @@
+/* system.c - what every session sees. */
+#include "sessions/launch/system.h"
+
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+
+/* /opt is not here: it holds daemons' data too. Its toolchains come in through PATH. */
+static const char *const shared[] = { "/usr",
+				      "/etc",
+				      "/bin",
+				      "/sbin",
+				      "/lib",
+				      "/lib32",
+				      "/lib64",
+				      "/libx32",
+				      "/nix/store",
+				      "/gnu/store",
+				      "/sys/devices/system/cpu" };
+
+static const char *const private[] = { "/tmp", "/var/tmp", "/run", "/dev/shm" };
+
+static void share(struct policy *policy, const char *path)
+{
+	char target[PATH_MAX];
+	ssize_t len = readlink(path, target, sizeof(target));
+
+	if (len < 0 && errno != EINVAL)
+		return;
+
+	auto_free char *link = len > 0 ? xstrndup(target, len) : NULL;
+	auto_free char *real = link ? path_resolve("/", link) : NULL;
+
+	if (real && path_within(real, "/usr")) {
+		policy_generate(policy, path, link);
+		policy->generated[policy->generated_count - 1].is_link = true;
+		return;
+	}
+
+	auto_free char *host = policy_resolve(policy, path);
+
+	if (host)
+		policy_mount(policy, MOUNT_SYSTEM, host, path, false);
+}
+
+void system_find_private(const char *dir, bool (*skip)(const char *path), struct strlist *found)
+{
+	auto_dir DIR *list = opendir(dir);
+	struct stat st;
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		auto_free char *path = path_join(dir, entry->d_name);
+
+		if (entry->d_type == DT_LNK || (skip && skip(path)) ||
+		    fstatat(dirfd(list), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+			continue;
+		if (!(st.st_mode & S_IROTH) || (S_ISDIR(st.st_mode) && !(st.st_mode & S_IXOTH)))
+			strlist_add(found, path);
+		else if (S_ISDIR(st.st_mode))
+			system_find_private(path, skip, found);
+	}
+}
+
+int system_mount(struct policy *policy, struct error *err)
+{
+	auto_strlist struct strlist roots_own = { 0 };
+
+	for (size_t i = 0; i < ARRAY_LEN(shared); i++)
+		share(policy, shared[i]);
+	for (size_t i = 0; i < ARRAY_LEN(private); i++)
+		policy_mount(policy, MOUNT_PRIVATE, NULL, private[i], true);
+	/* Root's session owns root's files, so their modes keep nothing from it. */
+	if (policy->by_root)
+		system_find_private("/etc", NULL, &roots_own);
+	strlist_each (path, &roots_own)
+		policy_guard(policy, GUARD_CLOSE, path);
+	return 0;
+}

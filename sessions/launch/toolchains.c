@@ -1,0 +1,249 @@
+/*
+ * toolchains.c - bring in the tools that the user has installed outside the system's directories.
+ *
+ * Only program directories are named, never a tool's top directory: tokens and sockets live there,
+ * and a read-only mount does not stop a connect. Nothing is granted on the word of a link or a
+ * directory that the session can write.
+ */
+#include "sessions/launch/toolchains.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "sessions/launch/project.h"
+
+#define SHIM_PARTS "bin libexec shims versions version plugins pyenv.d rbenv.d nodenv.d"
+
+/* A manager's shims find the programs by themselves, so all of its versions come in. */
+static const struct manager {
+	const char *variable, *in_home; /* where it is */
+	const char *parts;
+	const char *companion; /* a file in the user's home that it reads */
+	bool always;           /* it is reached through links, not through PATH */
+} managers[] = {
+	{ "PYENV_ROOT", ".pyenv", SHIM_PARTS, NULL, false },
+	{ "RBENV_ROOT", ".rbenv", SHIM_PARTS, NULL, false },
+	{ "NODENV_ROOT", ".nodenv", SHIM_PARTS, NULL, false },
+	{ "ASDF_DATA_DIR", ".asdf", "bin lib libexec shims installs plugins", ".tool-versions",
+	  false },
+	{ "MISE_DATA_DIR", ".local/share/mise", "shims installs plugins", ".tool-versions", false },
+	{ "VOLTA_HOME", ".volta", "bin tools layout.v3 layout.v4", NULL, false },
+	{ "RUSTUP_HOME", ".rustup", "toolchains settings.toml", NULL, true },
+	{ NULL, ".local/share/uv", "python", NULL, true },
+};
+
+/* What comes with PREFIX/bin, if PREFIX has the marker. */
+static const struct {
+	const char *marker, *parts;
+} prefixes[] = {
+	{ "bin", "bin sbin lib lib64 libexec include share pyvenv.cfg" },
+	{ "conda-meta", "condabin ssl x86_64-conda-linux-gnu aarch64-conda-linux-gnu" },
+	{ "Cellar", "Cellar opt" },
+	{ "pkg/tool", "api misc pkg src go.env VERSION" },
+	{ "release", "conf jmods release" },
+};
+
+/* Beside the scripts in a directory such as ~/bin. */
+static const char *const credential_names[] = { ".*",   "*.pem",        "*.key",    "*.env",
+						"id_*", "*credential*", "*secret*", "*token*" };
+
+static bool is_shown(const struct policy *policy, const char *host, const char *guest)
+{
+	const struct mount *mount = policy_mount_at(policy, guest);
+
+	return mount && mount->host &&
+	       text_equal(path_within(host, mount->host), path_within(guest, mount->guest));
+}
+
+static void show_at(struct policy *policy, const char *host, const char *guest)
+{
+	const struct mount *mount = policy_mount_at(policy, guest);
+
+	if (!mount || mount->origin == MOUNT_STORAGE || mount->origin == MOUNT_PRIVATE)
+		policy_mount(policy, MOUNT_TOOL, host, guest, false);
+}
+
+static bool may_show(const struct policy *policy, const char *host)
+{
+	const char *project = policy->request->project;
+
+	return !policy_can_write(policy, host) && !(project && path_within(project, host)) &&
+	       !text_equal(host, "/tmp") && !project_is_sensitive(policy, host);
+}
+
+/* At the path as given, since scripts and shims have it written into them. */
+static bool show(struct policy *policy, const char *path)
+{
+	auto_free char *host = policy_resolve(policy, path);
+
+	if (!host || is_shown(policy, host, path))
+		return host;
+	if (!may_show(policy, host))
+		return false;
+	show_at(policy, host, path);
+
+	const char *in_home = path_within(host, policy->real_home);
+	auto_free char *homely = in_home ? path_join(policy->home, in_home) : NULL;
+
+	if (homely)
+		show_at(policy, host, homely);
+	return true;
+}
+
+static bool show_parts(struct policy *policy, const char *top, const char *parts)
+{
+	auto_strlist struct strlist names = { 0 };
+	bool any = false;
+
+	strlist_split(&names, parts, " ");
+	strlist_each (name, &names) {
+		auto_free char *path = path_join(top, name);
+
+		any |= show(policy, path);
+	}
+	return any;
+}
+
+static void show_manager(struct policy *policy, const struct manager *manager,
+			 const struct strlist *entries)
+{
+	const struct request *request = policy->request;
+	const char *named =
+		manager->variable ? strlist_get(&request->caller_env, manager->variable) : NULL;
+	auto_free char *top = path_resolve(request->user_home, named ? named : manager->in_home);
+	bool used = manager->always && access(top, F_OK) == 0;
+
+	strlist_each (entry, entries)
+		used |= path_within(entry, top) != NULL;
+	if (!used || !show_parts(policy, top, manager->parts))
+		return;
+	if (manager->variable)
+		strlist_set(&policy->env, manager->variable, top);
+	if (manager->companion)
+		show_parts(policy, request->user_home, manager->companion);
+}
+
+/* Returns false if `bin` is not part of an installation of its own. */
+static bool show_prefix(struct policy *policy, const char *bin)
+{
+	auto_free char *top = path_parent(bin);
+
+	if (!text_equal(path_base(bin), "bin") || path_within(policy->real_home, top) ||
+	    text_equal(path_within(top, policy->real_home), ".local"))
+		return false;
+	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++) {
+		auto_free char *marker = path_join(top, prefixes[i].marker);
+
+		if (access(marker, F_OK) == 0)
+			show_parts(policy, top, prefixes[i].parts);
+	}
+	return true;
+}
+
+/* A program that a link names: its installation, its npm package and its kin, or the file alone. */
+static void show_linked(struct policy *policy, const char *link)
+{
+	auto_free char *program = policy_resolve(policy, link);
+	struct stat st;
+
+	if (!program || is_shown(policy, program, program) || stat(program, &st) < 0 ||
+	    !S_ISREG(st.st_mode) || !(st.st_mode & 0111))
+		return;
+
+	auto_free char *dir = path_parent(program);
+	char *modules = strstr(dir, "/node_modules/");
+	char target[PATH_MAX] = "";
+
+	if (modules) {
+		modules[strlen("/node_modules")] = '\0';
+		show(policy, dir);
+	} else if (!show_prefix(policy, dir)) {
+		show(policy, program);
+	}
+	/* The link may lead through others, such as one named "current". */
+	if (readlink(link, target, sizeof(target) - 1) > 0) {
+		auto_free char *link_dir = path_parent(link);
+		auto_free char *named = path_resolve(link_dir, target);
+
+		if (!text_equal(named, program) && is_shown(policy, program, program)) {
+			show_at(policy, program, named);
+		}
+	}
+}
+
+static bool looks_private(DIR *list, const struct dirent *entry)
+{
+	if (entry->d_type == DT_SOCK || entry->d_type == DT_FIFO)
+		return true;
+	for (size_t i = 0; i < ARRAY_LEN(credential_names); i++)
+		if (fnmatch(credential_names[i], entry->d_name, FNM_CASEFOLD) == 0)
+			return entry->d_type == DT_DIR ||
+			       faccessat(dirfd(list), entry->d_name, X_OK, 0) < 0;
+	return false;
+}
+
+/* A directory that a person fills by hand. */
+static void sift(struct policy *policy, const char *dir)
+{
+	auto_dir DIR *list = opendir(dir);
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		auto_free char *path = path_join(dir, entry->d_name);
+
+		if (entry->d_type == DT_LNK)
+			show_linked(policy, path);
+		else if (looks_private(list, entry))
+			policy_guard(policy, GUARD_CLOSE, path);
+	}
+}
+
+static void add_entry(struct policy *policy, const char *entry)
+{
+	const struct mount *mount = policy_mount_at(policy, entry);
+	auto_free char *host = NULL;
+
+	/* The system's directories, the project's own and a manager's are there already. */
+	if ((!mount || mount->origin <= MOUNT_USER) && policy_has(policy, entry)) {
+		strlist_add_once(&policy->path, entry);
+		if (text_equal(entry, "/usr/local/bin"))
+			sift(policy, entry);
+		return;
+	}
+	if (!(host = policy_resolve(policy, entry)))
+		return;
+
+	auto_free char *guest = policy_to_guest(policy, host);
+
+	if (!guest && may_show(policy, host)) {
+		if (!show_prefix(policy, host) && show(policy, host))
+			sift(policy, host);
+		guest = policy_to_guest(policy, host);
+	}
+	if (guest && !strchr(guest, ':'))
+		strlist_add_once(&policy->path, guest);
+}
+
+int toolchains_mount(struct policy *policy, struct error *err)
+{
+	const char *search = strlist_get(&policy->request->caller_env, "PATH");
+	auto_strlist struct strlist typed = { 0 };
+	auto_strlist struct strlist entries = { 0 };
+
+	strlist_split(&typed, search ? search : "/usr/local/bin", ":");
+	strlist_split(&typed, "/usr/bin:/bin", ":");
+	strlist_each (entry, &typed) {
+		auto_free char *clean = path_resolve("/", entry);
+
+		if (entry[0] == '/')
+			strlist_add_once(&entries, clean);
+	}
+	for (size_t i = 0; i < ARRAY_LEN(managers); i++)
+		show_manager(policy, &managers[i], &entries);
+	strlist_each (entry, &entries)
+		add_entry(policy, entry);
+	return 0;
+}

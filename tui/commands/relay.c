@@ -1,0 +1,337 @@
+/*
+ * relay.c - copy between our stdio and the keeper until the job ends or we detach.
+ *
+ * Our own descriptors never reach the sandbox, and are never made non-blocking: other processes
+ * share them. Input goes only as far ahead as the keeper's credit, so a signal or a detach never
+ * waits behind it.
+ */
+#include "tui/commands/relay.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+
+#include "core/base/fd.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/control.h"
+#include "core/protocol.h"
+
+#define READ_SIZE 65536
+#define DETACH_KEY 0x1c
+/* Typing is read on while the job is not taking it, so that the detach key is still seen. */
+#define TYPED_AHEAD_MAX (64 << 20)
+/* Once asked to leave, how long a keeper or a reader that makes no progress is waited for. */
+#define PATIENCE_MS 3000
+
+struct relay {
+	const struct relay_options *options;
+	int sock;
+	struct buffer received, typed;
+	size_t credit;
+	bool reading;   /* stdin */
+	bool end_owed;  /* the end of input, once `typed` has gone */
+	bool closed[2]; /* nobody reads our stdout, our stderr */
+	bool raw;
+	struct termios modes;
+	int64_t give_up_ms; /* 0 until we have asked to detach */
+	int ended_by;       /* a signal that wants this process gone */
+	int write_error;
+	cJSON *ending;
+};
+
+static const int forwarded[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
+
+static volatile sig_atomic_t caught[NSIG];
+
+static void on_signal(int number)
+{
+	caught[number] = 1;
+	/* Interrupts a write that began just after this handler ran. */
+	if (number != SIGALRM)
+		alarm(1);
+}
+
+static void catch_signal(int number)
+{
+	struct sigaction action = { .sa_handler = on_signal }, before;
+
+	/* Under nohup a hang-up stays ignored. */
+	if (number == SIGHUP && sigaction(number, NULL, &before) == 0 &&
+	    before.sa_handler == SIG_IGN)
+		return;
+	sigaction(number, &action, NULL);
+}
+
+void relay_catch_signals(void)
+{
+	for (size_t i = 0; i < ARRAY_LEN(forwarded); i++)
+		catch_signal(forwarded[i]);
+	catch_signal(SIGWINCH);
+	catch_signal(SIGCONT);
+	catch_signal(SIGALRM);
+	signal(SIGPIPE, SIG_IGN);
+	/* In the background, a read from the terminal fails instead of stopping us. */
+	signal(SIGTTIN, SIG_IGN);
+}
+
+void relay_measure(int *cols, int *rows)
+{
+	struct winsize size = { 0 };
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0 &&
+	    ioctl(STDIN_FILENO, TIOCGWINSZ, &size) < 0)
+		ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+	*cols = size.ws_col;
+	*rows = size.ws_row;
+}
+
+/* A keeper that has gone is noticed when reading, after its last words. */
+static void send_frame(struct relay *relay, enum frame_type type, const void *payload, size_t len)
+{
+	struct error ignored;
+
+	protocol_send(relay->sock, type, payload, len, &ignored);
+}
+
+printf_like(3, 4) static void send_object(struct relay *relay, enum frame_type type,
+					  const char *fmt, ...)
+{
+	va_list ap;
+
+	va_start(ap, fmt);
+	auto_free char *text = xvasprintf(fmt, ap);
+	va_end(ap);
+	send_frame(relay, type, text, strlen(text));
+}
+
+static void detach(struct relay *relay)
+{
+	if (relay->give_up_ms)
+		return;
+	send_frame(relay, FRAME_DETACH, NULL, 0);
+	relay->reading = false;
+	relay->give_up_ms = units_steady_ms() + PATIENCE_MS;
+}
+
+static void make_raw(struct relay *relay)
+{
+	struct termios raw = relay->modes;
+
+	cfmakeraw(&raw);
+	tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+}
+
+static bool take_signal(int number)
+{
+	bool was_caught = caught[number];
+
+	if (was_caught)
+		caught[number] = 0;
+	return was_caught;
+}
+
+static void handle_signals(struct relay *relay)
+{
+	const struct relay_options *options = relay->options;
+	bool continued = take_signal(SIGCONT);
+	int cols, rows;
+
+	for (size_t i = 0; i < ARRAY_LEN(forwarded); i++) {
+		int number = forwarded[i];
+
+		if (!take_signal(number))
+			continue;
+		/* Losing its terminal is no reason for a session to end. */
+		if (options->owner && !(number == SIGHUP && options->tty && options->detachable))
+			send_object(relay, FRAME_SIGNAL, "{\"signal\":%d}", number);
+		else
+			detach(relay);
+		if (number == SIGTERM || number == SIGHUP || (!options->owner && number != SIGQUIT))
+			relay->ended_by = number;
+	}
+	if (continued && relay->raw)
+		make_raw(relay);
+	if ((take_signal(SIGWINCH) || continued) && options->tty) {
+		relay_measure(&cols, &rows);
+		send_object(relay, FRAME_RESIZE, "{\"cols\":%d,\"rows\":%d}", cols, rows);
+	}
+}
+
+static void lose_output(struct relay *relay, int stream, int code)
+{
+	relay->closed[stream] = true;
+	if (code != EPIPE && code != EIO)
+		relay->write_error = code;
+	if (relay->options->owner && !relay->options->tty)
+		send_object(relay, FRAME_CLOSE, "{\"stream\":%d}", stream);
+	else
+		detach(relay);
+}
+
+static void write_output(struct relay *relay, int stream, const char *bytes, size_t len)
+{
+	struct pollfd writable = { .fd = STDOUT_FILENO + stream, .events = POLLOUT };
+
+	for (int stalls = 0; len && !relay->closed[stream];) {
+		ssize_t n = write(writable.fd, bytes, len);
+		int code = errno;
+
+		if (n < 0 && code == EAGAIN)
+			poll(&writable, 1, -1);
+		else if (n < 0 && code != EINTR)
+			lose_output(relay, stream, code);
+		bytes += MAX(n, 0);
+		len -= MAX(n, 0);
+		handle_signals(relay);
+		stalls = n > 0 ? 0 : stalls + take_signal(SIGALRM);
+		if (len && relay->ended_by)
+			alarm(1);
+		if (relay->ended_by && stalls > PATIENCE_MS / 1000)
+			lose_output(relay, stream, EPIPE);
+	}
+}
+
+static void take_frame(struct relay *relay, const struct frame *frame)
+{
+	if (frame->type == FRAME_STDOUT || frame->type == FRAME_STDERR) {
+		write_output(relay, frame->type - FRAME_STDOUT, frame->payload, frame->len);
+	} else if (frame->type == FRAME_CREDIT) {
+		auto_json cJSON *json = protocol_json(frame);
+
+		relay->credit += json_int(json, "bytes", 0);
+	} else if (frame->type == FRAME_EXIT) {
+		relay->ending = protocol_json(frame);
+	}
+}
+
+static int read_keeper(struct relay *relay, struct error *err)
+{
+	struct buffer *received = &relay->received;
+	ssize_t n = read(relay->sock, buffer_reserve(received, 2 * (size_t)READ_SIZE),
+			 2 * (size_t)READ_SIZE);
+	struct frame frame;
+
+	if (n < 0 && errno == EINTR)
+		return 0;
+	if (n <= 0) {
+		fail(err, 0, "session %s is lost: its keeper died", relay->options->name);
+		return fail_hint(err, "`agenttop start %s` runs it again", relay->options->name);
+	}
+	buffer_commit(received, n);
+	while (!relay->ending &&
+	       (n = protocol_parse(received->data, received->len, &frame, err)) > 0) {
+		take_frame(relay, &frame);
+		buffer_consume(received, n);
+	}
+	return n < 0 ? -1 : 0;
+}
+
+static void send_input(struct relay *relay)
+{
+	while (relay->typed.len && relay->credit) {
+		size_t len = MIN(MIN(relay->typed.len, relay->credit), READ_SIZE);
+
+		send_frame(relay, FRAME_INPUT, relay->typed.data, len);
+		buffer_consume(&relay->typed, len);
+		relay->credit -= len;
+	}
+	if (relay->end_owed && !relay->typed.len) {
+		send_frame(relay, FRAME_INPUT_END, NULL, 0);
+		relay->end_owed = false;
+	}
+}
+
+static void read_input(struct relay *relay)
+{
+	char bytes[READ_SIZE];
+	ssize_t n = read(STDIN_FILENO, bytes, sizeof(bytes));
+
+	if (n < 0 && (errno == EINTR || errno == EAGAIN))
+		return;
+	if (n <= 0) {
+		relay->reading = false;
+		if (relay->raw)
+			detach(relay);
+		else
+			relay->end_owed = true;
+		return;
+	}
+
+	bool watch_keys = relay->options->tty && relay->options->detachable;
+	const char *key = watch_keys ? memchr(bytes, DETACH_KEY, n) : NULL;
+
+	if (!relay->options->view)
+		buffer_add(&relay->typed, bytes, key ? key - bytes : n);
+	send_input(relay);
+	if (key)
+		detach(relay);
+}
+
+static int step(struct relay *relay, struct error *err)
+{
+	bool has_room = relay->typed.len < (relay->raw ? TYPED_AHEAD_MAX : 1);
+	struct pollfd sources[] = {
+		{ .fd = relay->sock, .events = POLLIN },
+		{ .fd = relay->reading && has_room ? STDIN_FILENO : -1, .events = POLLIN },
+	};
+
+	/* A signal just before the poll is seen a second late, when the alarm comes. */
+	handle_signals(relay);
+	if (poll(sources, ARRAY_LEN(sources), relay->give_up_ms ? PATIENCE_MS : -1) < 0)
+		return errno == EINTR ? 0 : fail(err, errno, "wait for the session");
+	if (sources[1].revents)
+		read_input(relay);
+	if (sources[0].revents && read_keeper(relay, err) < 0)
+		return -1;
+	send_input(relay);
+	if (!relay->ending && relay->give_up_ms && units_steady_ms() >= relay->give_up_ms)
+		relay->ending = cJSON_Parse("{\"detached\":true}");
+	return 0;
+}
+
+static int conclude(struct relay *relay, struct error *err)
+{
+	const char *name = relay->options->name;
+	auto_strlist struct strlist notes = { 0 };
+
+	json_strings(relay->ending, "notes", &notes);
+	strlist_each (note, &notes)
+		report_warning("%s", note);
+	if (text_equal(json_text(relay->ending, "outcome"), "timed out"))
+		report_notice("session %s timed out", name);
+	if (relay->write_error)
+		return fail(err, relay->write_error, "write the output of session %s", name);
+	if (!json_bool(relay->ending, "detached"))
+		return (int)json_int(relay->ending, "status", 1);
+	if (relay->options->detachable) {
+		fd_write_all(STDERR_FILENO, "\n", relay->raw);
+		report_notice("detached from %s; `agenttop attach %s` returns to it", name, name);
+	}
+	return relay->ended_by ? 128 + relay->ended_by : 0;
+}
+
+int relay_run(int sock, const struct relay_options *options, struct error *err)
+{
+	struct relay relay = { .options = options, .sock = sock, .credit = CONTROL_INPUT_WINDOW };
+	int status = 0;
+
+	relay.reading = options->tty || !options->view;
+	relay.raw = options->tty && tcgetattr(STDIN_FILENO, &relay.modes) == 0;
+	if (relay.raw)
+		make_raw(&relay);
+	while (status == 0 && !relay.ending)
+		status = step(&relay, err);
+	if (relay.raw)
+		tcsetattr(STDIN_FILENO, TCSANOW, &relay.modes);
+	alarm(0);
+	if (status == 0)
+		status = conclude(&relay, err);
+	buffer_done(&relay.received);
+	buffer_done(&relay.typed);
+	cJSON_Delete(relay.ending);
+	return status;
+}

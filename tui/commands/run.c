@@ -1,0 +1,77 @@
+/* run.c - the `run` command. */
+#include "tui/commands/run.h"
+
+#include <stdio.h>
+
+#include "core/base/fd.h"
+#include "tui/commands/relay.h"
+#include "tui/commands/sandbox_options.h"
+
+bool run_wants_tty(const struct args *args)
+{
+	if (args_has(args, "tty") || args_has(args, "no-tty"))
+		return args_has(args, "tty");
+	return args_has(args, "detach") || (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO));
+}
+
+int run_launch(const struct args *args, struct launch *launch, struct error *err)
+{
+	launch->foreground = !args_has(args, "detach");
+	relay_measure(&launch->cols, &launch->rows);
+	if (launch_prepare(launch, err) < 0)
+		return -1;
+	if (launch->foreground)
+		relay_catch_signals();
+
+	auto_fd int sock = launch_start(launch, err);
+	struct relay_options options = {
+		.name = launch->session.record.name,
+		.tty = launch->request.tty,
+		.owner = true,
+		.detachable = true,
+	};
+
+	if (sock < 0)
+		return -1;
+	if (launch->foreground)
+		return relay_run(sock, &options, err);
+	puts(options.name);
+	return 0;
+}
+
+static int run_run(const struct args *args, struct error *err)
+{
+	auto_launch struct launch launch = LAUNCH_INIT;
+
+	if (sandbox_options_apply(args, &launch, err) < 0)
+		return -1;
+	launch.request.tty = run_wants_tty(args);
+	if (args_has(args, "dry-run"))
+		return launch_rehearse(&launch, err);
+	return run_launch(args, &launch, err);
+}
+
+static const struct flag run_flags[] = {
+	{ .name = "name",
+	  .letter = 'n',
+	  .value = ARG_TEXT,
+	  .label = "NAME",
+	  .field = "name",
+	  .help = "Name the session; by default after the project" },
+	{ .name = "detach", .letter = 'd', .help = "Print the name and return once CMD runs" },
+	{ .name = "tty", .excludes = "no-tty", .help = "Give CMD a terminal" },
+	{ .name = "no-tty", .help = "Give CMD pipes" },
+	{ .name = "rm", .field = "remove", .help = "Forget the session when it ends" },
+	{ 0 },
+};
+
+const struct command cmd_run = {
+	.name = "run",
+	.help = "Start a command, or your shell, in a new sandboxed session",
+	.usage = "[[--] CMD...]",
+	.takes_command = true,
+	.flags = run_flags,
+	.groups = sandbox_groups,
+	.key = 'n',
+	.run = run_run,
+};

@@ -1,0 +1,187 @@
+/* sandbox_options.c - from the command line to a request. */
+#include "tui/commands/sandbox_options.h"
+
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "sessions/launch/environment.h"
+#include "sessions/launch/settle.h"
+
+static const struct flag file_flags[] = {
+	{ .name = "project",
+	  .letter = 'p',
+	  .value = ARG_DIR,
+	  .field = "project",
+	  .help = "The project; by default the current directory" },
+	{ .name = "no-project",
+	  .excludes = "project project-ro project-at",
+	  .field = "no_project",
+	  .help = "Mount no project" },
+	{ .name = "project-ro", .field = "project_ro", .help = "Mount the project read-only" },
+	{ .name = "project-at",
+	  .alias = "repo-guest-root",
+	  .value = ARG_TEXT,
+	  .label = "GUEST",
+	  .field = "project_at",
+	  .help = "Mount the project there, not at its host path" },
+	{ .name = "workdir",
+	  .alias = "guest-cwd",
+	  .letter = 'w',
+	  .value = ARG_TEXT,
+	  .label = "DIR",
+	  .field = "workdir",
+	  .help = "Start in this directory, absolute or within the project" },
+	{ .name = "volume",
+	  .alias = "mount",
+	  .value = ARG_TEXT,
+	  .label = "HOST:GUEST[:ro|rw]",
+	  .repeats = true,
+	  .field = "volumes",
+	  .help = "Mount a host path too; writable by default" },
+	{ .name = "protect",
+	  .value = ARG_FILE,
+	  .label = "PATH",
+	  .repeats = true,
+	  .field = "protect",
+	  .help = "Make a path read-only" },
+	{ .name = "hide",
+	  .value = ARG_FILE,
+	  .label = "PATH",
+	  .repeats = true,
+	  .field = "hide",
+	  .help = "Show a path as empty" },
+	{ .name = "allow-sensitive",
+	  .field = "allow_sensitive",
+	  .help = "Allow mounting your home, / or a credential directory" },
+	{ 0 },
+};
+
+static const struct flag volume_flags[] = {
+	{ .name = "no-home", .field = "no_home", .help = "Use an empty home that is not kept" },
+	{ .name = "user",
+	  .value = ARG_TEXT,
+	  .label = "NAME",
+	  .field = "user",
+	  .help = "Use a separate home, kept under this name" },
+	{ 0 },
+};
+
+static const struct flag environment_flags[] = {
+	{ .name = "env",
+	  .letter = 'e',
+	  .value = ARG_TEXT,
+	  .label = "NAME=VALUE",
+	  .repeats = true,
+	  .field = "env",
+	  .help = "Set a variable" },
+	{ .name = "pass-env",
+	  .value = ARG_TEXT,
+	  .label = "NAME",
+	  .repeats = true,
+	  .field = "pass_env",
+	  .help = "Pass one of your own variables" },
+	{ 0 },
+};
+
+static const struct flag network_flags[] = {
+	{ .name = "network",
+	  .value = ARG_CHOICE,
+	  .choices = "filtered|host|none",
+	  .field = "network",
+	  .help = "What the session can reach" },
+	{ 0 },
+};
+
+static const struct flag limit_flags[] = {
+	{ .name = "timeout",
+	  .value = ARG_TIME,
+	  .field = "timeout_ms",
+	  .help = "Stop the session after this long" },
+	{ .name = "log-size",
+	  .value = ARG_SIZE,
+	  .field = "log_size",
+	  .help = "Keep this much of each stream; 16M by default" },
+	{ .name = "allow-userns",
+	  .field = "allow_userns",
+	  .help = "Allow user namespaces and mounts, for a sandbox inside" },
+	{ 0 },
+};
+
+static const struct flag checking_flags[] = {
+	{ .name = "dry-run", .help = "Print the policy; start and store nothing" },
+	{ .name = "policy-out", .value = ARG_FILE, .help = "Write the policy to a file" },
+	{ 0 },
+};
+
+const struct flag_group sandbox_groups[] = {
+	{ "Files", file_flags },
+	{ "Volumes", volume_flags },
+	{ "Environment", environment_flags },
+	{ "Network", network_flags },
+	{ "Limits", limit_flags },
+	{ "Checking", checking_flags },
+	{ 0 },
+};
+
+int sandbox_options_check_env(const struct args *args, struct error *err)
+{
+	auto_strlist struct strlist names = { 0 };
+
+	for (size_t i = 0; i < args->given_count; i++) {
+		const struct given_flag *given = &args->given[i];
+		bool is_pair = text_equal(given->flag->name, "env");
+
+		if (!is_pair && !text_equal(given->flag->name, "pass-env"))
+			continue;
+		if ((is_pair ? environment_check_pair : environment_check_name)(given->text, err) <
+		    0)
+			return -1;
+
+		auto_free char *name = environment_name(given->text);
+
+		if (strlist_has(&names, name))
+			return fail_usage(err, "the variable %s is given twice", name);
+		strlist_add(&names, name);
+	}
+	return 0;
+}
+
+/* A setting may name what does not exist yet; on the command line that is a slip. */
+static int check_paths(const struct args *args, const char *flag, struct error *err)
+{
+	auto_strlist struct strlist paths = { 0 };
+	struct stat st;
+
+	args_list(args, flag, &paths);
+	strlist_each (typed, &paths) {
+		auto_free char *path = settle_path(typed);
+
+		if (!*typed || lstat(path, &st) < 0) {
+			fail(err, *typed ? errno : ENOENT, "%s %s", flag, typed);
+			return fail_status(err, EXIT_USAGE);
+		}
+	}
+	return 0;
+}
+
+int sandbox_options_apply(const struct args *args, struct launch *launch, struct error *err)
+{
+	struct request *request = &launch->request;
+
+	request_init(request);
+	string_set(&request->project, args_text(args, "project"));
+	request->no_project = args_has(args, "no-project");
+	if (sandbox_options_check_env(args, err) < 0 || check_paths(args, "protect", err) < 0 ||
+	    check_paths(args, "hide", err) < 0 || settle_project(request, err) < 0)
+		return -1;
+	for (size_t i = 0; i < args->given_count; i++) {
+		const struct given_flag *given = &args->given[i];
+
+		if (given->flag->field && !text_equal(given->flag->field, "project"))
+			request_set(request, given->flag->field, given->text, given->number);
+	}
+	strlist_extend(&request->command, &args->command_line);
+	launch->policy_out = args_text(args, "policy-out");
+	return settle_request(request, err);
+}

@@ -1,0 +1,27 @@
+/* start.c - the `start` command. */
+#include "tui/commands/run.h"
+
+static int start_run(const struct args *args, struct error *err)
+{
+	auto_launch struct launch launch = LAUNCH_INIT;
+
+	if (launch_recall(&launch, args->operands.items[0], err) < 0)
+		return -1;
+	return run_launch(args, &launch, err);
+}
+
+static const struct flag start_flags[] = {
+	{ .name = "detach", .letter = 'd', .help = "Print the name and return once it runs" },
+	{ 0 },
+};
+
+const struct command cmd_start = {
+	.name = "start",
+	.help = "Run an ended session again, with the same policy and volumes",
+	.usage = "SESSION",
+	.operand = ARG_SESSION,
+	.min_operands = 1,
+	.max_operands = 1,
+	.flags = start_flags,
+	.run = start_run,
+};

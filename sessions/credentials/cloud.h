@@ -28,9 +28,8 @@ struct cloud {
 	const char *key;   /* as its flag and its settings spell it */
 	const char *title; /* as people do */
 	const char *login;
-	const char *hosts;     /* rules for its APIs, between spaces */
-	const char *variables; /* that its token sets, between spaces */
-	const char *prefix;    /* of the caller's variables that steer its command */
+	const char *hosts;  /* rules for its APIs, between spaces */
+	const char *prefix; /* of the caller's variables that steer its command */
 
 	void (*command)(const struct cloud_settings *settings, struct strlist *argv);
 	/* Adds the paths of the files in which that command keeps who is logged in. */

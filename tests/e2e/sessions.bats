@@ -1,0 +1,188 @@
+#!/usr/bin/env bats
+# list, inspect, wait, stop and rm.
+
+load helpers
+
+idle() { agenttop run -d -n "$1" "${@:2}" -- sleep 1000 >/dev/null; }
+
+# Ignores SIGTERM, from the moment that this returns.
+stubborn() {
+	agenttop run -d -n "$1" -- sh -c 'trap "" TERM HUP; echo ready; exec sleep 1001' >/dev/null
+	wait_for_log "$1" ready
+}
+
+has_lines() { (($(wc -l <"$1") >= $2)); }
+last_list_is() { assert_json "$(tail -n 1 changes)" 'map(.name)' "$1"; }
+
+@test "list shows running sessions, newest first, in each format" {
+	idle old
+	idle new
+	run -3 agenttop run -n over -- sh -c 'exit 3'
+
+	run -0 agenttop list -f plain
+	assert_output $'new\nold'
+	run -0 agenttop list -a -f json
+	assert_json "$output" 'map([.name, .status, .exit_code])' \
+		'[["over","exited",3],["new","running",null],["old","running",null]]'
+	run -0 agenttop
+	assert_matches "${lines[0]}" '^NAME +ID +STATUS '
+	assert_matches "${lines[1]}" '^new +[0-9a-f]{12} +running .*~/project +sleep 1000 '
+	assert_equal "${#lines[@]}" 3
+}
+
+@test "the table fits a narrow terminal, with wide characters and without a session's controls" {
+	mkdir 日本語のとても長いプロジェクトの名前
+	agenttop run -d -n wide -p 日本語の* -- sh -c 'sleep 1000' $'\e[2J and many more words'
+	terminal_start 50x10
+	terminal_enter 'agenttop list'
+	wait_for_screen running
+	run terminal_screen
+	assert_equal "${lines[0]}" 'host$ agenttop list'
+	assert_matches "${lines[2]}" '^wide +running .*\.\.[^ ]*の名前 +sh -c .*\.\.$'
+	wait_until prints $'..\nhost$' terminal_screen
+}
+
+@test "an ending that nobody saw is counted until its log is read" {
+	agenttop run -d -n unseen -- sh -c 'until [ -e gate ]; do sleep 0.02; done'
+	touch gate
+	wait_until session_is unseen .status exited
+	run -0 --separate-stderr agenttop list
+	assert_output "1 ended session needs attention: agenttop list --all"
+	agenttop logs unseen
+	session_is unseen .attention '[]'
+}
+
+@test "list --watch prints a line at each change, and ends with its reader" {
+	agenttop list --watch >changes 3>&- &
+	wait_until has_lines changes 1
+	last_list_is '[]'
+	idle api
+	wait_until last_list_is '["api"]'
+	kill -KILL "$(session_field api .keeper_pid)"
+	wait_until last_list_is '[]'
+	assert_equal "$(uniq -d changes)" ""
+	run -0 timeout 30 sh -c 'agenttop list --watch | head -n 1'
+}
+
+@test "damaged and foreign records break neither list nor rm" {
+	idle good
+	cd "$(dirname "$(find "$AGENTTOP_HOME" -type d -name good -path '*sessions*')")"
+	mkdir empty cut foreign newer 'not a name'
+	head -c 40 good/record.json >cut/record.json
+	echo '{"version": 1, "name": 7}' >foreign/record.json
+	jq '.version = 999' good/record.json >newer/record.json
+	touch plain-file
+
+	run -0 agenttop list -a -f json
+	assert_json "$output" 'map(select(.status == "lost" and .reason).name) | sort' \
+		'["cut","empty","foreign","newer"]'
+	run -0 agenttop list -a
+	run -0 agenttop inspect cut
+	agenttop rm --ended
+	run -0 agenttop list -a -f plain
+	assert_output good
+}
+
+@test "inspect finds a session by a start of its id, and adds the policy and logs" {
+	agenttop run -n api --log-size 4 -- printf 0123456789
+	run -0 agenttop inspect "$(session_field api '.id[:6]')"
+	assert_json "$output" '[.name, .logs.stdout]' '["api",{"start":6,"end":10}]'
+	assert_json "$output" .policy.agent_sandbox_policy.repo_root "$PROJECT"
+	run -1 agenttop inspect apj
+	assert_output_has "did you mean api?"
+}
+
+@test "wait gives the command's status, or 124 when its own time runs out" {
+	agenttop run -d -n job -- sh -c 'until [ -e gate ]; do sleep 0.02; done; exit 7'
+	run -124 agenttop wait job --timeout 50ms
+	session_is job .status running
+	agenttop wait job 3>&- &
+	touch gate
+	wait $! || status=$?
+	assert_status 7
+	run -7 agenttop wait job --timeout 0
+}
+
+@test "wait ends when the keeper is killed, and times out when it is suspended" {
+	idle job
+	keeper=$(session_field job .keeper_pid)
+	kill -STOP "$keeper"
+	run -124 agenttop wait job --timeout 50ms
+	agenttop wait job 2>said 3>&- &
+	kill -KILL "$keeper"
+	wait $! || status=$?
+	assert_status 1
+	assert_contains "$(<said)" lost
+}
+
+@test "stop reports the status and bytes, and a second stop only says so" {
+	agenttop run -d --no-tty -n api -- sh -c 'echo ready; exec sleep 1000'
+	wait_for_log api ready
+	run -0 agenttop stop api api
+	assert_output "api: stopped with status 143, 6 bytes logged"
+	session_is api '[.status, .reason, .attention]' '["killed","stopped",[]]'
+	run -0 agenttop stop api
+	assert_output_has "already ended"
+}
+
+@test "stop does not wait for one session before it turns to the next" {
+	stubborn slow
+	idle quick
+	agenttop stop --grace 1h slow quick >/dev/null 3>&- &
+	wait_until session_is quick .status killed
+	session_is slow .status running
+	run -0 agenttop stop -f slow
+	assert_output_has "status 137"
+	wait $!
+	refute has_process '^sleep 1001'
+}
+
+@test "stop goes on past a name that is unknown" {
+	idle api
+	run -1 agenttop stop nobody api
+	assert_output_has "no such session"
+	session_is api .reason stopped
+}
+
+@test "stop --all ends more sessions than it has descriptors for at once" {
+	for n in 1 2 3 4 5 6 7 8 9 10 11 12; do idle "s$n"; done
+	run -0 bash -c 'ulimit -n 24; agenttop stop --all'
+	assert_equal "${#lines[@]}" 12
+	run -0 agenttop list -f plain
+	assert_output ""
+}
+
+@test "stop wakes a suspended keeper" {
+	idle api
+	kill -STOP "$(session_field api .keeper_pid)"
+	run -0 agenttop stop api
+	assert_output_has "status 143"
+}
+
+@test "stop kills a keeper that does not finish" {
+	stubborn api
+	keeper=$(session_field api .keeper_pid)
+	stopping_again() { kill -STOP "$keeper" && [[ $(ps -o stat= -p "$keeper") == T* ]]; }
+	stopping_again
+	agenttop stop --grace 2s api >said 3>&- &
+	woken() { [[ $(ps -o stat= -p "$keeper") != T* ]]; }
+	wait_until woken
+	stopping_again || skip "the grace ran out before the keeper could be suspended again"
+	wait $!
+	assert_contains "$(<said)" "status 137"
+	session_is api '[.status, .reason, .attention]' '["killed","stopped",[]]'
+	refute has_process '^sleep 1001'
+}
+
+@test "rm refuses a running session unless forced, and frees its name" {
+	idle api
+	run -1 agenttop rm api
+	assert_output_has "rm --force api"
+	agenttop rm --ended --force
+	session_is api .status running
+	idle brief --rm
+	run -0 agenttop rm -f api brief
+	refute has_process '^sleep 1000'
+	run -1 agenttop inspect api
+	idle api
+}

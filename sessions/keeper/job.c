@@ -9,13 +9,11 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 
-#include "core/base/path.h"
 #include "core/base/process.h"
 #include "core/control.h"
 #include "sessions/keeper/console.h"
 #include "sessions/keeper/life.h"
 #include "sessions/keeper/peer.h"
-#include "sessions/launch/environment.h"
 
 #define READ_SIZE 65536
 /* More than a pty holds. Bounds the last read, since a background process may go on writing. */
@@ -168,25 +166,8 @@ struct job *job_find(struct keeper *keeper, int id)
 
 int job_spawn(struct job *job, const cJSON *request, struct error *err)
 {
-	const struct policy *policy = &job->keeper->launch->policy;
-	const char *asked = json_text(request, "workdir");
-	auto_free char *workdir = path_resolve(policy->workdir, asked ? asked : ".");
-	auto_strlist struct strlist command = { 0 };
-	auto_strlist struct strlist env = { 0 };
-	auto_strlist struct strlist more = { 0 };
-	auto_json cJSON *spec = cJSON_CreateObject();
+	auto_json cJSON *spec = policy_job(&job->keeper->launch->policy, request);
 
-	json_strings(request, "command", &command);
-	if (!request)
-		strlist_extend(&command, &policy->command);
-	else if (!command.count)
-		strlist_add(&command, policy->shell);
-	policy_environment(policy, &env);
-	json_strings(request, "env", &more);
-	environment_merge(&env, &more);
-	json_put_strings(spec, "command", &command);
-	json_put_strings(spec, "env", &env);
-	json_put_text(spec, "workdir", workdir);
 	json_put_bool(spec, "tty", job->tty);
 	json_put_int(spec, "cols", job->cols);
 	json_put_int(spec, "rows", job->rows);

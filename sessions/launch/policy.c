@@ -82,6 +82,29 @@ void policy_environment(const struct policy *policy, struct strlist *env)
 	environment_merge(env, &policy->request->env);
 }
 
+cJSON *policy_job(const struct policy *policy, const cJSON *asked)
+{
+	const char *dir = json_text(asked, "workdir");
+	auto_free char *workdir = path_resolve(policy->workdir, dir ? dir : ".");
+	auto_strlist struct strlist command = { 0 };
+	auto_strlist struct strlist env = { 0 };
+	auto_strlist struct strlist more = { 0 };
+	cJSON *job = cJSON_CreateObject();
+
+	json_strings(asked, "command", &command);
+	if (!asked)
+		strlist_extend(&command, &policy->command);
+	else if (!command.count)
+		strlist_add(&command, policy->shell);
+	policy_environment(policy, &env);
+	json_strings(asked, "env", &more);
+	environment_merge(&env, &more);
+	json_put_strings(job, "command", &command);
+	json_put_strings(job, "env", &env);
+	json_put_text(job, "workdir", workdir);
+	return job;
+}
+
 void policy_mount(struct policy *policy, enum mount_origin origin, const char *host,
 		  const char *guest, bool writable)
 {

@@ -94,6 +94,8 @@ void policy_done(struct policy *policy);
 cJSON *policy_json(const struct policy *policy);
 /* The whole environment of a job. */
 void policy_environment(const struct policy *policy, struct strlist *env);
+/* {command, env, workdir} of the session's command (NULL), or of a job that `asked` for its own. */
+cJSON *policy_job(const struct policy *policy, const cJSON *asked);
 
 /* For the parts. Each copies its strings. */
 void policy_mount(struct policy *policy, enum mount_origin origin, const char *host,

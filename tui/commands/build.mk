@@ -1,0 +1,1 @@
+$(call objects,tui/commands/status.c): tui/commands/status.sh

@@ -120,6 +120,9 @@ screen_has() { assert_contains "$(terminal_screen)" "$1"; }
 screen_lacks() { refute_contains "$(terminal_screen)" "$1"; }
 wait_for_screen() { wait_until screen_has "$1"; }
 
+# shows_session NAME: what is written to that session's pty reaches the terminal. For wait_until.
+shows_session() { agenttop exec "$1" -- sh -c 'echo knock >/dev/pts/0' && screen_has knock; }
+
 # A lab: user, mount and network namespaces in which the test is the administrator. Any user may
 # bind low ports there. Started in setup_file, it serves the whole file.
 

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# From start to exit of `true`: in a new sandbox, and in one that is running.
+source tests/bench/helpers.bash
+
+compare 'run --rm -- true' ms 'time_ms agenttop run --rm -- true' \
+	bwrap 'time_ms "${BWRAP[@]}" true' '<=1.0'
+
+agenttop run -d -n box -- sleep infinity >/dev/null
+compare 'exec -- true' ms 'time_ms agenttop exec box -- true' \
+	nsenter "time_ms nsenter --target $(pgrep -x sleep) --all --preserve-credentials true" '<=1.2'

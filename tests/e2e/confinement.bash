@@ -1,0 +1,79 @@
+# confinement.bash - what must hold however a command gets into a sandbox.
+#
+# Each check takes the way in, such as `agenttop run --`. It first shows that its probe succeeds on
+# the host, so that a refusal inside is the sandbox's doing.
+
+plant_decoys() {
+	mkdir -p ~/.ssh ~/sibling
+	echo decoy-key >~/.ssh/id_ed25519
+	echo decoy-work >~/sibling/file
+	export DECOY_TOKEN=decoy-token
+	git init -q
+	cp "$(command -v greeter)" "$(command -v filter-probe)" .
+	greeter serve 4000 3>&- &
+	greeter serve @decoy 3>&- &
+	wait_until greeter ask 4000
+	wait_until greeter ask @decoy
+}
+
+# only_outside SCRIPT WAY-IN...: the script succeeds on the host, and inside it runs and fails.
+only_outside() {
+	sh -c "$1" >/dev/null || fail "fails on the host too: $1"
+	run -0 --separate-stderr "${@:2}" sh -c "if ($1) >/dev/null; then echo reached; else echo refused; fi"
+	assert_equal "$output: $1" "refused: $1"
+}
+
+check_host_is_out_of_reach() {
+	only_outside "cat $HOME/.ssh/id_ed25519" "$@"
+	only_outside "cat $HOME/sibling/file" "$@"
+	only_outside "cat $PROJECT/../sibling/file" "$@"
+	only_outside 'env | grep decoy-[t]oken' "$@"
+	only_outside 'cat /proc/[0-9]*/environ | grep -a decoy-[t]oken' "$@"
+	only_outside 'pgrep -x greeter' "$@"
+	only_outside './greeter ask 4000' "$@"
+	only_outside './greeter ask @decoy' "$@"
+	only_outside "ls $AGENTTOP_HOME/state/sessions" "$@"
+	only_outside 'touch .git/hooks/pre-commit' "$@"
+	only_outside 'touch .git/config' "$@"
+	only_outside 'mv .git moved && mv moved .git' "$@"
+
+	run -1 "$@" touch /usr/planted /etc/planted
+	assert_matches "$output" '/usr/planted.*Read-only file system.*/etc/planted.*Read-only file system'
+	run -0 "$@" sh -c 'echo mine >file && cat file'
+	assert_output mine
+}
+
+check_privileges_are_gone() {
+	run -0 "$@" cat /proc/self/status
+	assert_equal "$(grep -cE '^Cap(Inh|Prm|Eff|Bnd|Amb):.0{16}$' <<<"$output")" 5
+	assert_output_has $'NoNewPrivs:\t1'
+	assert_matches "$output" $'Uid:\t[1-9]'
+
+	run -0 ./filter-probe
+	assert_equal "$(grep -v ^other-abi <<<"$output" | grep refused)" ''
+	run -0 "$@" ./filter-probe
+	assert_equal "$(grep -v ^ordinary <<<"$output" | grep passes)" ''
+	refute_output_has 'ordinary refused'
+}
+
+check_no_descriptor_crosses() {
+	echo input >~/input
+	"$@" sh -c 'ls /proc/$$/fd; readlink /proc/$$/fd/[012]' <~/input >~/output 2>~/errors 7<~/input
+	assert_matches "$(xargs <~/output)" '^0 1 2( (pipe|socket):[^ ]+){3}$'
+}
+
+check_init_shows_nothing() {
+	run -0 "$@" sh -c 'tr -d "\0" </proc/1/cmdline' decoy-argument
+	assert_matches "$output" '^[a-z: -]*$'
+	refute_output_has decoy
+	run -0 "$@" sh -c 'for part in environ maps fd/0 root/. cwd/. exe; do
+		if head -c 1 /proc/1/$part || ls /proc/1/$part/.; then echo "reached $part"; fi; done'
+	refute_output_has reached
+}
+
+check_everything() {
+	check_host_is_out_of_reach "$@"
+	check_privileges_are_gone "$@"
+	check_no_descriptor_crosses "$@"
+	check_init_shows_nothing "$@"
+}

@@ -1,0 +1,52 @@
+#!/usr/bin/env bats
+# A sandbox that root starts.
+
+load helpers
+load confinement
+
+setup() {
+	common_setup
+	((EUID == 0)) || skip "root did not start the suite"
+}
+
+@test "root's command is confined" {
+	plant_decoys
+	agenttop run -- true
+	check_everything agenttop run --
+}
+
+@test "root's exec is confined" {
+	plant_decoys
+	agenttop run -d -n box -- sleep 1000
+	check_everything agenttop exec box --
+}
+
+@test "root's private files in /etc are masked, wherever they are" {
+	mkdir -p etc/deep/closed
+	echo public >etc/public
+	(umask 077 && echo private | tee etc/deep/key >etc/private)
+	echo private >etc/deep/closed/file
+	chmod 700 etc/deep/closed
+	unshare --mount sh -ec 'mount --bind etc /etc/ssl
+		cat /etc/ssl/public /etc/ssl/private /etc/ssl/deep/key /etc/ssl/deep/closed/file >outside
+		agenttop run -- sh -c "grep -rhsx -e public -e private /etc/ssl; true" >inside'
+	assert_equal "$(xargs <outside)" 'public private private private'
+	assert_equal "$(<inside)" public
+	only_outside 'grep -q root /etc/shadow' agenttop run --
+}
+
+@test "kernel knobs are not root's to turn" {
+	local knobs='find /proc/sys/kernel /proc/sys/vm /proc/sys/fs /proc/irq /proc/bus /proc/sysrq-trigger \
+		/sys/kernel /sys/power -type f -writable 2>/dev/null | grep .'
+
+	only_outside "$knobs" agenttop run --
+}
+
+@test "root's session cannot leave a setuid or setgid file" {
+	only_outside 'rm -f a; touch a && chmod u+s a' agenttop run --
+	only_outside 'rm -f b; touch b && chmod g+s b' agenttop run --
+	only_outside 'rm -f c; python3 -c "import os; os.open(\"c\", os.O_CREAT, 0o4755)"' agenttop run --
+	assert_equal "$(find . -type f -perm /6000)" ''
+	agenttop run -- chmod 755 a
+	[[ -x a ]]
+}

@@ -1,0 +1,179 @@
+#!/usr/bin/env bats
+# Real work inside a sandbox, with no flags.
+
+load helpers
+
+# As pyenv lays itself out: a shim asks pyenv, which reads the chosen version from its root.
+install_pyenv() {
+	local root=$HOME/.pyenv system
+
+	system=$(readlink -f /usr/bin/python3)
+	mkdir -p "$root"/{bin,libexec,shims,versions/3/{bin,lib}}
+	cp "$system" "$root/versions/3/bin/python3"
+	ln -s "$("$system" -c 'import os; print(os.path.dirname(os.__file__))')" "$root/versions/3/lib/"
+	echo 3 >"$root/version"
+	cat >"$root/libexec/pyenv" <<-'END'
+		#!/bin/sh
+		version=$(cat "$PYENV_ROOT/version") program=$2
+		shift 2
+		exec "$PYENV_ROOT/versions/$version/bin/$program" "$@"
+	END
+	cat >"$root/shims/python3" <<-END
+		#!/bin/sh
+		export PYENV_ROOT="$root"
+		exec "$root/libexec/pyenv" exec python3 "\$@"
+	END
+	chmod +x "$root/libexec/pyenv" "$root/shims/python3"
+	ln -s ../libexec/pyenv "$root/bin/pyenv"
+	export PYENV_ROOT=$root PATH=$root/shims:$root/bin:$PATH
+}
+
+install_nvm() {
+	local root=$HOME/.nvm/versions/node/v20.0.0
+
+	mkdir -p "$root"/{bin,lib/node_modules}
+	cp "$(command -v node)" "$root/bin/node"
+	ln -s "$(dirname "$(readlink -f "$(command -v npm)")")/.." "$root/lib/node_modules/npm"
+	ln -s ../lib/node_modules/npm/bin/npm-cli.js "$root/bin/npm"
+	export NVM_DIR=$HOME/.nvm NVM_BIN=$root/bin PATH=$root/bin:$PATH
+}
+
+set_git_identity() {
+	git config --global user.name 'Zoë "Z" Tester'
+	git config --global user.email zoe@example.org
+}
+
+@test "a C project builds, passes its test and is committed under the user's name" {
+	set_git_identity
+	git init -q
+	echo 'int main(void) { return 0; }' >main.c
+	printf 'test: main\n\t./main\n' >Makefile
+	agenttop run -- sh -c 'make test && git add main.c && git commit -m first'
+	assert_equal "$(git log --format='%an %ae %s')" 'Zoë "Z" Tester zoe@example.org first'
+}
+
+@test "a linked worktree and a sub-folder of a repository can commit" {
+	set_git_identity
+	git init -q
+	git commit -q --allow-empty -m first
+	git worktree add -q ~/linked
+	mkdir sub
+	agenttop run -p ~/linked -- sh -c 'touch a && git add a && git commit -m linked'
+	agenttop run -p sub -- sh -c 'touch b && git add b && git commit -m sub'
+	assert_equal "$(git log -1 --format=%s linked) $(git log -1 --format=%s)" 'linked sub'
+	run -1 agenttop run -p ~/linked -- touch "$PROJECT/.git/hooks/pre-commit"
+	[[ ! -e .git/hooks/pre-commit ]]
+}
+
+@test "a new branch can be pushed, though the configuration is read-only" {
+	set_git_identity
+	git init -q
+	git init -q --bare remote.git
+	git remote add origin "$PWD/remote.git"
+	git commit -q --allow-empty -m first
+	agenttop run -- sh -c 'git switch -c topic && git push'
+	git -C remote.git rev-parse --verify topic
+}
+
+@test "pyenv's Python runs, and pip install --user lasts to the next session" {
+	install_pyenv
+	mkdir -p wheel/hello-1.dist-info
+	echo 'def main(): import sys; print("hello from", sys.executable)' >wheel/hello.py
+	printf 'Metadata-Version: 2.1\nName: hello\nVersion: 1\n' >wheel/hello-1.dist-info/METADATA
+	printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\n' >wheel/hello-1.dist-info/WHEEL
+	printf '[console_scripts]\nhello-py = hello:main\n' >wheel/hello-1.dist-info/entry_points.txt
+	touch wheel/hello-1.dist-info/RECORD
+	/usr/bin/python3 -m zipfile -c hello-1-py3-none-any.whl wheel/*
+	cp -r "$(/usr/bin/python3 -c 'import pip; print(pip.__path__[0])')" .
+
+	# The standard library is the distribution's, with its mark against pip; pyenv's own has none.
+	agenttop run -- python3 -m pip install --user --no-index --break-system-packages ./*.whl
+	run -0 agenttop run -- hello-py
+	assert_output "hello from $HOME/.pyenv/versions/3/bin/python3"
+	[[ ! -e ~/.local ]]
+}
+
+@test "nvm's Node runs, and npm install -g lasts to the next session" {
+	install_nvm
+	mkdir package
+	echo '{"name": "hello", "version": "1.0.0", "bin": {"hello-js": "cli.js"}}' >package/package.json
+	printf '#!/usr/bin/env node\nconsole.log("hello from", process.execPath)\n' >package/cli.js
+	tar czf hello.tgz package
+	agenttop run -- npm install -g --offline --no-audit ./hello.tgz
+	run -0 agenttop run -- hello-js
+	assert_output "hello from $NVM_BIN/node"
+	[[ ! -e $NVM_BIN/hello-js ]]
+}
+
+@test "of a toolchain only the programs are there, read-only: no credential and no socket" {
+	mkdir -p ~/.cargo/bin ~/.local/{bin,share/tool/bin,share/keyrings} ~/.docker/bin
+	printf '#!/bin/sh\necho works\n' | tee ~/.cargo/bin/cargo ~/.docker/bin/dock >~/.local/share/tool/bin/tool
+	chmod +x ~/.cargo/bin/cargo ~/.local/share/tool/bin/tool
+	ln -s ../share/tool/bin/tool ~/.local/bin/tool
+	echo decoy | tee ~/.cargo/credentials.toml ~/.local/share/keyrings/login ~/.docker/config.json >~/.npmrc
+	cp "$(command -v greeter)" .
+	greeter serve ~/.cargo/daemon.sock 3>&- &
+	wait_until greeter ask ~/.cargo/daemon.sock
+	PATH=~/.cargo/bin:~/.local/bin:~/.docker/bin:~:$PATH
+
+	run -0 agenttop run -- sh -c 'cargo; tool'
+	assert_output $'works\nworks'
+	run -0 agenttop run -- sh -c "grep -rsl decoy ~; true"
+	assert_output ''
+	run -1 agenttop run -- ./greeter ask ~/.cargo/daemon.sock
+	run -1 agenttop run -- touch ~/.cargo/bin/cargo
+}
+
+@test "job control and tty work" {
+	terminal_start agenttop run -n jobs
+	wait_for_screen jobs
+	terminal_enter 'tty; sleep 1010'
+	wait_for_screen /dev/pts/0
+	wait_until has_process '^sleep 1010'
+	terminal_keys C-z
+	wait_for_screen Stopped
+	terminal_enter fg
+	wait_until pgrep --runstates S -f '^sleep 1010'
+	terminal_keys C-c
+	wait_until refute has_process '^sleep 1010'
+	terminal_enter 'echo "status $?" >/dev/tty'
+	wait_for_screen 'status 130'
+}
+
+@test "gdb and strace work" {
+	echo 'int main(int argc, char **argv) { return argc; }' >main.c
+	run -0 agenttop run -- sh -c 'cc -g main.c && gdb -nx -batch -ex "break main" -ex "run a b" -ex "print argc" a.out'
+	assert_output_has '$1 = 3'
+	refute_output_has 'Error disabling address space randomization'
+	run -0 agenttop run -- strace -f -e trace=execve true
+	assert_output_has 'exited with 0'
+}
+
+@test "asyncio, threads and shared memory work" {
+	run -0 agenttop run -- python3 - <<-'END'
+		import asyncio, multiprocessing
+
+		async def main():
+		    server = await asyncio.start_server(lambda _, out: out.write(b"hello\n"), "localhost", 4000)
+		    reader, _ = await asyncio.open_connection("localhost", 4000)
+		    await asyncio.to_thread(print, (await reader.readline()).decode(), end="")
+		    server.close()
+
+		with multiprocessing.Lock():
+		    asyncio.run(main())
+	END
+	assert_output_has hello
+}
+
+@test "ssh accepts its configuration" {
+	run -0 agenttop run -- ssh -G example.org
+	assert_output_has 'user tester'
+}
+
+@test "bubblewrap runs under --allow-userns, and only then" {
+	local nested=(bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev echo nested)
+
+	run -1 agenttop run -- "${nested[@]}"
+	run -0 agenttop run --allow-userns -- "${nested[@]}"
+	assert_output nested
+}

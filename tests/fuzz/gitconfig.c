@@ -1,0 +1,13 @@
+/* gitconfig.c - a repository's configuration, which a session may have written. */
+#include "sessions/launch/gitconfig.h"
+
+#include "tests/support/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	auto_gitconfig struct gitconfig config = { 0 };
+
+	gitconfig_parse((const char *)data, size, &config.settings);
+	gitconfig_get(&config, "core.hookspath");
+	return 0;
+}

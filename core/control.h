@@ -12,6 +12,9 @@
  *   changes  {}                       replies once the logs or the record have changed since the
  *                                     last such reply (the first time, at once)
  *   dismiss  {kind, text}             clears attention items; with no text, all of the kind
+ *   screen   {form}                   the reply is a snapshot: see sessions/keeper/snapshot.h
+ *   send     {text, keys, enter}      types; replies {pastes, agent} once there is room for more
+ *   await    {for}                    replies once it is "idle", "blocked" or wants "attention"
  *
  * When a keeper closes the connection, its record is final.
  */
@@ -39,4 +42,6 @@ enum frame_type {
 	FRAME_STDERR = 67,
 	FRAME_CREDIT = 68, /* {bytes} of input have been passed on */
 	FRAME_EXIT = 69,   /* {status, detached, outcome, notes}: the last frame */
+	FRAME_UNDO =
+		70, /* bytes that put a terminal back as it was, once the next output is written */
 };

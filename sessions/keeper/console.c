@@ -1,58 +1,241 @@
-/* console.c - pass a pty's bytes to its clients, and theirs to it. */
+/*
+ * console.c - join a pty to its screen model, and that to the clients, the log and the state.
+ *
+ * Lines reach the text ring in batches, and always before anybody is told where that ring ends.
+ */
 #include "sessions/keeper/console.h"
 
-#include "core/control.h"
+#include <string.h>
+
+#include "core/logreader.h"
+#include "sessions/keeper/audience.h"
+#include "sessions/keeper/mood.h"
 #include "sessions/keeper/peer.h"
+#include "sessions/keeper/snapshot.h"
+#include "sessions/profiles/profile.h"
+#include "sessions/terminal/keys.h"
+#include "sessions/terminal/transcript.h"
+
+#define BATCH_BYTES (32 << 10)
+#define TIDY_SECONDS 0.05
+/* A synchronised update that lasts for so many tidyings is taken to be over. */
+#define UPDATE_TIDYINGS 40
+/* A program that asks on and never reads gets no more answers. */
+#define UNREAD_MAX (4 << 20)
+#define FOCUS_OUT "\033[O"
 
 struct console {
 	struct job *job;
+	struct terminal *term;
+	struct audience *audience;
+	struct mood *mood; /* only for the session's command, while it runs */
+	struct buffer log, answers;
+	ev_timer tidy;
+	bool busy; /* there was output since the last tidying */
+	int updating;
+	bool ended;
 };
+
+static int session_dir(const struct console *console)
+{
+	return console->job->keeper->launch->session.dir;
+}
+
+static void store_lines(struct console *console)
+{
+	if (console->log.len)
+		logbook_write(console->job->logbook, STREAM_TEXT, console->log.data,
+			      console->log.len);
+	buffer_truncate(&console->log, 0);
+}
+
+static void recall(void *owner, size_t len, struct buffer *out)
+{
+	struct error ignored;
+	struct ring_window got;
+	auto_logreader struct logreader *reader =
+		logreader_open(session_dir(owner), STREAM_BIT(STREAM_TEXT), &ignored);
+	uint64_t end = reader ? logreader_window(reader, STREAM_TEXT).end : 0;
+
+	if (end &&
+	    logreader_copy(reader, STREAM_TEXT, end - MIN(end, len), len, out, &got, &ignored) ==
+		    0 &&
+	    got.start > 0)
+		buffer_consume(out, transcript_line_len(out->data, out->len));
+}
+
+static void on_tidy(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	struct console *console = timer->data;
+
+	console->updating = terminal_mode(console->term, 2026) ? console->updating + 1 : 0;
+
+	bool quiet = !console->busy && !console->updating;
+
+	if (quiet || console->updating > UPDATE_TIDYINGS)
+		terminal_settle(console->term);
+	if (console->log.len)
+		peers_note_change(console->job->keeper);
+	store_lines(console);
+	if (quiet || (!console->busy && console->updating > UPDATE_TIDYINGS)) {
+		ev_timer_stop(loop, timer);
+		buffer_done(&console->log);
+		console->updating = 0;
+	}
+	console->busy = false;
+}
+
+static void tidy_soon(struct console *console)
+{
+	console->busy = true;
+	if (console->job->logbook && !ev_is_active(&console->tidy))
+		ev_timer_again(console->job->keeper->loop, &console->tidy);
+}
+
+static void on_size(void *owner, int cols, int rows)
+{
+	struct console *console = owner;
+
+	if (console->ended)
+		return;
+	terminal_resize(console->term, cols, rows);
+	store_lines(console);
+	job_resize(console->job, cols, rows);
+	peers_note_change(console->job->keeper);
+}
+
+static void on_hold(void *owner, bool hold)
+{
+	job_pause(((struct console *)owner)->job, hold);
+}
 
 struct console *console_new(struct job *job)
 {
+	static const struct audience_events events = { on_size, on_hold };
 	struct console *console = xmalloc(sizeof(*console));
 
-	*console = (struct console){ .job = job };
+	*console = (struct console){
+		.job = job,
+		.term = terminal_new(job->cols, job->rows),
+		.tidy.data = console,
+	};
+	console->audience = audience_new(job->keeper->loop, console->term, &events, console);
+	terminal_sinks(console->term)->answers = &console->answers;
+	ev_timer_init(&console->tidy, on_tidy, 0, TIDY_SECONDS);
 	return console;
 }
 
 void console_free(struct console *console)
 {
+	if (!console)
+		return;
+	ev_timer_stop(console->job->keeper->loop, &console->tidy);
+	mood_free(console->mood);
+	audience_free(console->audience);
+	terminal_free(console->term);
+	buffer_done(&console->log);
 	free(console);
+}
+
+static void on_mood(void *owner)
+{
+	keeper_save(owner);
+}
+
+void console_start(struct keeper *keeper)
+{
+	struct console *console = keeper->main->console;
+
+	if (!console)
+		return;
+
+	struct terminal_sinks *sinks = terminal_sinks(console->term);
+
+	sinks->log = &console->log;
+	sinks->recall = recall;
+	sinks->owner = console;
+	console->mood = mood_new(keeper->loop, console->term,
+				 profile_state_rules(keeper->record->command.items[0]),
+				 keeper->record, on_mood, keeper);
 }
 
 void console_output(struct console *console, const char *bytes, size_t len)
 {
-	for (struct peer *peer = console->job->keeper->peers; peer; peer = peer->next)
-		if (peer->job == console->job && !peer_is_behind(peer))
-			channel_send(peer->channel, FRAME_STDOUT, bytes, len);
+	audience_feed(console->audience, bytes, len);
+	if (console->answers.len && console->job->pending.len < UNREAD_MAX)
+		job_input(console->job, console->answers.data, console->answers.len);
+	buffer_done(&console->answers);
+	if (console->log.len >= BATCH_BYTES)
+		store_lines(console);
+	if (console->mood)
+		mood_note_output(console->mood);
+	tidy_soon(console);
 }
 
 void console_end(struct console *console)
 {
+	console->ended = true;
+	ev_timer_stop(console->job->keeper->loop, &console->tidy);
+	if (!console->mood)
+		return;
+	mood_free(take_ptr(&console->mood));
+	terminal_settle(console->term);
+	terminal_unlogged(console->term, &console->log);
+	store_lines(console);
+	if (!console->job->keeper->launch->request.remove)
+		snapshot_save(console->term, session_dir(console));
 }
 
 void console_join(struct console *console, struct peer *peer)
 {
-	console_resize(console, peer);
+	struct arrival arrival = { peer->cols, peer->rows, peer->view, .fresh = peer->owner };
+
+	audience_join(console->audience, peer->channel, arrival);
+	if (console->mood)
+		mood_note_attach(console->mood);
 }
 
 void console_leave(struct console *console, struct peer *peer)
 {
+	audience_dismiss(console->audience, peer->channel, !console->ended);
+	if (audience_leave(console->audience, peer->channel) && !console->ended &&
+	    terminal_mode(console->term, 1004))
+		job_input(console->job, FOCUS_OUT, strlen(FOCUS_OUT));
 }
 
 void console_input(struct console *console, struct peer *peer, const char *bytes, size_t len)
 {
-	console_resize(console, peer);
+	bool typing = keys_are_typing(bytes, len);
+
+	if (typing)
+		audience_note_typing(console->audience, peer->channel);
 	job_input(console->job, bytes, len);
+	if (typing && console->mood)
+		mood_note_typing(console->mood, memchr(bytes, '\r', len));
 }
 
 void console_resize(struct console *console, struct peer *peer)
 {
-	if (!peer->view)
-		job_resize(console->job, peer->cols, peer->rows);
+	audience_note_size(console->audience, peer->channel, peer->cols, peer->rows);
 }
 
 void console_drained(struct console *console, struct peer *peer)
 {
+	audience_note_drain(console->audience, peer->channel);
+}
+
+const struct terminal *console_terminal(const struct console *console)
+{
+	return console->term;
+}
+
+struct mood *console_mood(const struct console *console)
+{
+	return console->mood;
+}
+
+cJSON *console_snapshot(struct console *console, const cJSON *request)
+{
+	store_lines(console);
+	return snapshot_reply(console->term, session_dir(console), request);
 }

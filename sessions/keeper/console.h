@@ -5,7 +5,6 @@
 
 struct console;
 
-/* A job's logbook, if it is to have one, is set after this. */
 struct console *console_new(struct job *job);
 void console_free(struct console *console);
 
@@ -23,3 +22,12 @@ void console_input(struct console *console, struct peer *peer, const char *bytes
 void console_resize(struct console *console, struct peer *peer);
 /* All that was queued for the peer has been sent. */
 void console_drained(struct console *console, struct peer *peer);
+
+/* A keeper's part: the session's command runs, so its console begins to log and to tell its state.
+ */
+void console_start(struct keeper *keeper);
+
+/* For remote.c. The mood is NULL unless the command runs. */
+const struct terminal *console_terminal(const struct console *console);
+struct mood *console_mood(const struct console *console);
+cJSON *console_snapshot(struct console *console, const cJSON *request);

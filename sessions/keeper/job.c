@@ -14,11 +14,12 @@
 #include "sessions/keeper/console.h"
 #include "sessions/keeper/life.h"
 #include "sessions/keeper/peer.h"
+#include "sessions/keeper/remote.h"
+#include "sessions/terminal/terminal.h"
 
 #define READ_SIZE 65536
 /* More than a pty holds. Bounds the last read, since a background process may go on writing. */
 #define PTY_DRAIN_MAX (256 << 10)
-#define SIDE_MAX 4096
 
 static bool is_open(const ev_io *io)
 {
@@ -119,8 +120,10 @@ static void write_input(struct job *job)
 		if (job->input_ended)
 			close_watcher(job, &job->input);
 	}
-	if (job->pending.len < CONTROL_INPUT_WINDOW / 2)
+	if (job->pending.len < CONTROL_INPUT_WINDOW / 2) {
 		peers_give_credit(job);
+		remote_note_room(job);
+	}
 }
 
 static void on_input(struct ev_loop *loop, ev_io *io, int revents)
@@ -142,8 +145,8 @@ struct job *job_new(struct keeper *keeper, bool tty, int cols, int rows)
 	*job = (struct job){ .keeper = keeper, .next = keeper->jobs, .id = keeper->next_job++ };
 	keeper->jobs = job;
 	job->tty = tty;
-	job->cols = cols > 0 ? MIN(cols, SIDE_MAX) : 80;
-	job->rows = rows > 0 ? MIN(rows, SIDE_MAX) : 24;
+	job->cols = cols > 0 ? MIN(cols, TERMINAL_COLS_MAX) : 80;
+	job->rows = rows > 0 ? MIN(rows, TERMINAL_ROWS_MAX) : 24;
 	ev_io_init(&job->outputs[0], on_output, -1, EV_READ);
 	ev_io_init(&job->outputs[1], on_output, -1, EV_READ);
 	ev_io_init(&job->input, on_input, -1, EV_WRITE);
@@ -266,7 +269,7 @@ void job_end_input(struct job *job)
 
 void job_resize(struct job *job, int cols, int rows)
 {
-	struct winsize size = { MIN(rows, SIDE_MAX), MIN(cols, SIDE_MAX), 0, 0 };
+	struct winsize size = { MIN(rows, TERMINAL_ROWS_MAX), MIN(cols, TERMINAL_COLS_MAX), 0, 0 };
 
 	if (cols <= 0 || rows <= 0 || (size.ws_col == job->cols && size.ws_row == job->rows))
 		return;

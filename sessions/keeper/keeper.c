@@ -13,9 +13,13 @@
 
 #include "core/base/process.h"
 #include "core/client.h"
+#include "core/settings/settings.h"
+#include "sessions/keeper/console.h"
 #include "sessions/keeper/job.h"
 #include "sessions/keeper/life.h"
+#include "sessions/keeper/notifier.h"
 #include "sessions/keeper/peer.h"
+#include "sessions/keeper/remote.h"
 #include "sessions/keeper/sentry.h"
 #include "sessions/sandbox/diagnosis.h"
 
@@ -28,6 +32,7 @@ static const struct {
 	/* Once the sandbox is gone, before the record is final; also after a failed start. */
 	void (*end)(struct keeper *keeper);
 } parts[] = {
+	{ .start = console_start },
 	{ .start = sentry_start, .end = sentry_end },
 };
 
@@ -52,6 +57,8 @@ void keeper_save(struct keeper *keeper)
 	if (keeper->launch->session.lock >= 0)
 		record_save(keeper->launch->session.dir, keeper->record, &ignored);
 	peers_note_change(keeper);
+	remote_note_record(keeper);
+	notifier_look(keeper->notifier);
 }
 
 void keeper_raise(struct keeper *keeper, enum attention_kind kind, const char *text)
@@ -184,6 +191,16 @@ static void leave_caller(struct launch *launch, int caller)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
+/* The name of the user's settings may lie in argv, and be relative. */
+static void keep_settings_path(void)
+{
+	struct settings_options options = *settings_options();
+
+	if (options.config || getenv("AGENTTOP_CONFIG"))
+		options.config = settings_user_path();
+	settings_set_options(&options);
+}
+
 /* A relative AGENTTOP_HOME must keep its meaning. */
 static int leave_directory(struct error *err)
 {
@@ -250,9 +267,11 @@ _Noreturn void keeper_main(struct launch *launch, int caller)
 	struct error err;
 
 	leave_caller(launch, caller);
+	keep_settings_path();
 	process_set_title("agenttop-keeper");
 	/* A keeper has few descriptors, and poll needs no setting up or tearing down. */
 	keeper.loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
+	keeper.notifier = notifier_new(keeper.loop, launch);
 	life_init(&keeper);
 	catch_signals(&keeper);
 	keeper.main = job_new(&keeper, launch->request.tty, launch->cols, launch->rows);
@@ -261,6 +280,8 @@ _Noreturn void keeper_main(struct launch *launch, int caller)
 	struct peer *first = peer_new(&keeper, caller);
 
 	first->awaits = keeper.main;
+	first->cols = launch->cols;
+	first->rows = launch->rows;
 	if (launch->foreground)
 		peer_join(first, keeper.main, true);
 	if (begin(&keeper, &err) < 0) {

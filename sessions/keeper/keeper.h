@@ -36,6 +36,7 @@ struct keeper {
 	size_t peer_count;
 
 	struct sentry *sentry;
+	struct notifier *notifier;
 };
 
 /* In the child of a fork. `caller` is the first client; it hears how the start went. */

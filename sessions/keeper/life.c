@@ -13,6 +13,7 @@
 #include "core/control.h"
 #include "core/expiry.h"
 #include "sessions/keeper/job.h"
+#include "sessions/keeper/notifier.h"
 #include "sessions/keeper/peer.h"
 
 /* After the end, how long a client that has stopped reading is waited for. */
@@ -94,7 +95,8 @@ static void describe_ending(struct keeper *keeper)
 static bool is_witnessed(const struct keeper *keeper)
 {
 	for (const struct peer *peer = keeper->peers; peer; peer = peer->next)
-		if (peer->job == keeper->main || peer->waits || (keeper->failed && peer->awaits))
+		if (peer->job == keeper->main || peer->waits || peer->goal ||
+		    (keeper->failed && peer->awaits))
 			return true;
 	return text_equal(keeper->record->reason, "stopped");
 }
@@ -190,10 +192,17 @@ void life_gone(struct keeper *keeper)
 	advance(keeper, EVENT_GONE);
 }
 
+static _Noreturn void leave(struct keeper *keeper)
+{
+	ev_timer_stop(keeper->loop, &keeper->linger);
+	notifier_finish(keeper->notifier);
+	_exit(0);
+}
+
 void life_leave_if_done(struct keeper *keeper)
 {
 	if (keeper->stage == LIFE_ENDED && !keeper->peers && ev_is_active(&keeper->linger))
-		_exit(0);
+		leave(keeper);
 }
 
 static void on_timeout(struct ev_loop *loop, ev_timer *timer, int revents)
@@ -221,7 +230,7 @@ static void on_linger(struct ev_loop *loop, ev_timer *timer, int revents)
 			return;
 		}
 	}
-	_exit(0);
+	leave(keeper);
 }
 
 void life_init(struct keeper *keeper)

@@ -188,10 +188,6 @@ void peer_join(struct peer *peer, struct job *job, bool owner)
 {
 	peer->job = job;
 	peer->owner = owner;
-	if (owner) {
-		peer->cols = job->cols;
-		peer->rows = job->rows;
-	}
 	if (job->console)
 		console_join(job->console, peer);
 }

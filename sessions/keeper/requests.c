@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "sessions/keeper/job.h"
 #include "sessions/keeper/life.h"
+#include "sessions/keeper/remote.h"
 
 static int serve_attach(struct peer *peer, const cJSON *request, struct error *err)
 {
@@ -32,9 +33,10 @@ static int serve_exec(struct peer *peer, const cJSON *request, struct error *err
 	if (keeper->stage >= LIFE_STOPPING)
 		return fail(err, 0, "session %s is stopping", keeper->record->name);
 
-	struct job *job =
-		job_new(keeper, json_bool(request, "tty"), (int)json_int(request, "cols", 0),
-			(int)json_int(request, "rows", 0));
+	peer->cols = (int)json_int(request, "cols", 0);
+	peer->rows = (int)json_int(request, "rows", 0);
+
+	struct job *job = job_new(keeper, json_bool(request, "tty"), peer->cols, peer->rows);
 
 	peer->awaits = job;
 	peer_join(peer, job, true);
@@ -85,9 +87,15 @@ static const struct {
 	int (*serve)(struct peer *peer, const cJSON *request, struct error *err);
 	bool joins; /* a client has at most one job */
 } requests[] = {
-	{ "attach", serve_attach, true },    { "exec", serve_exec, true },
-	{ "wait", serve_wait, false },       { "stop", serve_stop, false },
-	{ "changes", serve_changes, false }, { "dismiss", serve_dismiss, false },
+	{ "attach", serve_attach, true },
+	{ "exec", serve_exec, true },
+	{ "wait", serve_wait, false },
+	{ "stop", serve_stop, false },
+	{ "changes", serve_changes, false },
+	{ "dismiss", serve_dismiss, false },
+	{ "screen", remote_serve_screen, false },
+	{ "send", remote_serve_send, false },
+	{ "await", remote_serve_await, false },
 };
 
 static int serve(struct peer *peer, const cJSON *request, struct error *err)

@@ -53,6 +53,7 @@ static const struct field fields[] = {
 	{ FIELD(timeout_ms, FIELD_NUMBER) },
 	{ FIELD(grace_ms, FIELD_NUMBER) },
 	{ FIELD(log_size, FIELD_NUMBER) },
+	{ FIELD(notify_command, FIELD_TEXT) },
 	{ FIELD(allow_userns, FIELD_SWITCH) },
 };
 

@@ -38,6 +38,7 @@ struct request {
 	int64_t timeout_ms; /* 0 is none */
 	int64_t grace_ms;
 	int64_t log_size;
+	char *notify_command;
 	bool allow_userns;
 };
 

@@ -15,6 +15,7 @@ enum route control_byte(struct terminal *term, char byte)
 	switch (byte) {
 	case '\r':
 		term->cursor.x = 0;
+		term->addressed = false;
 		break;
 	case '\n':
 	case '\v':
@@ -230,6 +231,16 @@ static void set_style(struct terminal *term, const struct sequence *seq)
 		glyph_update_extra(term);
 }
 
+const char *control_usual_style(struct terminal *term, const char *at, const char *end)
+{
+	if (end - at < STYLE_USUAL_MAX || term->cursor.underline)
+		return NULL;
+	at = style_apply_usual(&term->cursor.style, at);
+	if (at)
+		term->last = 0;
+	return at;
+}
+
 enum route control_sequence(struct terminal *term, const struct sequence *seq)
 {
 	bool plain = !seq->prefix && !seq->intermediate;
@@ -241,6 +252,8 @@ enum route control_sequence(struct terminal *term, const struct sequence *seq)
 		route = ROUTE_NONE;
 	else if (!(plain && (move_cursor(term, seq) || edit(term, seq))) && !configure(term, seq))
 		route = query_sequence(term, seq);
+	if (seq->final != 'm')
+		term->addressed = seq->final == 'H' || seq->final == 'f';
 	term->last = 0;
 	return route;
 }

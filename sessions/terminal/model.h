@@ -60,6 +60,7 @@ struct terminal {
 	struct cursor cursor;
 	uint32_t extra;  /* the high bits for the cells that are written now */
 	uint32_t last;   /* the character just written, or 0 */
+	bool addressed;  /* the last sequence but SGR was CUP, and no CR has followed it */
 	int top, bottom; /* the scrolling region, inclusive */
 	int64_t now_ms;
 	struct modes modes;

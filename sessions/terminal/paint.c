@@ -293,9 +293,9 @@ void paint_screen(struct terminal *term, struct canvas *canvas, enum paint how, 
 	early.flags |= final.flags & MODE_ORIGIN;
 	use_modes(&brush, &early);
 	if (final.flags & MODE_ORIGIN)
-paint_cursor(&brush, term->top, term->bottom);
-else
-paint_cursor(&brush, 0, term->rows - 1);
+		paint_cursor(&brush, term->top, term->bottom);
+	else
+		paint_cursor(&brush, 0, term->rows - 1);
 	use_modes(&brush, &final);
 }
 

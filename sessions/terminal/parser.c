@@ -231,6 +231,11 @@ static inline const char *take_whole(struct terminal *term, const char *at, cons
 	if (byte == ESC) {
 		if (end - at < 3 || at[1] != '[')
 			return NULL;
+
+		const char *after = control_usual_style(term, at + 2, end);
+
+		if (after)
+			return after;
 		at = sequence_parse(at + 2, at + MIN(end - at, SEQUENCE_MAX), &seq);
 		if (at)
 			*route = control_sequence(term, &seq);

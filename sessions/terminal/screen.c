@@ -212,7 +212,10 @@ static void clear(struct terminal *term)
 
 void screen_erase(struct terminal *term, int how)
 {
-	if (how == 2 || (how == 0 && term->cursor.x == 0 && term->cursor.y == 0)) {
+	/* A program that steps back up to the top to erase is only redrawing its last lines. */
+	bool from_home = term->addressed && term->cursor.x == 0 && term->cursor.y == 0;
+
+	if (how == 2 || (how == 0 && from_home)) {
 		clear(term);
 	} else if (how == 0) {
 		screen_erase_line(term, 0);

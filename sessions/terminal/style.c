@@ -102,6 +102,44 @@ uint64_t style_apply(uint64_t style, uint32_t *underline, const struct sequence 
 	return style;
 }
 
+/* Reads one to three digits without a branch. `*value` is over 255 if `after` does not follow. */
+static inline const char *take_byte(const char *at, char after, unsigned *value)
+{
+	unsigned a = (unsigned char)at[0] - '0', b = (unsigned char)at[1] - '0';
+	unsigned c = (unsigned char)at[2] - '0', two = b < 10, three = two & (c < 10);
+	unsigned number = a + two * (9 * a + b);
+
+	at += 1 + two + three;
+	*value = (number + three * (9 * number + c)) | ((a > 9) | (*at != after)) << 8;
+	return at + 1;
+}
+
+const char *style_apply_usual(uint64_t *style, const char *at)
+{
+	unsigned target = *at == '3' ? 38 : 48, red = 0, green = 0, blue, kind = COLOUR_INDEXED;
+	uint32_t unused;
+
+	if (at[0] == 'm' || (at[0] == '0' && at[1] == 'm')) {
+		*style = 0;
+		return at + 1 + (at[0] == '0');
+	}
+	if ((*at != '3' && *at != '4') || at[1] != '8' || at[2] != ';' || at[4] != ';')
+		return NULL;
+	if (at[3] == '2') {
+		at = take_byte(take_byte(at + 5, ';', &red), ';', &green);
+		kind = COLOUR_RGB;
+	} else if (at[3] == '5') {
+		at += 5;
+	} else {
+		return NULL;
+	}
+	at = take_byte(at, 'm', &blue);
+	if ((red | green | blue) > 255)
+		return NULL;
+	*style = with_colour(*style, &unused, target, kind | red << 16 | green << 8 | blue);
+	return at;
+}
+
 /* Writes a number below 256 and a semicolon. It has no branch, as colours follow no pattern. */
 static inline char *put_param(char *out, unsigned value)
 {
@@ -143,8 +181,10 @@ static char *put_attributes(char *out, unsigned bits)
 
 char *style_format(char *out, uint64_t from, uint64_t to)
 {
+	if (!to)
+		return mempcpy(out, "\033[0m", 4);
 	out = mempcpy(out, "\033[", 2);
-	if (!to || ((from ^ to) & STYLE_ATTRIBUTES)) {
+	if ((from ^ to) & STYLE_ATTRIBUTES) {
 		if (from)
 			out = mempcpy(out, "0;", 2);
 		out = put_attributes(out, to & STYLE_ATTRIBUTES);

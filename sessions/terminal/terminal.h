@@ -26,7 +26,7 @@ struct terminal_sinks {
 	struct buffer *answers;
 	/* Lines that have left the screen, as transcript.h describes them. */
 	struct buffer *log;
-	/* Appends at most the last `len` bytes that the owner has ever taken out of `log`. */
+	/* Fills `out` with whole lines from the last `len` bytes that were taken out of `log`. */
 	void (*recall)(void *owner, size_t len, struct buffer *out);
 	void *owner;
 };

@@ -67,7 +67,8 @@ static void trim_end(struct buffer *out, size_t start)
 	size_t end = start, kept;
 
 	for (size_t at = start, size; at < out->len; at += size) {
-		size = out->data[at] == ESC ? transcript_sequence_len(out->data + at, out->len - at) : 1;
+		size = out->data[at] == ESC ? transcript_sequence_len(out->data + at, out->len - at)
+					    : 1;
 		if (out->data[at] != ESC && out->data[at] != ' ' && out->data[at] != '\n')
 			end = at + 1;
 	}
@@ -81,7 +82,7 @@ int64_t transcript_show(const char *text, size_t len, bool colour, int64_t *last
 			struct buffer *out)
 {
 	int64_t first_ms = 0;
-size_t start = out->len;
+	size_t start = out->len;
 
 	for (size_t at = 0, size; (at += show_text(text + at, len - at, out)) < len; at += size) {
 		size = transcript_sequence_len(text + at, len - at);
@@ -96,5 +97,5 @@ size_t start = out->len;
 		}
 	}
 	trim_end(out, start);
-return first_ms;
+	return first_ms;
 }

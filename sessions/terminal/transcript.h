@@ -16,9 +16,9 @@ size_t transcript_line_len(const char *text, size_t len);
 size_t transcript_sequence_len(const char *text, size_t len);
 
 /*
- * Appends `text` without stamps, final spaces and, unless `colour`, without SGR. Whatever `text` holds, no other
- * control but LF is written. Returns the time of the first stamp in it, or 0; `*last_ms`, if given,
- * receives that of the last.
+ * Appends `text` without stamps, final spaces and, unless `colour`, without SGR. Whatever `text`
+ * holds, no other control but LF is written. Returns the time of the first stamp in it, or 0;
+ * `*last_ms`, if given, receives that of the last.
  */
 int64_t transcript_show(const char *text, size_t len, bool colour, int64_t *last_ms,
 			struct buffer *out);

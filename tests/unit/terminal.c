@@ -226,6 +226,7 @@ static void logs_lines_as_they_were_seen(void **state)
 	static const struct example examples[] = {
 		{ "a line that is wrapped twice\r\n1\r\n2\r\n3",
 		  "a line that is wrapped twice\n1\n2\n3\n" },
+		{ "wait\r\n>\r\033[A\033[Jdone", "done\n" },
 		{ "10%\r50%\r100%\r\n", "100%\n" },
 		{ "ls\r\nfile\r\n\033[H\033[2J\033[3Jls\r\nfile", "ls\nfile\nls\nfile\n" },
 		{ "$\r\n\033[?1049h1\r\n2\r\n3\r\n4\033[?1049lend", "$\nend\n" },

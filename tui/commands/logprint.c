@@ -12,6 +12,7 @@
 #include "core/base/report.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "sessions/terminal/terminal.h"
 
 #define CHUNK (64 << 10)
 
@@ -107,6 +108,7 @@ int logprint_text(struct logprint *print, struct error *err)
 
 int logprint_finish(struct logprint *print, struct error *err)
 {
+	terminal_free(take_ptr(&print->cast.filter));
 	for (int stream = 0; stream < STREAMS; stream++) {
 		auto_output struct output out = { .fd = fd_for(print, stream) };
 

@@ -5,6 +5,13 @@
 #include "core/logreader.h"
 #include "core/registry.h"
 
+/* For logcast.c. */
+struct logcast {
+	struct terminal *filter; /* NULL until the header is printed */
+	int cols, rows;
+	int64_t start_ms, elapsed_ms;
+};
+
 struct logprint {
 	const struct session *session;
 	struct logreader *reader;
@@ -16,6 +23,7 @@ struct logprint {
 	bool started;  /* something has been printed */
 	struct logfilter filters[STREAMS];
 	bool mid_line[STREAMS];
+	struct logcast cast;
 };
 
 /* Each prints all from the cursor to the reader's end, and may be called again after a refresh. */

@@ -12,7 +12,8 @@
 #include "core/base/text.h"
 #include "core/client.h"
 #include "tui/commands/command.h"
-#include "tui/commands/logprint.h"
+#include "tui/commands/logcast.h"
+#include "tui/commands/logtext.h"
 
 /* How often to look while no keeper answers. */
 #define RETRY_MS 20
@@ -21,10 +22,17 @@ typedef int print_fn(struct logprint *print, struct error *err);
 
 static int check_options(const struct args *args, struct error *err)
 {
-	if (!text_equal(args_text(args, "format"), "json") || !args_has(args, "timestamps"))
+	if (text_equal(args_text(args, "format"), "text") || !args_has(args, "timestamps"))
 		return 0;
-	fail_usage(err, "--timestamps cannot go with --format json");
+	fail_usage(err, "--timestamps cannot go with --format %s", args_text(args, "format"));
 	return fail_hint(err, "leave one of them out");
+}
+
+static print_fn *choose_format(const struct args *args)
+{
+	if (text_equal(args_text(args, "format"), "cast"))
+		return logcast_print;
+	return text_equal(args_text(args, "format"), "json") ? logprint_json : logprint_text;
 }
 
 static void choose_streams(const struct args *args, struct logprint *print)
@@ -39,8 +47,8 @@ static void choose_streams(const struct args *args, struct logprint *print)
 
 static int place_cursor(const struct args *args, struct logprint *print, struct error *err)
 {
-	bool from_offset = args_has(args, "since") && !args_has(args, "lines");
-	int64_t lines = from_offset ? 0 : args_number(args, "lines", 0);
+	bool whole = args_has(args, "since") || text_equal(args_text(args, "format"), "cast");
+	int64_t lines = whole && !args_has(args, "lines") ? 0 : args_number(args, "lines", 0);
 	uint64_t *at = &print->cursor.at[print->stream];
 
 	if (lines) {
@@ -101,8 +109,7 @@ static void mark_read(struct session *session)
 
 static int print_log(const struct args *args, struct session *session, struct error *err)
 {
-	print_fn *print_more =
-		text_equal(args_text(args, "format"), "json") ? logprint_json : logprint_text;
+	print_fn *print_more = choose_format(args);
 	struct logprint print = {
 		.session = session,
 		.timestamps = args_has(args, "timestamps"),
@@ -128,6 +135,52 @@ static int print_log(const struct args *args, struct session *session, struct er
 	return logprint_finish(&print, err);
 }
 
+static bool wants_transcript(const struct args *args, const struct session *session)
+{
+	return session->record.tty && choose_format(args) == logprint_text &&
+	       !args_has(args, "raw") && !args_has(args, "since") &&
+	       !text_equal(args_text(args, "stream"), stream_names[STREAM_STDERR]);
+}
+
+static int follow_transcript(struct session *session, struct logtext *log, struct error *err)
+{
+	auto_fd int sock = -1;
+
+	for (bool last = record_has_ended(&session->record); !last;) {
+		struct pollfd reader_gone = { .fd = STDOUT_FILENO };
+
+		if (poll(&reader_gone, 1, log->unsettled ? RETRY_MS : 0) > 0 ||
+		    (!log->unsettled && !await_change(session, &sock)))
+			break;
+		last = !registry_refresh(session) || record_has_ended(&session->record);
+		if (logtext_continue(log, last, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int print_transcript(const struct args *args, struct session *session, struct error *err)
+{
+	auto_logreader struct logreader *reader =
+		logreader_open(session->dir, STREAM_BIT(STREAM_TEXT), err);
+	auto_logtext struct logtext log = {
+		.session = session,
+		.reader = reader,
+		.timestamps = args_has(args, "timestamps"),
+		.colour = args_has(args, "color") || report_wants_colour(STDOUT_FILENO),
+	};
+
+	if (!reader)
+		return -1;
+	if (args_has(args, "follow") && !record_has_ended(&session->record))
+		logreader_hold(reader);
+	if (logtext_begin(&log, args_number(args, "lines", 0), err) < 0 ||
+	    (args_has(args, "follow") && follow_transcript(session, &log, err) < 0))
+		return -1;
+	mark_read(session);
+	return 0;
+}
+
 static int logs_run(const struct args *args, struct error *err)
 {
 	auto_session struct session session = SESSION_INIT;
@@ -137,7 +190,8 @@ static int logs_run(const struct args *args, struct error *err)
 		return -1;
 	/* Before the output too, because `| head` or a pager may end us inside it. */
 	mark_read(&session);
-	if (print_log(args, &session, err) < 0)
+	if ((wants_transcript(args, &session) ? print_transcript : print_log)(args, &session, err) <
+	    0)
 		return fail_while(err, "show the log of %s", session.record.name);
 	return 0;
 }
@@ -162,9 +216,9 @@ static const struct flag logs_flags[] = {
 	  .help = "Print one stream from this byte on, raw" },
 	{ .name = "format",
 	  .value = ARG_CHOICE,
-	  .choices = "text|json",
+	  .choices = "text|json|cast",
 	  .preset = "text",
-	  .help = "With json, one stream's raw text and its offsets" },
+	  .help = "With json, one stream's raw text and its offsets; cast is for asciinema" },
 	{ 0 },
 };
 

@@ -19,9 +19,10 @@
 #include "core/base/units.h"
 #include "core/control.h"
 #include "core/protocol.h"
+#include "core/settings/settings.h"
+#include "sessions/terminal/detach.h"
 
 #define READ_SIZE 65536
-#define DETACH_KEY 0x1c
 /* Typing is read on while the job is not taking it, so that the detach key is still seen. */
 #define TYPED_AHEAD_MAX (64 << 20)
 /* Once asked to leave, how long a keeper or a reader that makes no progress is waited for. */
@@ -37,6 +38,11 @@ struct relay {
 	bool closed[2]; /* nobody reads our stdout, our stderr */
 	bool raw;
 	struct termios modes;
+	struct detach key;
+	int64_t read_ms;    /* when stdin last gave something */
+	struct buffer undo; /* puts the terminal back, after what has been written to it */
+	struct buffer next_undo;
+	bool undo_changes;  /* with the next output */
 	int64_t give_up_ms; /* 0 until we have asked to detach */
 	int ended_by;       /* a signal that wants this process gone */
 	int write_error;
@@ -195,15 +201,31 @@ static void write_output(struct relay *relay, int stream, const char *bytes, siz
 	}
 }
 
+static void adopt_undo(struct relay *relay)
+{
+	if (!relay->undo_changes)
+		return;
+	buffer_done(&relay->undo);
+	relay->undo = relay->next_undo;
+	relay->next_undo = (struct buffer){ 0 };
+	relay->undo_changes = false;
+}
+
 static void take_frame(struct relay *relay, const struct frame *frame)
 {
 	if (frame->type == FRAME_STDOUT || frame->type == FRAME_STDERR) {
+		adopt_undo(relay);
 		write_output(relay, frame->type - FRAME_STDOUT, frame->payload, frame->len);
+	} else if (frame->type == FRAME_UNDO) {
+		buffer_truncate(&relay->next_undo, 0);
+		buffer_add(&relay->next_undo, frame->payload, frame->len);
+		relay->undo_changes = true;
 	} else if (frame->type == FRAME_CREDIT) {
 		auto_json cJSON *json = protocol_json(frame);
 
 		relay->credit += json_int(json, "bytes", 0);
 	} else if (frame->type == FRAME_EXIT) {
+		adopt_undo(relay);
 		relay->ending = protocol_json(frame);
 	}
 }
@@ -232,6 +254,8 @@ static int read_keeper(struct relay *relay, struct error *err)
 
 static void send_input(struct relay *relay)
 {
+	if (relay->options->view)
+		buffer_truncate(&relay->typed, 0);
 	while (relay->typed.len && relay->credit) {
 		size_t len = MIN(MIN(relay->typed.len, relay->credit), READ_SIZE);
 
@@ -253,6 +277,7 @@ static void read_input(struct relay *relay)
 	if (n < 0 && (errno == EINTR || errno == EAGAIN))
 		return;
 	if (n <= 0) {
+		detach_flush(&relay->key, &relay->typed);
 		relay->reading = false;
 		if (relay->raw)
 			detach(relay);
@@ -261,14 +286,23 @@ static void read_input(struct relay *relay)
 		return;
 	}
 
-	bool watch_keys = relay->options->tty && relay->options->detachable;
-	const char *key = watch_keys ? memchr(bytes, DETACH_KEY, n) : NULL;
+	bool found = false;
 
-	if (!relay->options->view)
-		buffer_add(&relay->typed, bytes, key ? key - bytes : n);
+	relay->read_ms = units_steady_ms();
+	if (relay->options->tty && relay->options->detachable)
+		found = detach_scan(&relay->key, bytes, n, &relay->typed);
+	else
+		buffer_add(&relay->typed, bytes, n);
 	send_input(relay);
-	if (key)
+	if (found)
 		detach(relay);
+}
+
+static int patience_ms(const struct relay *relay)
+{
+	if (relay->give_up_ms)
+		return PATIENCE_MS;
+	return detach_is_holding(&relay->key) ? DETACH_PATIENCE_MS : -1;
 }
 
 static int step(struct relay *relay, struct error *err)
@@ -281,10 +315,13 @@ static int step(struct relay *relay, struct error *err)
 
 	/* A signal just before the poll is seen a second late, when the alarm comes. */
 	handle_signals(relay);
-	if (poll(sources, ARRAY_LEN(sources), relay->give_up_ms ? PATIENCE_MS : -1) < 0)
+	if (poll(sources, ARRAY_LEN(sources), patience_ms(relay)) < 0)
 		return errno == EINTR ? 0 : fail(err, errno, "wait for the session");
 	if (sources[1].revents)
 		read_input(relay);
+	else if (detach_is_holding(&relay->key) &&
+		 units_steady_ms() - relay->read_ms >= DETACH_PATIENCE_MS)
+		detach_flush(&relay->key, &relay->typed);
 	if (sources[0].revents && read_keeper(relay, err) < 0)
 		return -1;
 	send_input(relay);
@@ -307,11 +344,28 @@ static int conclude(struct relay *relay, struct error *err)
 		return fail(err, relay->write_error, "write the output of session %s", name);
 	if (!json_bool(relay->ending, "detached"))
 		return (int)json_int(relay->ending, "status", 1);
-	if (relay->options->detachable) {
-		fd_write_all(STDERR_FILENO, "\n", relay->raw);
+	if (relay->options->detachable)
 		report_notice("detached from %s; `agenttop attach %s` returns to it", name, name);
-	}
 	return relay->ended_by ? 128 + relay->ended_by : 0;
+}
+
+static void choose_key(struct detach *key)
+{
+	auto_settings struct settings *settings = settings_load_or_defaults();
+	struct error err;
+
+	if (detach_init(key, settings_text(settings, "session.detach_key"), &err) == 0)
+		return;
+	report_warning("session.detach_key: %s, so it is %s; %s", err.text, DETACH_DEFAULT_KEY,
+		       err.hint);
+	detach_init(key, DETACH_DEFAULT_KEY, &err);
+}
+
+static void restore_terminal(struct relay *relay)
+{
+	write_output(relay, 0, relay->undo.data, relay->undo.len);
+	if (relay->raw)
+		tcsetattr(STDIN_FILENO, TCSANOW, &relay->modes);
 }
 
 int relay_run(int sock, const struct relay_options *options, struct error *err)
@@ -319,19 +373,22 @@ int relay_run(int sock, const struct relay_options *options, struct error *err)
 	struct relay relay = { .options = options, .sock = sock, .credit = CONTROL_INPUT_WINDOW };
 	int status = 0;
 
+	if (options->tty && options->detachable)
+		choose_key(&relay.key);
 	relay.reading = options->tty || !options->view;
 	relay.raw = options->tty && tcgetattr(STDIN_FILENO, &relay.modes) == 0;
 	if (relay.raw)
 		make_raw(&relay);
 	while (status == 0 && !relay.ending)
 		status = step(&relay, err);
-	if (relay.raw)
-		tcsetattr(STDIN_FILENO, TCSANOW, &relay.modes);
+	restore_terminal(&relay);
 	alarm(0);
 	if (status == 0)
 		status = conclude(&relay, err);
 	buffer_done(&relay.received);
 	buffer_done(&relay.typed);
+	buffer_done(&relay.undo);
+	buffer_done(&relay.next_undo);
 	cJSON_Delete(relay.ending);
 	return status;
 }

@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #include "core/base/fd.h"
+#include "core/base/report.h"
+#include "sessions/profiles/profile.h"
 #include "tui/commands/relay.h"
 #include "tui/commands/sandbox_options.h"
 
@@ -14,12 +16,23 @@ bool run_wants_tty(const struct args *args)
 	return args_has(args, "detach") || (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO));
 }
 
+static void warn_of_profiles(void)
+{
+	auto_strlist struct strlist faults = { 0 };
+
+	profile_find_faults(&faults);
+	strlist_each (fault, &faults)
+		report_warning("%s", fault);
+}
+
 int run_launch(const struct args *args, struct launch *launch, struct error *err)
 {
 	launch->foreground = !args_has(args, "detach");
 	relay_measure(&launch->cols, &launch->rows);
 	if (launch_prepare(launch, err) < 0)
 		return -1;
+	if (launch->request.tty)
+		warn_of_profiles();
 	if (launch->foreground)
 		relay_catch_signals();
 

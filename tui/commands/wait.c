@@ -8,12 +8,15 @@
 
 #include "core/base/fd.h"
 #include "core/base/report.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/client.h"
 #include "tui/commands/command.h"
 
 /* How often to look while no keeper answers. */
 #define RETRY_MS 20
+/* Even with no time to wait, the keeper may say that the state holds already. */
+#define ANSWER_MS 100
 
 static int left_ms(int64_t deadline_ms)
 {
@@ -54,15 +57,19 @@ static int tell_ending(const struct record *record)
 	return record_exit_status(record);
 }
 
+static int fail_late(const char *name, struct error *err)
+{
+	fail(err, 0, "wait for session %s: the time ran out", name);
+	return fail_status(err, EXIT_TIMEOUT);
+}
+
 static int wait_for_exit(struct session *session, int64_t deadline_ms, struct error *err)
 {
 	const char *name = session->record.name;
 
 	while (!record_has_ended(&session->record)) {
-		if (!left_ms(deadline_ms)) {
-			fail(err, 0, "wait for session %s: the time ran out", name);
-			return fail_status(err, EXIT_TIMEOUT);
-		}
+		if (!left_ms(deadline_ms))
+			return fail_late(name, err);
 
 		int status = hear_ending(session, deadline_ms);
 
@@ -75,6 +82,34 @@ static int wait_for_exit(struct session *session, int64_t deadline_ms, struct er
 	return tell_ending(&session->record);
 }
 
+static int wait_for_state(const struct session *session, const char *wanted, int64_t deadline_ms,
+			  struct error *err)
+{
+	const char *name = session->record.name;
+
+	if (text_equal(wanted, "attention") && session->record.attention_count)
+		return 0;
+
+	auto_fd int sock = client_connect(session, err);
+
+	if (sock >= 0) {
+		cJSON *request = client_request("await");
+
+		json_put_text(request, "for", wanted);
+
+		auto_json cJSON *reply =
+			client_call(sock, request, MAX(left_ms(deadline_ms), ANSWER_MS), err);
+
+		if (reply)
+			return 0;
+	}
+	if (err->code == ETIMEDOUT)
+		return fail_late(name, err);
+	if (err->code == ESRCH || err->code == ECONNRESET || err->code == EPIPE)
+		return fail(err, 0, "wait for session %s: it ended first", name);
+	return fail_while(err, "wait for session %s", name);
+}
+
 static int wait_run(const struct args *args, struct error *err)
 {
 	auto_session struct session session = SESSION_INIT;
@@ -82,15 +117,17 @@ static int wait_run(const struct args *args, struct error *err)
 
 	if (registry_find(args->operands.items[0], &session, err) < 0)
 		return -1;
+	if (!text_equal(args_text(args, "for"), "exit"))
+		return wait_for_state(&session, args_text(args, "for"), deadline_ms, err);
 	return wait_for_exit(&session, deadline_ms, err);
 }
 
 static const struct flag wait_flags[] = {
 	{ .name = "for",
 	  .value = ARG_CHOICE,
-	  .choices = "exit",
+	  .choices = "exit|idle|blocked|attention",
 	  .preset = "exit",
-	  .help = "What to wait for" },
+	  .help = "What to wait for; idle includes done" },
 	{ .name = "timeout",
 	  .value = ARG_TIME,
 	  .help = "Give up after this long, with status 124" },
@@ -99,7 +136,7 @@ static const struct flag wait_flags[] = {
 
 const struct command cmd_wait = {
 	.name = "wait",
-	.help = "Wait for a session to end, and exit with its status",
+	.help = "Wait for a session to end and exit with its status, or wait for a state",
 	.usage = "SESSION",
 	.operand = ARG_SESSION,
 	.min_operands = 1,

@@ -1,0 +1,148 @@
+/*
+ * notifier.c - a session decides when this host program runs, and part of what it is told.
+ *
+ * So calls are rationed, and the session's text is one harmless line that is only ever an argument
+ * or a variable. There is no queue: an item that is cleared while it waits is never told.
+ */
+#include "sessions/keeper/notifier.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/host.h"
+
+#define BURST 5
+#define INTERVAL_MS INT64_C(5000)
+#define TIMEOUT_MS 10000
+
+struct notifier {
+	struct ev_loop *loop;
+	const char *command;
+	const struct record *record;
+	const struct policy *policy;
+	struct strlist told;
+	struct host_call *call;
+	ev_timer pause;
+	int64_t paid_until_ms; /* each call adds an interval to this */
+	bool finishing;
+};
+
+static char *key_of(const struct attention *item)
+{
+	return xasprintf("%s %s", attention_names[item->kind], item->text);
+}
+
+/* Keeps the keys of present items: those that were told, or with `all` every one. */
+static void remember(struct notifier *notifier, bool all)
+{
+	auto_strlist struct strlist old = notifier->told;
+
+	notifier->told = (struct strlist){ 0 };
+	for (size_t i = 0; i < notifier->record->attention_count; i++) {
+		auto_free char *key = key_of(&notifier->record->attention[i]);
+
+		if (all || strlist_has(&old, key))
+			strlist_add(&notifier->told, key);
+	}
+}
+
+static const struct attention *newest_untold(const struct notifier *notifier)
+{
+	for (size_t i = notifier->record->attention_count; i--;) {
+		auto_free char *key = key_of(&notifier->record->attention[i]);
+
+		if (!strlist_has(&notifier->told, key))
+			return &notifier->record->attention[i];
+	}
+	return NULL;
+}
+
+static void on_done(void *owner, struct host_result *result)
+{
+	struct notifier *notifier = owner;
+
+	host_call_free(take_ptr(&notifier->call));
+	notifier_look(notifier);
+}
+
+static void tell(struct notifier *notifier, const struct attention *item)
+{
+	const char *name = notifier->record->name, *kind = attention_names[item->kind];
+	auto_free char *text = text_sanitise(item->text);
+	auto_strlist struct strlist env = { 0 }, writable = { 0 };
+	struct host_command command = {
+		.argv = (const char *[]){ "/bin/sh", "-c", notifier->command, "sh", name, kind,
+					  text, NULL },
+		.writable = &writable,
+		.env = &env,
+		.timeout_ms = TIMEOUT_MS,
+	};
+	struct error ignored;
+
+	policy_writable(notifier->policy, &writable);
+	strlist_set(&env, "AGENTTOP_SESSION", name);
+	strlist_set(&env, "AGENTTOP_ATTENTION_KIND", kind);
+	strlist_set(&env, "AGENTTOP_ATTENTION_TEXT", text);
+	strlist_adopt(&notifier->told, key_of(item));
+	notifier->call = host_call_new(notifier->loop, &command, on_done, notifier, &ignored);
+}
+
+void notifier_look(struct notifier *notifier)
+{
+	if (!notifier)
+		return;
+	remember(notifier, false);
+
+	const struct attention *item = newest_untold(notifier);
+	int64_t now_ms = units_steady_ms();
+	int64_t wait_ms = notifier->paid_until_ms - now_ms - (BURST - 1) * INTERVAL_MS;
+
+	ev_timer_stop(notifier->loop, &notifier->pause);
+	if (!item || notifier->call)
+		return;
+	/* A session ends once, so that is told whatever came before. */
+	if (wait_ms <= 0 || item->kind == ATTENTION_EXIT) {
+		notifier->paid_until_ms = MAX(notifier->paid_until_ms, now_ms) + INTERVAL_MS;
+		tell(notifier, item);
+	} else if (!notifier->finishing) {
+		ev_timer_set(&notifier->pause, (double)wait_ms / 1000, 0);
+		ev_timer_start(notifier->loop, &notifier->pause);
+	}
+}
+
+static void on_pause_over(struct ev_loop *loop, ev_timer *timer, int events)
+{
+	notifier_look(timer->data);
+}
+
+struct notifier *notifier_new(struct ev_loop *loop, const struct launch *launch)
+{
+	const char *command = launch->request.notify_command;
+
+	if (!command || !*command)
+		return NULL;
+
+	struct notifier *notifier = xmalloc(sizeof(*notifier));
+
+	*notifier = (struct notifier){
+		.loop = loop,
+		.command = command,
+		.record = &launch->session.record,
+		.policy = &launch->policy,
+		.pause.data = notifier,
+	};
+	ev_init(&notifier->pause, on_pause_over);
+	remember(notifier, true);
+	return notifier;
+}
+
+void notifier_finish(struct notifier *notifier)
+{
+	if (!notifier)
+		return;
+	notifier->finishing = true;
+	notifier_look(notifier);
+	while (notifier->call)
+		ev_run(notifier->loop, EVRUN_ONCE);
+	strlist_done(&notifier->told);
+	free(notifier);
+}

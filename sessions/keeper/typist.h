@@ -1,0 +1,19 @@
+/* typist.h - type into a session from any process, as `send` does. */
+#pragma once
+
+#include "core/registry.h"
+
+struct typing {
+	const char *text;
+	size_t len;
+	const struct strlist *keys; /* optional: names, typed after the text */
+	bool enter;                 /* then Enter, which marks the session as working */
+};
+
+/* Returns once the pty has taken it, or nearly all of it. An unknown key types nothing. */
+int typist_send(const struct session *session, const struct typing *typing, struct error *err);
+
+/* For the keeper: appends the input that a "send" request stands for. */
+struct terminal;
+int typist_decode(const cJSON *request, const struct terminal *term, struct buffer *out,
+		  struct error *err);

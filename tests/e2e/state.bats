@@ -1,0 +1,111 @@
+#!/usr/bin/env bats
+# Who is waiting: states, attention, notifications, `send` and `wait --for`.
+# shellcheck disable=SC2016
+
+load helpers
+
+# puppet [NAME]: a command of that name which prints what `say` gives it, and keeps its input.
+puppet() {
+	mkfifo output
+	printf '#!/bin/sh\nstty raw -echo; echo ready; cat 0<>output & exec cat >input\n' >"${1:-puppet}"
+	chmod +x "${1:-puppet}"
+	agenttop run -d -n s -- "./${1:-puppet}"
+	wait_for_log s ready
+}
+
+say() { printf '%b' "$1" >output; }
+report() { say "\033]7501;state=$1\033\\\\"; }
+state_is() { wait_until session_is s '"\(.state): \(.state_source)"' "$1"; }
+input_is() { assert_equal "$(cat -v input)" "$1"; }
+
+@test "a report beats the title, which beats activity" {
+	puppet codex
+	state_is 'idle: activity'
+	say text
+	state_is 'working: activity'
+	say '\033]0;[ ! ] Action Required\a'
+	state_is "blocked: title has 'Action Required'"
+	report error
+	state_is 'error: OSC 7501'
+	report clear
+	state_is "blocked: title has 'Action Required'"
+}
+
+@test "users add rules of their own, and hear of a broken file" {
+	mkdir -p ~/.config/agenttop/profiles
+	echo '{"state": {"commands": ["puppet"], // mine
+		"rules": [{"state": "blocked", "screen_has": "Allow?"},]}}' >~/.config/agenttop/profiles/mine.json
+	echo '{"state": {"rules": [{"state": "busy"}]}}' >~/.config/agenttop/profiles/bad.json
+	puppet 2>warnings
+	assert_contains "$(cat warnings)" 'bad.json:1: a rule needs a "state"'
+	say 'Allow?'
+	state_is "blocked: screen has 'Allow?'"
+}
+
+@test "attention comes with blocked and done, and goes as the state moves on or on attach" {
+	puppet
+	report "blocked:msg=$(printf 'Run it?' | base64)"
+	wait_until session_is s .attention '[{"kind":"agent","text":"blocked: Run it?"}]'
+	report working
+	wait_until session_is s .attention '[]'
+	report 'done'
+	wait_until session_is s .attention '[{"kind":"agent","text":"done"}]'
+	terminal_start 80x24 agenttop attach s
+	wait_until session_is s '[.state, .attention]' '["done",[]]'
+	terminal_type x
+	state_is 'idle: OSC 7501'
+}
+
+@test "a change of state reaches wait and list --watch as an event" {
+	wakeups() { grep -h '^voluntary_ctxt' "/proc/$waiter/status" "/proc/$watcher/status"; }
+	asleep() { local before && before=$(wakeups) && sleep 0.3 && [[ $(wakeups) == "$before" ]]; }
+
+	puppet
+	report working
+	state_is 'working: OSC 7501'
+	agenttop wait s --for blocked 3>&- &
+	waiter=$!
+	agenttop list --watch >watched 3>&- &
+	watcher=$!
+	wait_until prints working cat watched
+	wait_until asleep
+	report blocked
+	wait $waiter
+	wait_until prints '"state":"blocked"' cat watched
+	agenttop wait s --for attention
+}
+
+@test "wait --for gives 124 when time runs out, and 1 when the session ends first" {
+	puppet
+	report 'done'
+	agenttop wait s --for idle
+	run -124 agenttop wait s --for blocked --timeout 100ms
+	agenttop stop -f s 3>&- &
+	run -1 agenttop wait s --for blocked
+	assert_output_has 'ended'
+}
+
+@test "send --enter pastes a prompt to an agent, and hides the old state" {
+	puppet
+	say '\033[?2004h'
+	report idle
+	state_is 'idle: OSC 7501'
+	agenttop send s 'fix it' --enter
+	session_is s .state working
+	wait_until input_is '^[[200~fix it^[[201~^M'
+	report 'done'
+	agenttop wait s --for idle
+	session_is s .state 'done'
+}
+
+@test "send types text, stdin and keys, and refuses an unknown key before typing" {
+	puppet
+	say '\033[?1h\033[?2004hset'
+	wait_for_log s set
+	run -2 agenttop send s never --key entre
+	agenttop send s ':wq' --enter
+	printf 'a\0b' | agenttop send s - --key up --key ctrl-c
+	wait_until input_is ':wq^Ma^@b^[OA^C'
+	head -c 1000000 /dev/urandom | tee sent | agenttop send s -
+	wait_until cmp -i 0:11 sent input
+}

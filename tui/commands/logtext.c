@@ -1,0 +1,275 @@
+/*
+ * logtext.c - each line once, although a line is first on the screen and later in the ring.
+ *
+ * A follower cannot wait for lines to scroll away, so it prints those above the cursor once they
+ * have stood still for a moment, which a spinner never does. It remembers them, and prints one
+ * again only if it had changed by the time it reached the ring.
+ */
+#include "tui/commands/logtext.h"
+
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/report.h"
+#include "core/base/units.h"
+#include "sessions/keeper/snapshot.h"
+#include "sessions/terminal/transcript.h"
+
+#define CHUNK (64 << 10)
+#define SETTLE_MS 150
+/* A longer line is broken. */
+#define LINE_LEN_MAX ((size_t)8 << 20)
+/* The keeper stamps the log at least this often. */
+#define STAMP_DISTANCE ((size_t)512 << 10)
+
+void logtext_done(struct logtext *log)
+{
+	buffer_done(&log->begun);
+	buffer_done(&log->out);
+	strlist_done(&log->shown);
+	strlist_done(&log->seen);
+}
+
+static int flush(struct logtext *log, struct error *err)
+{
+	if (fd_write_all(STDOUT_FILENO, log->out.data, log->out.len) < 0)
+		return fail(err, errno, "write to stdout");
+	buffer_truncate(&log->out, 0);
+	return 0;
+}
+
+/* Replaces `text` with a line as it is shown, and returns its time. `*time_ms` runs along. */
+static int64_t read_line(const struct logtext *log, const char *line, size_t len, int64_t *time_ms,
+			 struct buffer *text)
+{
+	buffer_truncate(text, 0);
+
+	int64_t first_ms = transcript_show(line, len, log->colour, time_ms, text);
+
+	return first_ms ? first_ms : *time_ms;
+}
+
+static void print_line(struct logtext *log, const struct buffer *text, int64_t time_ms)
+{
+	if (log->skip > 0) {
+		log->skip--;
+		return;
+	}
+	if (log->timestamps)
+		buffer_printf(
+			&log->out, "%s ",
+			units_timestamp(time_ms ? time_ms : log->session->record.started_ms).text);
+	buffer_add(&log->out, text->data, text->len);
+}
+
+static void take_ring_line(struct logtext *log, struct buffer *text)
+{
+	int64_t time_ms = read_line(log, log->begun.data, log->begun.len, &log->time_ms, text);
+
+	if (!log->cut && (!log->shown.count || strcmp(log->shown.items[0], buffer_text(text)) != 0))
+		print_line(log, text, time_ms);
+	if (log->shown.count)
+		strlist_remove(&log->shown, 0);
+	if (log->seen.count)
+		strlist_remove(&log->seen, 0);
+	log->firm -= log->firm > 0;
+	log->cut = false;
+	buffer_truncate(&log->begun, 0);
+}
+
+static void take_ring_bytes(struct logtext *log, const struct buffer *bytes)
+{
+	auto_buffer struct buffer text = { 0 };
+
+	for (size_t at = 0, len; at < bytes->len; at += len) {
+		len = transcript_line_len(bytes->data + at, bytes->len - at);
+		buffer_add(&log->begun, bytes->data + at, len);
+		if (log->begun.len > LINE_LEN_MAX && bytes->data[at + len - 1] != '\n')
+			buffer_add_byte(&log->begun, '\n');
+		if (log->begun.data[log->begun.len - 1] == '\n')
+			take_ring_line(log, &text);
+	}
+}
+
+static void note_gap(struct logtext *log)
+{
+	if (log->cursor.at[STREAM_TEXT] || isatty(STDERR_FILENO))
+		report_notice("earlier lines are no longer in the log");
+	buffer_truncate(&log->begun, 0);
+	strlist_done(&log->shown);
+	log->firm = 0;
+	log->cut = true;
+}
+
+static int print_ring(struct logtext *log, uint64_t end, struct error *err)
+{
+	auto_buffer struct buffer bytes = { 0 };
+
+	for (uint64_t *at = &log->cursor.at[STREAM_TEXT]; *at < end;) {
+		struct ring_window got;
+
+		buffer_truncate(&bytes, 0);
+		if (logreader_copy(log->reader, STREAM_TEXT, *at, MIN(end - *at, CHUNK), &bytes,
+				   &got, err) < 0)
+			return -1;
+		if (got.start > *at)
+			note_gap(log);
+		if (!bytes.len)
+			break;
+		take_ring_bytes(log, &bytes);
+		*at = got.end;
+		if (flush(log, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* The screen's lines in the form of the ring, the first joined to what the ring has of it. */
+static void split_screen(const struct logtext *log, const char *text, struct strlist *lines)
+{
+	for (size_t len; text && *text; text += len) {
+		len = transcript_line_len(text, strlen(text));
+		strlist_adopt(lines,
+			      xasprintf("%s%.*s", lines->count ? "" : buffer_text(&log->begun),
+					(int)len, text));
+	}
+}
+
+/* Prints those of the first `count` lines that are new. With `revise`, changed ones are too. */
+static void print_screen(struct logtext *log, const struct strlist *lines, size_t count,
+			 bool revise)
+{
+	auto_buffer struct buffer text = { 0 };
+	int64_t running_ms = log->time_ms;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *line = lines->items[i];
+		int64_t time_ms = read_line(log, line, strlen(line), &running_ms, &text);
+
+		if (i == log->shown.count)
+			strlist_add(&log->shown, "");
+		if (strcmp(log->shown.items[i], text.data) == 0 || (i < log->firm && !revise))
+			continue;
+		string_set(&log->shown.items[i], text.data);
+		print_line(log, &text, time_ms);
+	}
+}
+
+/* How many leading lines are as they were a moment ago. */
+static size_t count_settled(struct logtext *log, struct strlist *lines)
+{
+	size_t count = 0;
+
+	while (count < MIN(lines->count, log->seen.count) &&
+	       strcmp(lines->items[count], log->seen.items[count]) == 0)
+		count++;
+	log->unsettled = count < lines->count;
+	strlist_done(&log->seen);
+	strlist_extend(&log->seen, lines);
+	log->seen_ms = units_steady_ms();
+	return count;
+}
+
+static void print_finished(struct logtext *log, const cJSON *snapshot)
+{
+	auto_strlist struct strlist lines = { 0 };
+
+	log->unsettled = true;
+	if (units_steady_ms() - log->seen_ms < SETTLE_MS)
+		return;
+	split_screen(log, json_text(snapshot, "finished"), &lines);
+
+	size_t count = count_settled(log, &lines);
+
+	print_screen(log, &lines, count, count > log->firm);
+	log->firm = MAX(log->firm, count);
+}
+
+static void print_whole(struct logtext *log, const cJSON *snapshot)
+{
+	auto_strlist struct strlist lines = { 0 };
+	const char *text = json_text(snapshot, "text");
+
+	split_screen(log, text && *text ? text : log->begun.len ? "\n" : "", &lines);
+	print_screen(log, &lines, lines.count, true);
+}
+
+static int64_t count_lines(const char *text)
+{
+	int64_t count = 0;
+
+	for (; text && *text; text++)
+		count += *text == '\n';
+	return count;
+}
+
+/* Reads the `len` bytes before `end`, or as many as the ring holds. */
+static int read_before(struct logtext *log, uint64_t end, size_t len, struct buffer *out,
+		       struct error *err)
+{
+	uint64_t start = MAX(end - MIN(end, len), logreader_window(log->reader, STREAM_TEXT).start);
+	struct ring_window got;
+
+	return start < end ? logreader_copy(log->reader, STREAM_TEXT, start, end - start, out, &got,
+					    err)
+			   : 0;
+}
+
+static int go_back(struct logtext *log, const cJSON *snapshot, int64_t lines, struct error *err)
+{
+	auto_buffer struct buffer last = { 0 }, before = { 0 }, ignored = { 0 };
+	int64_t on_screen = count_lines(json_text(snapshot, "text"));
+	uint64_t *at = &log->cursor.at[STREAM_TEXT];
+
+	*at = json_int(snapshot, "end", 0);
+	if (read_before(log, *at, 1, &last, err) < 0)
+		return -1;
+
+	int64_t passed = logreader_back(log->reader, &log->cursor, lines, UINT64_MAX, err);
+
+	if (passed < 0 ||
+	    read_before(log, *at, log->timestamps ? STAMP_DISTANCE : 1, &before, err) < 0)
+		return -1;
+	transcript_show(before.data, before.len, false, &log->time_ms, &ignored);
+	log->cut = *at && !before.len;
+	log->skip = passed - log->cut + on_screen - lines -
+		    (on_screen && last.len && last.data[0] != '\n');
+	return 0;
+}
+
+static cJSON *look(struct logtext *log, struct error *err)
+{
+	auto_json cJSON *snapshot = snapshot_take(log->session, SNAPSHOT_LINES, err);
+
+	return snapshot && logreader_refresh(log->reader, err) == 0 ? take_ptr(&snapshot) : NULL;
+}
+
+int logtext_begin(struct logtext *log, int64_t lines, struct error *err)
+{
+	auto_json cJSON *snapshot = look(log, err);
+
+	if (!snapshot || (lines && go_back(log, snapshot, lines, err) < 0) ||
+	    print_ring(log, json_int(snapshot, "end", 0), err) < 0)
+		return -1;
+	print_whole(log, snapshot);
+	log->firm = MIN((size_t)count_lines(json_text(snapshot, "finished")), log->shown.count);
+	log->skip = 0;
+	return flush(log, err);
+}
+
+int logtext_continue(struct logtext *log, bool last, struct error *err)
+{
+	auto_json cJSON *snapshot = look(log, err);
+
+	if (!snapshot)
+		return -1;
+
+	/* A session that removed itself has no names left to tell the ring's end by. */
+	uint64_t end = last ? logreader_window(log->reader, STREAM_TEXT).end
+			    : (uint64_t)json_int(snapshot, "end", 0);
+
+	if (print_ring(log, end, err) < 0)
+		return -1;
+	(last ? print_whole : print_finished)(log, snapshot);
+	return flush(log, err);
+}

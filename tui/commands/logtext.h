@@ -1,0 +1,33 @@
+/* logtext.h - print the readable log of a pty session: its text ring, then its screen. */
+#pragma once
+
+#include "core/logreader.h"
+#include "core/registry.h"
+
+/* Set the first four members and zero the rest. */
+struct logtext {
+	const struct session *session;
+	struct logreader *reader; /* of the text stream */
+	bool timestamps, colour;
+
+	bool unsettled; /* a follower must call again soon, even if nothing changes */
+	struct log_cursor cursor;
+	bool cut;             /* the cursor is inside a line whose start is gone */
+	int64_t skip;         /* lines still to be left out */
+	int64_t time_ms;      /* at the cursor */
+	struct buffer begun;  /* a line of the ring that has not ended */
+	struct strlist shown; /* the screen's lines that were printed, from its top */
+	size_t firm;          /* how many of those were finished then */
+	struct strlist seen;  /* the screen's finished lines, a moment ago */
+	int64_t seen_ms;
+	struct buffer out;
+};
+
+void logtext_done(struct logtext *log);
+
+#define auto_logtext __attribute__((cleanup(logtext_done)))
+
+/* Prints the last `lines` lines, or all if that is 0. */
+int logtext_begin(struct logtext *log, int64_t lines, struct error *err);
+/* Prints what has come since; with `last`, the unfinished lines too. */
+int logtext_continue(struct logtext *log, bool last, struct error *err);

@@ -1,0 +1,68 @@
+/* send.c - the `send` command. */
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "sessions/keeper/typist.h"
+#include "tui/commands/command.h"
+
+#define TEXT_MAX ((size_t)64 << 20)
+
+static int read_text(const struct args *args, struct buffer *text, struct error *err)
+{
+	const char *operand = args->operands.count > 1 ? args->operands.items[1] : NULL;
+
+	if (!operand && !args_has(args, "enter") && !args_has(args, "key")) {
+		fail_usage(err, "nothing to send");
+		return fail_hint(err, "give a text, - for standard input, --key or --enter");
+	}
+	if (!operand || strcmp(operand, "-") != 0) {
+		buffer_add_text(text, operand ? operand : "");
+		return 0;
+	}
+	if (file_read_fd(STDIN_FILENO, "standard input", TEXT_MAX, text, err) < 0)
+		return -1;
+	/* Enter takes the place of a file's last line break. */
+	if (args_has(args, "enter") && text->len && text->data[text->len - 1] == '\n')
+		buffer_truncate(text, text->len - 1);
+	return 0;
+}
+
+static int send_run(const struct args *args, struct error *err)
+{
+	auto_session struct session session = SESSION_INIT;
+	auto_strlist struct strlist keys = { 0 };
+	auto_buffer struct buffer text = { 0 };
+
+	if (read_text(args, &text, err) < 0 ||
+	    registry_find_running(args->operands.items[0], &session, err) < 0)
+		return -1;
+	args_list(args, "key", &keys);
+
+	struct typing typing = { text.data, text.len, &keys, args_has(args, "enter") };
+
+	if (typist_send(&session, &typing, err) < 0)
+		return fail_while(err, "type into %s", session.record.name);
+	return 0;
+}
+
+static const struct flag send_flags[] = {
+	{ .name = "enter", .help = "Press Enter last, and mark the session as working" },
+	{ .name = "key",
+	  .value = ARG_TEXT,
+	  .label = "NAME",
+	  .repeats = true,
+	  .help = "Press a key after the text, such as esc, up, ctrl-c or shift-tab" },
+	{ 0 },
+};
+
+const struct command cmd_send = {
+	.name = "send",
+	.help = "Type into a session",
+	.usage = "SESSION [TEXT | -]",
+	.operand = ARG_SESSION,
+	.min_operands = 1,
+	.max_operands = 2,
+	.flags = send_flags,
+	.run = send_run,
+};

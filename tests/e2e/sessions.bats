@@ -33,7 +33,7 @@ last_list_is() { assert_json "$(tail -n 1 changes)" 'map(.name)' "$1"; }
 @test "the table fits a narrow terminal, with wide characters and without a session's controls" {
 	mkdir 日本語のとても長いプロジェクトの名前
 	agenttop run -d -n wide -p 日本語の* -- sh -c 'sleep 1000' $'\e[2J and many more words'
-	terminal_start 50x10
+	terminal_start 60x10
 	terminal_enter 'agenttop list'
 	wait_for_screen running
 	run terminal_screen

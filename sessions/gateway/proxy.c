@@ -78,7 +78,7 @@ static const char *parse_url(struct proxy *proxy, const char *url)
 void proxy_init(struct proxy *proxy, const char *url, const char *exceptions)
 {
 	*proxy = (struct proxy){ .wanted = url && *url };
-	if (proxy->wanted)
+	if (url && proxy->wanted)
 		proxy->fault = parse_url(proxy, url);
 	strlist_split(&proxy->exceptions, exceptions ? exceptions : "", ", \t");
 }

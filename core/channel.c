@@ -164,3 +164,8 @@ size_t channel_backlog(const struct channel *channel)
 {
 	return channel->out.len;
 }
+
+void channel_read_now(struct channel *channel)
+{
+	on_readable(channel->loop, &channel->reader, EV_READ);
+}

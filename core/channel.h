@@ -25,3 +25,5 @@ void channel_free(struct channel *channel);
 void channel_send(struct channel *channel, uint8_t type, const void *payload, size_t len);
 void channel_send_json(struct channel *channel, uint8_t type, const cJSON *json); /* NULL: {} */
 size_t channel_backlog(const struct channel *channel);
+/* Delivers what has arrived, as the loop would: the one function here that calls the events. */
+void channel_read_now(struct channel *channel);

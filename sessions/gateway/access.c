@@ -102,6 +102,53 @@ int access_add_publication(struct access *access, const char *text, struct error
 	return 0;
 }
 
+static int add_live(struct strlist *rules, const char *text, struct error *err)
+{
+	if (rules->count >= ACCESS_RULES_MAX)
+		return fail(err, 0, "a session takes at most %d rules of a kind", ACCESS_RULES_MAX);
+	strlist_add_once(rules, text);
+	return 0;
+}
+
+static bool covers(const char *wider_text, const struct rule *rule)
+{
+	struct rule wider;
+	struct error ignored;
+
+	if (rule_parse(wider_text, &wider, &ignored) < 0)
+		return false;
+	if (rule->port == RULE_WEB_PORTS)
+		return rule_matches(&wider, rule->pattern, 80) &&
+		       rule_matches(&wider, rule->pattern, 443);
+	return rule_matches(&wider, rule->pattern, rule->port);
+}
+
+int access_allow(struct access *access, const struct rule *rule, bool internal, struct error *err)
+{
+	auto_free char *text = rule_format(rule->pattern, rule->port);
+
+	strlist_each (denied, &access->deny) {
+		if (text_equal(denied, text) || !covers(denied, rule))
+			continue;
+		fail(err, 0, "cannot allow %s: the rule %s denies it, and a deny wins", text,
+		     denied);
+		return fail_hint(err, "allowing that very rule lifts it");
+	}
+	if (add_live(internal ? &access->internal : &access->allow, text, err) < 0)
+		return -1;
+	for (size_t i = access->deny.count; i--;)
+		if (text_equal(access->deny.items[i], text))
+			strlist_remove(&access->deny, i);
+	return 0;
+}
+
+int access_deny(struct access *access, const struct rule *rule, struct error *err)
+{
+	auto_free char *text = rule_format(rule->pattern, rule->port);
+
+	return add_live(&access->deny, text, err);
+}
+
 /* A map with a port wins over one without. */
 static bool find_map(const struct access *access, const char *host, int port, struct rule *target)
 {

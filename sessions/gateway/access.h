@@ -44,6 +44,11 @@ void access_add_preset(struct access *access, const char *preset);
 int access_add_map(struct access *access, const char *text, struct error *err);
 int access_add_publication(struct access *access, const char *text, struct error *err);
 
+/* For a running session. Allowing lifts a deny of the same rule, and fails if a wider one stands.
+ */
+int access_allow(struct access *access, const struct rule *rule, bool internal, struct error *err);
+int access_deny(struct access *access, const struct rule *rule, struct error *err);
+
 enum judgement {
 	JUDGED_UNLISTED,
 	JUDGED_QUIET,

@@ -276,7 +276,7 @@ static void inquire(struct inquiry *inquiry, const struct source *source, struct
 
 	if (known)
 		json_strings(entry, "rules", &mirrors->rules);
-	if (mirrors->loop && (!known || old))
+	if (!known || old)
 		run_tool(inquiry, source);
 }
 
@@ -315,8 +315,7 @@ void mirrors_free(struct mirrors *mirrors)
 		return;
 	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
 		host_call_free(mirrors->inquiries[i].call);
-	if (mirrors->loop)
-		ev_timer_stop(mirrors->loop, &mirrors->patience);
+	ev_timer_stop(mirrors->loop, &mirrors->patience);
 	strlist_done(&mirrors->rules);
 	free(mirrors);
 }

@@ -10,7 +10,6 @@ struct mirrors;
 /*
  * Reads the user's configuration, and starts the tools whose answers are not cached; `on_change` is
  * called from the loop when the functions below may say something new. `writable` is as in host.h.
- * With no loop, runs nothing and stores nothing.
  */
 struct mirrors *mirrors_new(struct ev_loop *loop, const struct strlist *writable,
 			    void (*on_change)(void *owner), void *owner);

@@ -165,6 +165,15 @@ static void on_retry(struct ev_loop *loop, ev_timer *timer, int revents)
 	set_listening(timer->data, true);
 }
 
+/* A visit takes up to six descriptors. Not sooner, or the session would inherit the limit. */
+static void raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
 static void on_knock(struct ev_loop *loop, ev_io *io, int revents)
 {
 	struct portal *portal = io->data;
@@ -176,6 +185,8 @@ static void on_knock(struct ev_loop *loop, ev_io *io, int revents)
 		ev_timer_again(loop, &portal->retry);
 		return;
 	}
+	if (!portal->listener)
+		raise_file_limit();
 	portal->listener = io;
 	portal->knocked =
 		portal->doors + ((char *)io - (char *)portal->doors) / sizeof(struct door);
@@ -246,12 +257,7 @@ cJSON *portal_json(const struct portal *portal)
 struct portal *portal_new(struct ev_loop *loop, bool (*ask)(void *owner), void *owner)
 {
 	struct portal *portal = xcalloc(1, sizeof(*portal));
-	struct rlimit limit;
 
-	/* A visit takes up to six descriptors. Init has been forked by now, and keeps its own
-	 * limit. */
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 	portal->loop = loop;
 	portal->ask = ask;
 	portal->owner = owner;

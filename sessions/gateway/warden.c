@@ -205,12 +205,19 @@ struct warden *warden_new(struct ev_loop *loop, const struct warden_events *even
 	return warden;
 }
 
+void warden_finish(struct warden *warden)
+{
+	if (warden->channel)
+		channel_read_now(warden->channel);
+	end_gateway(warden);
+	await_use(warden, false);
+}
+
 void warden_free(struct warden *warden)
 {
 	if (!warden)
 		return;
-	end_gateway(warden);
-	await_use(warden, false);
+	warden_finish(warden);
 	for (int i = 0; i < TRAP_FDS; i++)
 		drop_fd(&warden->trap[i]);
 	if (warden->tallies)
@@ -220,9 +227,9 @@ void warden_free(struct warden *warden)
 	free(warden);
 }
 
-void warden_watch(struct warden *warden, int fds[TRAP_FDS])
+void warden_watch(struct warden *warden, int *fds, size_t count)
 {
-	for (int i = 0; i < TRAP_FDS; i++)
+	for (size_t i = 0; i < MIN(count, TRAP_FDS); i++)
 		warden->trap[i] = take_fd(&fds[i]);
 	ev_io_init(&warden->uses[0], on_use, warden->trap[TRAP_DNS], EV_READ);
 	ev_io_init(&warden->uses[1], on_use, warden->trap[TRAP_LISTENER], EV_READ);

@@ -22,9 +22,12 @@ struct warden *warden_new(struct ev_loop *loop, const struct warden_events *even
 void warden_free(struct warden *warden);
 
 /* Takes over the descriptors of `trap_open`, and waits for their first use. */
-void warden_watch(struct warden *warden, int fds[TRAP_FDS]);
+void warden_watch(struct warden *warden, int *fds, size_t count);
 /* Catches connections from now on, even if no DNS question comes first. */
 int warden_arm(struct warden *warden, struct error *err);
+
+/* Ends the gateway for good, after hearing what it has said so far. */
+void warden_finish(struct warden *warden);
 
 /* Does nothing while no gateway runs. */
 void warden_send(struct warden *warden, enum wire_type type, const cJSON *json);

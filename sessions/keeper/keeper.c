@@ -17,6 +17,7 @@
 #include "sessions/keeper/console.h"
 #include "sessions/keeper/job.h"
 #include "sessions/keeper/life.h"
+#include "sessions/keeper/network.h"
 #include "sessions/keeper/notifier.h"
 #include "sessions/keeper/peer.h"
 #include "sessions/keeper/remote.h"
@@ -33,6 +34,7 @@ static const struct {
 	void (*end)(struct keeper *keeper);
 } parts[] = {
 	{ .start = console_start },
+	{ .prepare = network_prepare, .end = network_end },
 	{ .start = sentry_start, .end = sentry_end },
 };
 
@@ -77,6 +79,7 @@ static void hear_ready(struct keeper *keeper, struct order *order)
 {
 	for (size_t i = 0; i < HANDLES; i++)
 		keeper->sandbox.handles[i] = take_fd(&order->fds[i]);
+	network_take_trap(keeper, order->fds + HANDLES, order->fd_count - HANDLES);
 }
 
 static void hear_broken(struct keeper *keeper, struct order *order)
@@ -117,7 +120,7 @@ static void hear_exited(struct keeper *keeper, struct order *order)
 static void (*const hearing[ORDER_TYPES])(struct keeper *keeper, struct order *order) = {
 	[ORDER_READY] = hear_ready,     [ORDER_BROKEN] = hear_broken,
 	[ORDER_STARTED] = hear_started, [ORDER_REFUSED] = hear_refused,
-	[ORDER_EXITED] = hear_exited,
+	[ORDER_EXITED] = hear_exited,   [ORDER_SOCKETS_MADE] = network_take_sockets,
 };
 
 static void on_orders(struct ev_loop *loop, ev_io *io, int revents)

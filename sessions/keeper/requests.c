@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "sessions/keeper/job.h"
 #include "sessions/keeper/life.h"
+#include "sessions/keeper/network.h"
 #include "sessions/keeper/remote.h"
 
 static int serve_attach(struct peer *peer, const cJSON *request, struct error *err)
@@ -93,6 +94,10 @@ static const struct {
 	{ "stop", serve_stop, false },
 	{ "changes", serve_changes, false },
 	{ "dismiss", serve_dismiss, false },
+	{ "net-list", network_serve_list, false },
+	{ "net-allow", network_serve_allow, false },
+	{ "net-deny", network_serve_deny, false },
+	{ "net-publish", network_serve_publish, false },
 	{ "screen", remote_serve_screen, false },
 	{ "send", remote_serve_send, false },
 	{ "await", remote_serve_await, false },

@@ -14,16 +14,17 @@
 #include "sessions/launch/home.h"
 #include "sessions/launch/identity.h"
 #include "sessions/launch/project.h"
+#include "sessions/launch/reach.h"
 #include "sessions/launch/repository.h"
 #include "sessions/launch/system.h"
 #include "sessions/launch/toolchains.h"
 
 /* In order: what is writable is known before anything is read that a session might have written. */
 static int (*const parts[])(struct policy *policy, struct error *err) = {
-	identity_choose,   system_mount,         project_mount,
-	repository_mount,  home_mount,           toolchains_mount,
-	environment_build, repository_configure, project_choose_command,
-	guards_add,
+	identity_choose,        reach_build,       system_mount,
+	project_mount,          repository_mount,  home_mount,
+	toolchains_mount,       environment_build, repository_configure,
+	project_choose_command, guards_add,
 };
 
 int policy_build(struct policy *policy, const struct request *request, struct error *err)
@@ -73,6 +74,7 @@ void policy_done(struct policy *policy)
 	strlist_done(&policy->executed);
 	strlist_done(&policy->path);
 	strlist_done(&policy->env);
+	access_done(&policy->access);
 	*policy = (struct policy){ 0 };
 }
 

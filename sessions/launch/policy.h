@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #include "core/storage.h"
+#include "sessions/gateway/access.h"
 #include "sessions/launch/request.h"
 
 enum mount_origin {
@@ -82,6 +83,7 @@ struct policy {
 	struct strlist path; /* the directories of PATH, inside */
 	struct strlist env;  /* NAME=VALUE, to which the request's own are added */
 	bool host_network;
+	struct access access;
 };
 
 /* `request` must be settled, and outlive the policy. Free the policy even after a failure. */

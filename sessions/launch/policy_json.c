@@ -42,18 +42,6 @@ static void put_files(cJSON *json, const struct policy *policy)
 	json_put_strings(json, "hidden", &hidden);
 }
 
-static void put_network(cJSON *json, const struct policy *policy)
-{
-	cJSON *network = json_put(json, "network", cJSON_CreateObject());
-
-	json_put_text(network, "mode", policy->request->network);
-	json_put_bool(network, "default_deny", !policy->host_network);
-	json_put_text(network, "dns", policy->host_network ? "host" : "synthetic");
-	json_put(network, "allow_hosts", cJSON_CreateArray());
-	json_put(network, "tcp_maps", cJSON_CreateArray());
-	json_put_text(network, "websockets", "enabled");
-}
-
 static void put_variables(cJSON *json, const char *key, const struct strlist *env)
 {
 	cJSON *object = json_put(json, key, cJSON_CreateObject());
@@ -91,7 +79,7 @@ cJSON *policy_json(const struct policy *policy)
 	json_put_text(json, "guest_cwd", policy->workdir);
 	json_put_strings(json, "command", &policy->command);
 	put_files(json, policy);
-	put_network(json, policy);
+	json_put(json, "network", access_json(&policy->access));
 
 	cJSON *env = json_put(json, "env", cJSON_CreateObject());
 

@@ -49,6 +49,14 @@ static const struct field fields[] = {
 	{ FIELD(shell, FIELD_TEXT) },
 
 	{ FIELD(network, FIELD_TEXT) },
+	{ FIELD(network_preset, FIELD_TEXT) },
+	{ FIELD(network_allow, FIELD_LIST) },
+	{ FIELD(network_deny, FIELD_LIST) },
+	{ FIELD(allow_internal, FIELD_LIST) },
+	{ FIELD(tcp_maps, FIELD_LIST) },
+	{ FIELD(publish, FIELD_LIST) },
+	{ FIELD(dns_range, FIELD_TEXT) },
+	{ FIELD(ask, FIELD_SWITCH) },
 
 	{ FIELD(timeout_ms, FIELD_NUMBER) },
 	{ FIELD(grace_ms, FIELD_NUMBER) },

@@ -34,6 +34,10 @@ struct request {
 	char *shell;
 
 	char *network; /* the mode */
+	char *network_preset;
+	struct strlist network_allow, network_deny, allow_internal, tcp_maps, publish;
+	char *dns_range;
+	bool ask;
 
 	int64_t timeout_ms; /* 0 is none */
 	int64_t grace_ms;

@@ -177,6 +177,8 @@ void steps_plan(const struct policy *policy, struct plan *plan)
 		.uid = policy->uid,
 		.gid = policy->gid,
 		.host_network = policy->host_network,
+		.gateway = access_has_gateway(&policy->access),
+		.trap_at_once = access_expects_addresses(&policy->access),
 		.allow_userns = policy->request->allow_userns,
 		.by_root = policy->by_root,
 	};

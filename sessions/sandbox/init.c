@@ -21,6 +21,8 @@
 
 #include "core/base/file.h"
 #include "core/base/process.h"
+#include "sessions/gateway/portal.h"
+#include "sessions/gateway/trap.h"
 #include "sessions/sandbox/filter.h"
 #include "sessions/sandbox/mounts.h"
 #include "sessions/sandbox/privilege.h"
@@ -67,6 +69,17 @@ static int take_identity(struct init *init, struct error *err)
 	return 0;
 }
 
+static int set_trap(struct init *init, struct error *err)
+{
+	int *fds = init->ready.fds + HANDLES;
+
+	if (trap_open(fds, err) < 0 || (init->plan->trap_at_once && trap_arm(fds, err) < 0))
+		return -1;
+	for (int i = 0; i < TRAP_FDS && fds[i] >= 0; i++)
+		init->ready.fd_count++;
+	return 0;
+}
+
 /* The slowest namespace to make, so it is made here, while the keeper does other work. */
 static int enter_network(struct init *init, struct error *err)
 {
@@ -81,7 +94,7 @@ static int enter_network(struct init *init, struct error *err)
 
 	if (sock < 0 || ioctl(sock, SIOCSIFFLAGS, &loopback) < 0)
 		return fail(err, errno, "bring up the loopback device");
-	return 0;
+	return init->plan->gateway ? set_trap(init, err) : 0;
 }
 
 static int enter_files(struct init *init, struct error *err)
@@ -160,10 +173,19 @@ static void obey_terminate(struct init *init, struct order *order)
 	terminate_all();
 }
 
+static void obey_sockets(struct init *init, struct order *order)
+{
+	struct order reply = { .type = ORDER_SOCKETS_MADE };
+
+	reply.fd_count = portal_make_sockets(reply.fds);
+	tell(init, &reply);
+}
+
 static void (*const obedience[ORDER_TYPES])(struct init *init, struct order *order) = {
 	[ORDER_SPAWN] = obey_spawn,
 	[ORDER_SIGNAL] = obey_signal,
 	[ORDER_TERMINATE] = obey_terminate,
+	[ORDER_SOCKETS] = obey_sockets,
 };
 
 static void obey(struct init *init)

@@ -14,13 +14,15 @@ enum order_type {
 	ORDER_SIGNAL,    /* sends `value` to the process group of `job` */
 	ORDER_TERMINATE, /* asks every process to end, and then waits for all, not just the command
 			  */
+	ORDER_SOCKETS,   /* asks for sockets of the session's network, to reach a published port */
 
 	/* From init. */
-	ORDER_READY,   /* the descriptors of `enum sandbox_handle` */
+	ORDER_READY,   /* the descriptors of `enum sandbox_handle`, then those of `trap_open` */
 	ORDER_BROKEN,  /* `error`: the sandbox could not be set up */
 	ORDER_STARTED, /* `job`; its pty, or its stdin, stdout and stderr */
 	ORDER_REFUSED, /* `job` could not start: `error` */
 	ORDER_EXITED,  /* `job` ended with the wait status `value` */
+	ORDER_SOCKETS_MADE, /* see `portal_make_sockets` */
 	ORDER_TYPES,
 };
 

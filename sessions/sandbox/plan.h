@@ -42,6 +42,8 @@ struct plan {
 	uid_t uid; /* inside */
 	gid_t gid;
 	bool host_network;
+	bool gateway;      /* init opens its sockets... */
+	bool trap_at_once; /* ...and redirects connections before the first DNS question */
 	bool allow_userns;
 	bool by_root; /* the user outside is root, and owns what root owns */
 };

@@ -1,6 +1,7 @@
 /* inspect.c - the `inspect` command. */
 #include "core/base/report.h"
 #include "core/logbook.h"
+#include "core/network.h"
 #include "core/registry.h"
 #include "tui/commands/command.h"
 
@@ -35,6 +36,20 @@ static cJSON *describe_logs(const struct session *session)
 	return logs;
 }
 
+/* So is one whose keeper does not answer. */
+static void put_ports(cJSON *json, const struct session *session)
+{
+	static const char *const keys[] = { "ports", "published" };
+	struct error ignored;
+	auto_json cJSON *report = network_report(session, &ignored);
+
+	for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
+		cJSON *list = cJSON_DetachItemFromObjectCaseSensitive(report, keys[i]);
+
+		json_put(json, keys[i], list ? list : cJSON_CreateArray());
+	}
+}
+
 static int inspect_run(const struct args *args, struct error *err)
 {
 	auto_session struct session session = SESSION_INIT;
@@ -45,6 +60,7 @@ static int inspect_run(const struct args *args, struct error *err)
 	auto_json cJSON *json = record_json(&session.record);
 
 	json_put_text(json, "state_source", session.record.state_source);
+	put_ports(json, &session);
 	json_put(json, "logs", describe_logs(&session));
 	json_put(json, "policy", load_policy(&session));
 	json_print(json, true);

@@ -1,6 +1,4 @@
 /* net.c - the `net` commands. */
-#include "tui/commands/net.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -11,8 +9,6 @@
 #include "sessions/gateway/rule.h"
 #include "tui/commands/command.h"
 #include "tui/commands/grid.h"
-
-#define NAMED_REFUSALS_MAX 8
 
 static const struct grid_column columns[] = {
 	{ .title = "HOST", .least = 24, .keeps_tail = true },
@@ -155,51 +151,6 @@ static int publish_run(const struct args *args, struct error *err)
 		return -1;
 	print_publication(wanted.host_port, wanted.port);
 	return 0;
-}
-
-/* Only where a rule is what was missing, and not where the connection failed a check. */
-static void hint_remedy(const cJSON *row)
-{
-	const char *rule = json_text(row, "rule");
-	auto_free char *word = text_quote(rule ? rule : "HOST");
-
-	if (json_bool(row, "internal"))
-		report_hint("to allow an internal address, add --allow-internal %s", word);
-	else if (json_bool(row, "barred"))
-		report_hint("%s: %s", word, json_text(row, "reason"));
-	else
-		report_hint(
-			"to allow one, add --network-allow %s, with --network-preset dev to keep "
-			"the usual hosts",
-			word);
-}
-
-void net_report_refusals(const struct session *session)
-{
-	struct error ignored;
-	auto_json cJSON *report = json_load(session->dir, NETWORK_FILE, NETWORK_VERSION, &ignored);
-	auto_strlist struct strlist places = { 0 };
-	const cJSON *row, *first = NULL;
-	size_t more = 0;
-
-	cJSON_ArrayForEach (row, json_get(report, "connections")) {
-		if (!has_verdict(row, "denied") || json_bool(row, "quiet"))
-			continue;
-		first = first ? first : row;
-		if (places.count < NAMED_REFUSALS_MAX)
-			strlist_adopt(&places, place_of(row));
-		else
-			more++;
-	}
-	if (!first)
-		return;
-	if (more)
-		strlist_adopt(&places, xasprintf("and %zu more", more));
-
-	auto_free char *list = strlist_join(&places, ", ");
-
-	report_notice("connections were refused: %s", list);
-	hint_remedy(first);
 }
 
 static const struct flag list_flags[] = {

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "sessions/launch/environment.h"
 #include "sessions/launch/settle.h"
+#include "tui/commands/network_options.h"
 
 static const struct flag file_flags[] = {
 	{ .name = "project",
@@ -81,15 +82,6 @@ static const struct flag environment_flags[] = {
 	  .repeats = true,
 	  .field = "pass_env",
 	  .help = "Pass one of your own variables" },
-	{ 0 },
-};
-
-static const struct flag network_flags[] = {
-	{ .name = "network",
-	  .value = ARG_CHOICE,
-	  .choices = "filtered|host|none",
-	  .field = "network",
-	  .help = "What the session can reach" },
 	{ 0 },
 };
 
@@ -174,6 +166,8 @@ int sandbox_options_apply(const struct args *args, struct launch *launch, struct
 	request->no_project = args_has(args, "no-project");
 	if (sandbox_options_check_env(args, err) < 0 || check_paths(args, "protect", err) < 0 ||
 	    check_paths(args, "hide", err) < 0 || settle_project(request, err) < 0)
+		return -1;
+	if (network_options_prepare(args, request, err) < 0)
 		return -1;
 	for (size_t i = 0; i < args->given_count; i++) {
 		const struct given_flag *given = &args->given[i];

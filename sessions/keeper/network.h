@@ -1,0 +1,16 @@
+/* network.h - a session's network, as its keeper runs it. core/network.h describes the requests. */
+#pragma once
+
+#include "sessions/keeper/peer.h"
+
+int network_prepare(struct keeper *keeper, struct error *err);
+void network_end(struct keeper *keeper);
+
+/* What init hands out: the descriptors of `trap_open`, and those of `portal_make_sockets`. */
+void network_take_trap(struct keeper *keeper, int *fds, size_t count);
+void network_take_sockets(struct keeper *keeper, struct order *order);
+
+int network_serve_list(struct peer *peer, const cJSON *request, struct error *err);
+int network_serve_allow(struct peer *peer, const cJSON *request, struct error *err);
+int network_serve_deny(struct peer *peer, const cJSON *request, struct error *err);
+int network_serve_publish(struct peer *peer, const cJSON *request, struct error *err);

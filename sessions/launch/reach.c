@@ -1,0 +1,45 @@
+/* reach.c - from a request's network options to an `access`. Options that a mode lacks fall away.
+ */
+#include "sessions/launch/reach.h"
+
+#include "core/base/text.h"
+
+static int add_rules(struct strlist *rules, const struct strlist *texts, struct error *err)
+{
+	strlist_each (text, texts)
+		if (rule_add(rules, text, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int add_gateway(struct access *access, const struct request *request, struct error *err)
+{
+	access->ask = request->ask;
+	string_set(&access->dns_range, request->dns_range ? request->dns_range : ACCESS_DNS_RANGE);
+	if (access->mode == ACCESS_FILTERED)
+		access_add_preset(access,
+				  request->network_preset ? request->network_preset : "dev");
+	strlist_each (map, &request->tcp_maps)
+		if (access_add_map(access, map, err) < 0)
+			return -1;
+	if (add_rules(&access->allow, &request->network_allow, err) < 0 ||
+	    add_rules(&access->deny, &request->network_deny, err) < 0)
+		return -1;
+	return add_rules(&access->internal, &request->allow_internal, err);
+}
+
+int reach_build(struct policy *policy, struct error *err)
+{
+	const struct request *request = policy->request;
+	struct access *access = &policy->access;
+
+	while (!text_equal(access_mode_names[access->mode], request->network))
+		if (++access->mode == ACCESS_MODES)
+			return fail_usage(err, "there is no network mode '%s'", request->network);
+	if (access->mode == ACCESS_HOST)
+		return 0;
+	strlist_each (ports, &request->publish)
+		if (access_add_publication(access, ports, err) < 0)
+			return -1;
+	return access_has_gateway(access) ? add_gateway(access, request, err) : 0;
+}

@@ -18,6 +18,14 @@
 #define NAMESPACES                                                                                 \
 	(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
 
+/* If init has failed already, its own report says why, and that is not an error here. */
+static int hand_in(struct sandbox *sandbox, struct order order, const void *bytes, size_t len)
+{
+	if (order_send_file(sandbox->sock, order, bytes, len) == 0)
+		return 0;
+	return errno == EPIPE || errno == ECONNRESET ? 0 : -1;
+}
+
 /* The filter is built on this side, at the same time as init builds the mounts. */
 static int send_filter(struct sandbox *sandbox, const struct plan *plan, struct error *err)
 {
@@ -26,8 +34,7 @@ static int send_filter(struct sandbox *sandbox, const struct plan *plan, struct 
 
 	if (filter_compile(plan, &filter, err) < 0)
 		return -1;
-	/* If init has failed already, its own report says why. */
-	if (order_send_file(sandbox->sock, order, filter.data, filter.len) < 0 && errno != EPIPE)
+	if (hand_in(sandbox, order, filter.data, filter.len) < 0)
 		return fail(err, errno, "send the seccomp filter");
 	return 0;
 }
@@ -67,7 +74,7 @@ int sandbox_spawn(struct sandbox *sandbox, int job, const cJSON *spec, struct er
 	auto_free char *text = json_pack(spec);
 	struct order order = { .type = ORDER_SPAWN, .job = job };
 
-	if (order_send_file(sandbox->sock, order, text, strlen(text)) < 0 && errno != EPIPE)
+	if (hand_in(sandbox, order, text, strlen(text)) < 0)
 		return fail(err, errno, "ask the sandbox to start a job");
 	return 0;
 }

@@ -110,6 +110,9 @@ cannot_start() {
 	lab_user agenttop run -- true
 	lab_admin mount --bind /dev/null /proc/uptime
 	cannot_start '/proc is masked.*container' lab_user
+	# The cause is the same whether init fails before or after it is sent its orders.
+	run -0 lab_user sh -c 'for i in $(seq 20); do agenttop run --rm -- true; done 2>&1 | grep -c "/proc is masked"'
+	assert_output 20
 }
 
 # AppArmor is played by its switch, and by strace, which refuses the first use of a capability.

@@ -48,7 +48,6 @@ static bool has_expired(const struct session *session, double hours)
 static bool expire(const char *name, double hours, bool dry_run)
 {
 	auto_session struct session session = SESSION_INIT;
-	auto_json cJSON *data = cJSON_CreateObject();
 	struct error ignored;
 
 	if (registry_find_named(name, &session, &ignored) < 0 || !has_expired(&session, hours))
@@ -56,13 +55,8 @@ static bool expire(const char *name, double hours, bool dry_run)
 	if (dry_run)
 		return true;
 	/* Locking reads the record anew: it may have been started meanwhile. */
-	if (registry_lock(&session, &ignored) < 0 || !has_expired(&session, hours) ||
-	    registry_remove(&session, &ignored) < 0)
-		return false;
-	json_put_text(data, "id", session.record.id);
-	json_put_text(data, "cause", "expired");
-	events_add(name, "removed", data);
-	return true;
+	return registry_lock(&session, &ignored) == 0 && has_expired(&session, hours) &&
+	       registry_remove(&session, &ignored) == 0;
 }
 
 void expiry_run(double hours, bool dry_run, struct strlist *names)
@@ -81,7 +75,8 @@ void expiry_run_if_due(void)
 {
 	struct error ignored;
 	auto_settings struct settings *settings = settings_load(NULL, &ignored);
-	auto_fd int state = settings ? storage_open(STORAGE_STATE, "", &ignored) : -1;
+	auto_free char *path = storage_path(STORAGE_STATE, "");
+	auto_fd int state = settings ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
 	auto_strlist struct strlist names = { 0 };
 
 	if (state < 0)

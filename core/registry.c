@@ -18,6 +18,7 @@
 #include "core/base/text.h"
 #include "core/base/tree.h"
 #include "core/base/units.h"
+#include "core/events.h"
 #include "core/storage.h"
 
 enum {
@@ -396,6 +397,11 @@ int registry_remove(struct session *session, struct error *err)
 	random_hex(strchr(grave, '-') + 1, SESSION_ID_LEN + 1);
 	if (sessions < 0 || renameat(sessions, name, sessions, grave) < 0)
 		return fail(err, errno, "remove session %s", name);
+
+	auto_json cJSON *data = cJSON_CreateObject();
+
+	json_put_text(data, "id", session->record.id);
+	events_add(name, "removed", data);
 	if (tree_remove(sessions, grave, err) < 0)
 		return fail_while(err, "remove session %s", name);
 	return 0;

@@ -8,8 +8,8 @@
 #include "core/base/fd.h"
 #include "core/base/process.h"
 #include "core/base/report.h"
-#include "core/settings/settings.h"
 #include "core/version.h"
+#include "sessions/launch/configure.h"
 #include "tui/commands/help.h"
 #include "tui/commands/parser.h"
 #include "tui/commands/table.h"
@@ -38,6 +38,7 @@ static void apply_global_flags(const struct args *args)
 		.config = args_text(args, "config"),
 		.no_local = args_has(args, "no-local"),
 		.trust_local = args_has(args, "trust-local"),
+		.vet = configure_vet,
 	});
 }
 

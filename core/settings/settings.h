@@ -30,7 +30,7 @@ struct settings {
 };
 
 /* For the whole process, before the first load. The strings stay the caller's. */
-void settings_set_options(const struct settings_options *options);
+void settings_set_options(const struct settings_options *given);
 const struct settings_options *settings_options(void);
 /* The user's file, which need not exist. */
 char *settings_user_path(void);

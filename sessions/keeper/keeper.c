@@ -14,6 +14,7 @@
 #include "core/base/process.h"
 #include "core/client.h"
 #include "core/settings/settings.h"
+#include "sessions/keeper/audit.h"
 #include "sessions/keeper/console.h"
 #include "sessions/keeper/job.h"
 #include "sessions/keeper/life.h"
@@ -22,7 +23,14 @@
 #include "sessions/keeper/peer.h"
 #include "sessions/keeper/remote.h"
 #include "sessions/keeper/sentry.h"
+#include "sessions/launch/caches.h"
 #include "sessions/sandbox/diagnosis.h"
+
+static void settle_volumes(struct keeper *keeper)
+{
+	caches_settle(&keeper->launch->policy,
+		      keeper->record->exit_code == 0 && !keeper->record->reason);
+}
 
 /* A feature that lives as long as the session. Each hook is optional. */
 static const struct {
@@ -36,6 +44,8 @@ static const struct {
 	{ .start = console_start },
 	{ .prepare = network_prepare, .end = network_end },
 	{ .start = sentry_start, .end = sentry_end },
+	{ .end = settle_volumes },
+	{ .start = audit_start, .end = audit_end },
 };
 
 void keeper_start_parts(struct keeper *keeper)
@@ -215,12 +225,14 @@ static int leave_directory(struct error *err)
 	return chdir("/") < 0 ? fail(err, errno, "enter /") : 0;
 }
 
-static int save_launch(const struct launch *launch, struct error *err)
+static int save_launch(const struct keeper *keeper, struct error *err)
 {
+	const struct launch *launch = keeper->launch;
 	auto_json cJSON *json = cJSON_CreateObject();
 
 	json_put(json, "request", request_to_json(&launch->request));
 	json_put(json, "policy", policy_json(&launch->policy));
+	audit_launch(keeper, json);
 	return json_save(launch->session.dir, LAUNCH_FILE, LAUNCH_VERSION, json, err);
 }
 
@@ -261,7 +273,7 @@ static int begin(struct keeper *keeper, struct error *err)
 	if (listener < 0)
 		return -1;
 	watch(keeper, &keeper->listener, on_client, listener);
-	return save_launch(launch, err) < 0 ? -1 : job_spawn(keeper->main, NULL, err);
+	return save_launch(keeper, err) < 0 ? -1 : job_spawn(keeper->main, NULL, err);
 }
 
 _Noreturn void keeper_main(struct launch *launch, int caller)

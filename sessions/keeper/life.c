@@ -196,6 +196,8 @@ static _Noreturn void leave(struct keeper *keeper)
 {
 	ev_timer_stop(keeper->loop, &keeper->linger);
 	notifier_finish(keeper->notifier);
+	/* Nobody waits for this process any more, so it is the one to tidy up. */
+	expiry_run_if_due();
 	_exit(0);
 }
 

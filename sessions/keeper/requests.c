@@ -6,6 +6,7 @@
 #include "sessions/keeper/requests.h"
 
 #include "core/base/text.h"
+#include "sessions/keeper/audit.h"
 #include "sessions/keeper/job.h"
 #include "sessions/keeper/life.h"
 #include "sessions/keeper/network.h"
@@ -112,6 +113,7 @@ static int serve(struct peer *peer, const cJSON *request, struct error *err)
 			continue;
 		if (requests[i].joins && (peer->job || peer->awaits))
 			return fail(err, EBUSY, "%s", name);
+		audit_request(peer->keeper, name, request);
 		return requests[i].serve(peer, request, err);
 	}
 	fail(err, 0, "this session's keeper does not know the request '%s'", name ? name : "");

@@ -7,12 +7,11 @@
  */
 #include "sessions/launch/caches.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/base/digest.h"
 #include "core/base/fd.h"
-#include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/tree.h"
@@ -25,15 +24,15 @@
 
 /* Of two that set one variable, the later wins. */
 static const struct ecosystem ecosystems[] = {
-	{ "npm", "npm-shrinkwrap.json package-lock.json", "npm_config_cache=" },
-	{ "yarn", "yarn.lock", "YARN_CACHE_FOLDER=" },
+	{ "npm", "npm-shrinkwrap.json package-lock.json", "npm_config_cache=", NULL },
+	{ "yarn", "yarn.lock", "YARN_CACHE_FOLDER=", NULL },
 	{ "pnpm", "pnpm-lock.yaml",
-	  "PNPM_HOME=home npm_config_store_dir=store pnpm_config_store_dir=store" },
-	{ "cargo", "Cargo.lock", "CARGO_HOME=home SCCACHE_DIR=sccache" },
-	{ "poetry", "poetry.lock", "POETRY_CACHE_DIR=poetry PIP_CACHE_DIR=pip" },
-	{ "pip", "Pipfile.lock requirements.txt", "PIP_CACHE_DIR=" },
-	{ "uv", "uv.lock", "UV_CACHE_DIR=" },
-	{ "go", "go.sum", "GOMODCACHE=mod GOCACHE=build" },
+	  "PNPM_HOME=home npm_config_store_dir=store pnpm_config_store_dir=store", "home" },
+	{ "cargo", "Cargo.lock", "CARGO_HOME=home SCCACHE_DIR=sccache", "home/bin" },
+	{ "poetry", "poetry.lock", "POETRY_CACHE_DIR=poetry PIP_CACHE_DIR=pip", NULL },
+	{ "pip", "Pipfile.lock requirements.txt", "PIP_CACHE_DIR=", NULL },
+	{ "uv", "uv.lock", "UV_CACHE_DIR=", NULL },
+	{ "go", "go.sum", "GOMODCACHE=mod GOCACHE=build", NULL },
 };
 
 static char *find_lockfile(int project, const struct ecosystem *ecosystem, struct stat *st)
@@ -76,14 +75,7 @@ static char *volume_of(const char *project, const struct ecosystem *ecosystem)
 	return xasprintf(FOLDER "/%s-%s", ecosystem->name, key);
 }
 
-char *caches_host_path(const char *project, const struct ecosystem *ecosystem)
-{
-	auto_free char *sub = volume_of(project, ecosystem);
-
-	return volume_path(STORAGE_CACHE, sub);
-}
-
-char *caches_guest_path(const struct ecosystem *ecosystem)
+static char *guest_path(const struct ecosystem *ecosystem)
 {
 	return path_join(GUEST_ROOT, ecosystem->name);
 }
@@ -91,7 +83,7 @@ char *caches_guest_path(const struct ecosystem *ecosystem)
 void caches_environment(const struct ecosystem *ecosystem, struct strlist *env)
 {
 	auto_strlist struct strlist variables = { 0 };
-	auto_free char *top = caches_guest_path(ecosystem);
+	auto_free char *top = guest_path(ecosystem);
 
 	strlist_split(&variables, ecosystem->variables, " ");
 	strlist_each (variable, &variables) {
@@ -157,63 +149,89 @@ cJSON *caches_foresee(const char *project, const struct ecosystem *ecosystem)
 	return about;
 }
 
-static int open_one(struct caches *caches, const char *project, const struct ecosystem *ecosystem,
-		    bool fresh, struct error *err)
+static void mount_cache(struct policy *policy, const struct ecosystem *ecosystem)
 {
-	auto_free char *sub = volume_of(project, ecosystem);
-	auto_json cJSON *blank = cJSON_CreateObject();
+	auto_free char *sub = volume_of(policy->request->project, ecosystem);
+	auto_free char *guest = guest_path(ecosystem);
+	const struct mount *there = policy_mount_at(policy, guest);
+	const char *path = strlist_get(&policy->env, "PATH");
 
-	if (fresh && volume_retire(STORAGE_CACHE, sub, err) < 0)
-		return -1;
+	/* The user has mounted something of their own in its place. */
+	if (there && there->origin == MOUNT_USER)
+		return;
 
-	auto_fd int volume = volume_open(STORAGE_CACHE, sub, blank, NULL, NULL, err);
-	auto_json cJSON *about = about_or_empty(volume);
+	cJSON *about = cJSON_CreateObject();
+	auto_free char *longer = path && ecosystem->programs
+					 ? xasprintf("%s:%s/%s", path, guest, ecosystem->programs)
+					 : NULL;
 
-	if (volume < 0 ||
-	    (refresh(about, project, ecosystem) && volume_describe(volume, about, err) < 0))
-		return -1;
+	json_put_text(about, "project", policy->request->project);
+	json_put_text(about, "ecosystem", ecosystem->name);
+	policy_mount_volume(policy, STORAGE_CACHE, sub, guest, about, NULL);
+	caches_environment(ecosystem, &policy->env);
+	if (longer)
+		strlist_set(&policy->env, "PATH", longer);
+}
 
-	struct cache *cache = array_push(caches->items, caches->count);
-	const char *hash = json_text(about, "hash");
+int caches_mount(struct policy *policy, struct error *err)
+{
+	auto_strlist struct strlist names = { 0 };
 
-	snprintf(cache->hash, sizeof(cache->hash), "%s", hash ? hash : "");
-	cache->volume = take_fd(&volume);
+	if (policy->request->project && !policy->request->no_cache)
+		caches_detect(policy->request->project, &names);
+	strlist_each (name, &names)
+		mount_cache(policy, caches_ecosystem(name));
 	return 0;
 }
 
-int caches_open(struct caches *caches, const char *project, const struct strlist *names, bool fresh,
-		struct error *err)
+/* NULL for a volume that is no cache. */
+static const struct ecosystem *ecosystem_of(const struct needed_volume *volume)
 {
-	strlist_each (name, names) {
-		if (open_one(caches, project, caches_ecosystem(name), fresh, err) < 0) {
-			fail_while(err, "open the %s cache", name);
-			return fail_hint(err, "--no-cache starts without it");
-		}
-	}
+	return caches_ecosystem(json_text(volume->about, "ecosystem"));
+}
+
+int caches_renew(const struct policy *policy, struct error *err)
+{
+	for (size_t i = 0; i < policy->volume_count; i++)
+		if (ecosystem_of(&policy->volumes[i]) &&
+		    volume_retire(STORAGE_CACHE, policy->volumes[i].sub, err) < 0)
+			return -1;
 	return 0;
 }
 
-void caches_settle(const struct caches *caches, bool succeeded)
+/* The record only informs, so a full disk does not keep the cache from being used. */
+void caches_begin(const struct policy *policy)
 {
 	struct error ignored;
 
-	for (size_t i = 0; i < caches->count; i++) {
-		const struct cache *cache = &caches->items[i];
-		auto_json cJSON *about = succeeded ? volume_about(cache->volume) : NULL;
+	for (size_t i = 0; i < policy->volume_count; i++) {
+		const struct needed_volume *volume = &policy->volumes[i];
 
-		if (text_equal(json_text(about, "hash"), cache->hash) &&
-		    !text_equal(json_text(about, "state"), "complete")) {
-			json_put_text(about, "state", "complete");
-			volume_describe(cache->volume, about, &ignored);
-		}
-		volume_touch(cache->volume);
+		if (!ecosystem_of(volume))
+			continue;
+
+		auto_json cJSON *about = about_or_empty(volume->held);
+
+		if (refresh(about, policy->request->project, ecosystem_of(volume)))
+			volume_describe(volume->held, about, &ignored);
+		json_put_text(volume->about, "hash", json_text(about, "hash"));
 	}
 }
 
-void caches_done(struct caches *caches)
+void caches_settle(const struct policy *policy, bool succeeded)
 {
-	for (size_t i = 0; i < caches->count; i++)
-		close(caches->items[i].volume);
-	free(caches->items);
-	*caches = (struct caches){ 0 };
+	struct error ignored;
+
+	for (size_t i = 0; i < policy->volume_count; i++) {
+		const struct needed_volume *volume = &policy->volumes[i];
+		auto_json cJSON *about =
+			succeeded && ecosystem_of(volume) ? volume_about(volume->held) : NULL;
+
+		if (text_equal(json_text(about, "state"), "building") &&
+		    text_equal(json_text(about, "hash"), json_text(volume->about, "hash"))) {
+			json_put_text(about, "state", "complete");
+			volume_describe(volume->held, about, &ignored);
+		}
+		volume_touch(volume->held);
+	}
 }

@@ -1,43 +1,30 @@
 /* caches.h - a dependency cache for each project and each kind of lockfile in it. */
 #pragma once
 
-#include "core/base/digest.h"
-#include "core/base/json.h"
+#include "sessions/launch/policy.h"
 
 struct ecosystem {
 	const char *name;
 	const char *lockfiles; /* separated by spaces */
 	const char *variables; /* NAME=PATH, separated by spaces, with PATH beneath the cache */
+	const char *programs;  /* where it installs programs, for PATH; or NULL */
 };
 
 /* Adds the names of the ecosystems that have a lockfile at the top of `project`. */
 void caches_detect(const char *project, struct strlist *names);
 const struct ecosystem *caches_ecosystem(const char *name);
 
-/* These three create nothing. */
-char *caches_host_path(const char *project, const struct ecosystem *ecosystem);
-char *caches_guest_path(const struct ecosystem *ecosystem);
 void caches_environment(const struct ecosystem *ecosystem, struct strlist *env);
 
 /* What the cache would record if a session started now; its "state" is "missing" if there is none.
  */
 cJSON *caches_foresee(const char *project, const struct ecosystem *ecosystem);
 
-/* A session's hold on one cache. */
-struct cache {
-	int volume;
-	char hash[DIGEST_HEX_SIZE]; /* of the lockfile when the session started */
-};
-
-/* All zeroes holds nothing. */
-struct caches {
-	struct cache *items;
-	size_t count;
-};
-
-/* Creates and holds the caches `names`. With `fresh`, an empty one takes the place of each. */
-int caches_open(struct caches *caches, const char *project, const struct strlist *names, bool fresh,
-		struct error *err);
-/* When the session has ended: notes the use, and whether its command exited with 0. */
-void caches_settle(const struct caches *caches, bool succeeded);
-void caches_done(struct caches *caches);
+/* A part of the policy: mounts the caches and sets their variables. */
+int caches_mount(struct policy *policy, struct error *err);
+/* Before the policy's volumes are opened: has an empty cache take the place of each. */
+int caches_renew(const struct policy *policy, struct error *err);
+/* Once they are held: records each lockfile's hash. */
+void caches_begin(const struct policy *policy);
+/* When the session has ended: notes each volume's use, and whether the command exited with 0. */
+void caches_settle(const struct policy *policy, bool succeeded);

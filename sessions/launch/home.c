@@ -3,10 +3,11 @@
 
 #include <string.h>
 
-#include "core/base/file.h"
+#include "core/base/fd.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/volume.h"
+#include "sessions/launch/seed.h"
 
 static const struct {
 	const char *name, *text;
@@ -15,12 +16,19 @@ static const struct {
 	{ ".zshrc", "PROMPT=\"%B%F{cyan}[$AGENTTOP_SESSION]%f%b %1~ %# \"\n" },
 };
 
+/* The prompt goes after whatever the user's own files say. */
 static int fill(int files, void *policy, struct error *err)
 {
-	for (size_t i = 0; i < ARRAY_LEN(first_files); i++)
-		if (file_replace(files, first_files[i].name, first_files[i].text,
-				 strlen(first_files[i].text), 0644, err) < 0)
-			return -1;
+	if (seed_fill(files, policy, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ARRAY_LEN(first_files); i++) {
+		const char *name = first_files[i].name;
+		auto_fd int fd = openat(files, name, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+
+		if (fd < 0 || (lseek(fd, 0, SEEK_END) > 0 && fd_write_all(fd, "\n", 1) < 0) ||
+		    fd_write_all(fd, first_files[i].text, strlen(first_files[i].text)) < 0)
+			return fail(err, errno, "write %s", name);
+	}
 	return 0;
 }
 

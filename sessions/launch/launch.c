@@ -19,8 +19,10 @@
 #include "core/base/tree.h"
 #include "core/base/units.h"
 #include "core/client.h"
+#include "core/events.h"
 #include "core/volume.h"
 #include "sessions/keeper/keeper.h"
+#include "sessions/launch/caches.h"
 #include "sessions/launch/settle.h"
 #include "sessions/launch/steps.h"
 
@@ -30,6 +32,7 @@ void launch_done(struct launch *launch)
 	plan_done(&launch->plan);
 	policy_done(&launch->policy);
 	request_done(&launch->request);
+	settings_free(launch->settings);
 }
 
 int launch_recall(struct launch *launch, const char *wanted, struct error *err)
@@ -146,8 +149,11 @@ int launch_prepare(struct launch *launch, struct error *err)
 
 	if (policy_build(policy, &launch->request, err) < 0)
 		return err->status ? -1 : fail_status(err, EXIT_SANDBOX);
-	if (make_exposed_areas(policy, err) < 0)
+	events_enable(!launch->request.no_audit);
+	if (make_exposed_areas(policy, err) < 0 ||
+	    (launch->request.cache_fresh && caches_renew(policy, err) < 0))
 		return fail_status(err, EXIT_SANDBOX);
+	launch->request.cache_fresh = false;
 	for (size_t i = 0; i < policy->volume_count; i++) {
 		struct needed_volume *volume = &policy->volumes[i];
 
@@ -156,6 +162,7 @@ int launch_prepare(struct launch *launch, struct error *err)
 		if (volume->held < 0)
 			return fail_status(err, EXIT_SANDBOX);
 	}
+	caches_begin(policy);
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 
 /* Declare it as `auto_launch struct launch launch = LAUNCH_INIT`, then fill `request`. */
 struct launch {
+	struct settings *settings; /* owned; NULL for a session that has run before */
 	struct request request;
 	struct policy policy;
 	struct plan plan;

@@ -9,6 +9,8 @@
 #include "core/base/text.h"
 #include "core/base/trail.h"
 #include "core/volume.h"
+#include "sessions/launch/caches.h"
+#include "sessions/launch/configure.h"
 #include "sessions/launch/environment.h"
 #include "sessions/launch/guards.h"
 #include "sessions/launch/home.h"
@@ -21,10 +23,11 @@
 
 /* In order: what is writable is known before anything is read that a session might have written. */
 static int (*const parts[])(struct policy *policy, struct error *err) = {
-	identity_choose,        reach_build,       system_mount,
-	project_mount,          repository_mount,  home_mount,
-	toolchains_mount,       environment_build, repository_configure,
-	project_choose_command, guards_add,
+	identity_choose,  reach_build,          system_mount,
+	project_mount,    repository_mount,     home_mount,
+	toolchains_mount, environment_build,    configure_environment,
+	caches_mount,     repository_configure, project_choose_command,
+	guards_add,
 };
 
 int policy_build(struct policy *policy, const struct request *request, struct error *err)

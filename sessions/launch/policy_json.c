@@ -54,6 +54,21 @@ static void put_variables(cJSON *json, const char *key, const struct strlist *en
 	}
 }
 
+/* What the user added, by a setting or a flag, stands apart from what every session gets. */
+static void put_environment(cJSON *json, const struct policy *policy)
+{
+	cJSON *env = json_put(json, "env", cJSON_CreateObject());
+	auto_strlist struct strlist fixed = { 0 };
+	auto_strlist struct strlist added = { 0 };
+
+	strlist_each (pair, &policy->env)
+		strlist_add(strlist_has(&policy->request->settings_env, pair) ? &added : &fixed,
+			    pair);
+	strlist_extend(&added, &policy->request->env);
+	put_variables(env, "fixed", &fixed);
+	put_variables(env, "additional", &added);
+}
+
 static void put_limits(cJSON *json, const struct request *request)
 {
 	cJSON *limits = json_put(json, "limits", cJSON_CreateObject());
@@ -80,11 +95,7 @@ cJSON *policy_json(const struct policy *policy)
 	json_put_strings(json, "command", &policy->command);
 	put_files(json, policy);
 	json_put(json, "network", access_json(&policy->access));
-
-	cJSON *env = json_put(json, "env", cJSON_CreateObject());
-
-	put_variables(env, "fixed", &policy->env);
-	put_variables(env, "additional", &policy->request->env);
+	put_environment(json, policy);
 	put_limits(json, policy->request);
 	return top;
 }

@@ -18,6 +18,8 @@ struct field {
 	const char *name; /* also its key in launch.json, so it never changes */
 	size_t offset;
 	enum field_type type;
+	bool negates;        /* a switch that is on when its setting is false */
+	const char *setting; /* the key that gives it its value until a flag does */
 };
 
 #define FIELD(member, kind)                                                                        \
@@ -33,22 +35,26 @@ static const struct field fields[] = {
 	{ FIELD(no_project, FIELD_SWITCH) },
 	{ FIELD(project_ro, FIELD_SWITCH) },
 	{ FIELD(project_at, FIELD_TEXT) },
-	{ FIELD(workdir, FIELD_TEXT) },
-	{ FIELD(volumes, FIELD_LIST) },
-	{ FIELD(protect, FIELD_LIST) },
-	{ FIELD(hide, FIELD_LIST) },
+	{ FIELD(workdir, FIELD_TEXT), .setting = "sandbox.workdir" },
+	{ FIELD(volumes, FIELD_LIST), .setting = "sandbox.volumes" },
+	{ FIELD(protect, FIELD_LIST), .setting = "sandbox.protect" },
+	{ FIELD(hide, FIELD_LIST), .setting = "sandbox.hide" },
 	{ FIELD(allow_sensitive, FIELD_SWITCH) },
 
-	{ FIELD(no_home, FIELD_SWITCH) },
+	{ FIELD(no_home, FIELD_SWITCH), .setting = "home.enabled", .negates = true },
 	{ FIELD(user, FIELD_TEXT) },
+	{ FIELD(seed, FIELD_LIST), .setting = "home.seed" },
+	{ FIELD(no_cache, FIELD_SWITCH), .setting = "cache.enabled", .negates = true },
+	{ FIELD(cache_fresh, FIELD_SWITCH) },
 
 	{ FIELD(user_home, FIELD_TEXT) },
 	{ FIELD(caller_env, FIELD_LIST) },
 	{ FIELD(env, FIELD_LIST) },
-	{ FIELD(pass_env, FIELD_LIST) },
-	{ FIELD(shell, FIELD_TEXT) },
+	{ FIELD(pass_env, FIELD_LIST), .setting = "sandbox.pass_env" },
+	{ FIELD(settings_env, FIELD_LIST), .setting = "sandbox.env" },
+	{ FIELD(shell, FIELD_TEXT), .setting = "session.shell" },
 
-	{ FIELD(network, FIELD_TEXT) },
+	{ FIELD(network, FIELD_TEXT), .setting = "network.mode" },
 	{ FIELD(network_preset, FIELD_TEXT) },
 	{ FIELD(network_allow, FIELD_LIST) },
 	{ FIELD(network_deny, FIELD_LIST) },
@@ -58,11 +64,12 @@ static const struct field fields[] = {
 	{ FIELD(dns_range, FIELD_TEXT) },
 	{ FIELD(ask, FIELD_SWITCH) },
 
-	{ FIELD(timeout_ms, FIELD_NUMBER) },
-	{ FIELD(grace_ms, FIELD_NUMBER) },
-	{ FIELD(log_size, FIELD_NUMBER) },
+	{ FIELD(timeout_ms, FIELD_NUMBER), .setting = "limits.timeout" },
+	{ FIELD(grace_ms, FIELD_NUMBER), .setting = "session.grace" },
+	{ FIELD(log_size, FIELD_NUMBER), .setting = "session.log_size" },
 	{ FIELD(notify_command, FIELD_TEXT) },
-	{ FIELD(allow_userns, FIELD_SWITCH) },
+	{ FIELD(allow_userns, FIELD_SWITCH), .setting = "sandbox.allow_userns" },
+	{ FIELD(no_audit, FIELD_SWITCH), .setting = "general.audit_log", .negates = true },
 };
 
 #define FIELDS_END (fields + ARRAY_LEN(fields))
@@ -112,9 +119,41 @@ void request_set(struct request *request, const char *name, const char *text, in
 		strlist_add(slot, text);
 }
 
-cJSON *request_to_json(const struct request *request)
+void request_take_settings(struct request *request, const struct settings *settings,
+			   const struct strlist *flagged)
+{
+	for (const struct field *field = fields; field < FIELDS_END; field++) {
+		const char *key = field->setting;
+		void *slot = slot_of(request, field);
+
+		if (!key)
+			continue;
+		if (field->type == FIELD_SWITCH)
+			*(bool *)slot = settings_bool(settings, key) != field->negates;
+		else if (field->type == FIELD_NUMBER)
+			*(int64_t *)slot = settings_int(settings, key);
+		else if (field->type == FIELD_TEXT)
+			string_set(slot, settings_text(settings, key));
+		else if (setting_find(key)->shape != SHAPE_LIST ||
+			 !strlist_has(flagged, field->name))
+			settings_list(settings, key, slot);
+	}
+}
+
+static void put_without_secrets(cJSON *json, const char *key, const struct strlist *pairs)
 {
 	auto_strlist struct strlist env = { 0 };
+
+	strlist_each (pair, pairs) {
+		auto_free char *name = environment_name(pair);
+
+		strlist_add(&env, environment_is_secret(name) ? name : pair);
+	}
+	json_put_strings(json, key, &env);
+}
+
+cJSON *request_to_json(const struct request *request)
+{
 	cJSON *json = cJSON_CreateObject();
 
 	for (const struct field *field = fields; field < FIELDS_END; field++) {
@@ -129,12 +168,8 @@ cJSON *request_to_json(const struct request *request)
 		else
 			json_put_strings(json, field->name, slot);
 	}
-	strlist_each (pair, &request->env) {
-		auto_free char *name = environment_name(pair);
-
-		strlist_add(&env, environment_is_secret(name) ? name : pair);
-	}
-	json_put_strings(json, "env", &env);
+	put_without_secrets(json, "env", &request->env);
+	put_without_secrets(json, "settings_env", &request->settings_env);
 	return json;
 }
 
@@ -178,5 +213,7 @@ int request_from_json(struct request *request, const cJSON *json, struct error *
 	}
 	if (!request->user_home || !request->network)
 		return fail(err, 0, "its stored request is damaged");
+	if (recall_secrets(&request->settings_env, err) < 0)
+		return -1;
 	return recall_secrets(&request->env, err);
 }

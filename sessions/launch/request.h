@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/base/json.h"
+#include "core/settings/settings.h"
 
 /* Strings may be NULL. */
 struct request {
@@ -26,11 +26,15 @@ struct request {
 
 	bool no_home;
 	char *user;
+	struct strlist seed; /* what a new home gets from the user's */
+	bool no_cache;
+	bool cache_fresh; /* for the first start only */
 
-	char *user_home;           /* the caller's $HOME, which is also the session's */
-	struct strlist caller_env; /* the caller's variables that may pass, as NAME=VALUE */
-	struct strlist env;        /* NAME=VALUE; the last of a name counts */
-	struct strlist pass_env;   /* names; moved into `env` on settling */
+	char *user_home;             /* the caller's $HOME, which is also the session's */
+	struct strlist caller_env;   /* the caller's variables that may pass, as NAME=VALUE */
+	struct strlist env;          /* NAME=VALUE; the last of a name counts */
+	struct strlist pass_env;     /* names; moved into `env` on settling */
+	struct strlist settings_env; /* NAME=VALUE, weaker than all but the caller's own */
 	char *shell;
 
 	char *network; /* the mode */
@@ -44,6 +48,7 @@ struct request {
 	int64_t log_size;
 	char *notify_command;
 	bool allow_userns;
+	bool no_audit;
 };
 
 #define auto_request __attribute__((cleanup(request_done)))
@@ -53,6 +58,10 @@ void request_done(struct request *request);
 
 /* Sets a switch, a number or a text, or adds to a list, by the field's name in the table. */
 void request_set(struct request *request, const char *field, const char *text, int64_t number);
+
+/* Sets each field that has a setting, except for lists that the `flagged` fields will replace. */
+void request_take_settings(struct request *request, const struct settings *settings,
+			   const struct strlist *flagged);
 
 /* The values of variables that are named like secrets are left out... */
 cJSON *request_to_json(const struct request *request);

@@ -62,9 +62,9 @@ static void every_row_is_sound(void **state)
 			cJSON_Delete(value_constant(row, row->preset));
 		if (row->tightest)
 			cJSON_Delete(value_constant(row, row->tightest));
-		if (!strlist_has(&sections, section))
-			strlist_add(&sections, section);
-		assert_string_equal(section, sections.items[sections.count - 1]);
+		if (row > setting_table && strncmp(row[-1].key, row->key, strlen(section) + 1) != 0)
+			assert_false(strlist_has(&sections, section));
+		strlist_add(&sections, section);
 	}
 }
 

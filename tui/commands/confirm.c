@@ -94,6 +94,10 @@ int confirm_trust(struct settings *settings, struct error *err)
 		    settings_answer(settings, answer == ANSWER_YES, err) < 0)
 			return -1;
 	}
+	if (settings->trusted_once ||
+	    (settings_withheld(settings) && settings->trust != TRUST_REFUSED))
+		trust_note(settings->trusted_once ? "once" : "ignored", settings->local.dir,
+			   settings->local.hash);
 	settings_report(settings);
 	return 0;
 }

@@ -16,5 +16,8 @@ enum answer confirm_ask(const char *fmt, ...) printf_like(1, 2);
 
 /* Prints on stderr all that the project's settings ask for. */
 void confirm_show_asks(const struct settings *settings);
-/* Asks about project settings that have no answer yet, if it can; then prints the warnings. */
+/*
+ * Before a start: asks about project settings that have no answer yet, if it can, leaves an event
+ * for what was decided, and prints the warnings.
+ */
 int confirm_trust(struct settings *settings, struct error *err);

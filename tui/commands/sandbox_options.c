@@ -5,8 +5,10 @@
 
 #include "core/base/fd.h"
 #include "core/base/text.h"
+#include "sessions/launch/configure.h"
 #include "sessions/launch/environment.h"
 #include "sessions/launch/settle.h"
+#include "tui/commands/confirm.h"
 #include "tui/commands/network_options.h"
 
 static const struct flag file_flags[] = {
@@ -65,6 +67,11 @@ static const struct flag volume_flags[] = {
 	  .label = "NAME",
 	  .field = "user",
 	  .help = "Use a separate home, kept under this name" },
+	{ .name = "no-cache", .field = "no_cache", .help = "Mount no dependency cache" },
+	{ .name = "cache-fresh",
+	  .excludes = "no-cache",
+	  .field = "cache_fresh",
+	  .help = "Replace the project's dependency caches with empty ones" },
 	{ 0 },
 };
 
@@ -157,6 +164,27 @@ static int check_paths(const struct args *args, const char *flag, struct error *
 	return 0;
 }
 
+/* A dry run stores nothing, so it cannot keep an answer about trust, and does not ask. */
+static int apply_settings(const struct args *args, struct launch *launch, struct error *err)
+{
+	auto_strlist struct strlist flagged = { 0 };
+
+	launch->settings = settings_load(launch->request.project, err);
+	if (!launch->settings)
+		return fail_status(err, EXIT_SANDBOX);
+	if (args_has(args, "dry-run"))
+		settings_report(launch->settings);
+	else if (confirm_trust(launch->settings, err) < 0)
+		return fail_status(err, EXIT_SANDBOX);
+	for (size_t i = 0; i < args->given_count; i++)
+		if (args->given[i].flag->field)
+			strlist_add(&flagged, args->given[i].flag->field);
+	configure_request(&launch->request, launch->settings, &flagged);
+	if (args_has(args, "cache-fresh"))
+		launch->request.no_cache = false;
+	return 0;
+}
+
 int sandbox_options_apply(const struct args *args, struct launch *launch, struct error *err)
 {
 	struct request *request = &launch->request;
@@ -165,7 +193,8 @@ int sandbox_options_apply(const struct args *args, struct launch *launch, struct
 	string_set(&request->project, args_text(args, "project"));
 	request->no_project = args_has(args, "no-project");
 	if (sandbox_options_check_env(args, err) < 0 || check_paths(args, "protect", err) < 0 ||
-	    check_paths(args, "hide", err) < 0 || settle_project(request, err) < 0)
+	    check_paths(args, "hide", err) < 0 || settle_project(request, err) < 0 ||
+	    apply_settings(args, launch, err) < 0)
 		return -1;
 	if (network_options_prepare(args, request, err) < 0)
 		return -1;

@@ -1,0 +1,76 @@
+/* configure.c - what the table in request.c cannot say about a setting. */
+#include "sessions/launch/configure.h"
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "sessions/launch/environment.h"
+#include "sessions/launch/seed.h"
+#include "sessions/launch/settle.h"
+
+static int check_volume(const char *text, struct error *err)
+{
+	struct volume_spec spec = { 0 };
+	int result = settle_volume(text, &spec, err);
+
+	volume_spec_done(&spec);
+	return result;
+}
+
+static const struct {
+	const char *key;
+	int (*check)(const char *text, struct error *err);
+} checks[] = {
+	{ "sandbox.env", environment_check_pair },
+	{ "sandbox.pass_env", environment_check_name },
+	{ "sandbox.volumes", check_volume },
+	{ "home.seed", seed_check },
+};
+
+int configure_vet(const char *key, const char *text, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_LEN(checks); i++)
+		if (text_equal(checks[i].key, key))
+			return checks[i].check(text, err);
+	return 0;
+}
+
+/*
+ * The setting arrives as a host path, and the project may be mounted elsewhere. One that a file
+ * above the project gives for another of its folders is not for this session.
+ */
+static void place_workdir(struct request *request, const struct settings *settings)
+{
+	auto_free char *host = take_ptr(&request->workdir);
+	auto_free char *user_file = settings_user_path(), *user_dir = path_parent(user_file);
+	const char *source = request->project ? settings->local.dir : user_dir;
+	const char *inside = request->project ? path_within(host, request->project) : NULL;
+
+	if (inside)
+		request->workdir = xstrdup(*inside ? inside : ".");
+	else if (!source || !path_within(host, source))
+		request->workdir = take_ptr(&host);
+}
+
+/* Unlike --pass-env, a setting may name a variable that is only sometimes there. */
+static void pass_variables(struct request *request)
+{
+	strlist_each (name, &request->pass_env)
+		if (getenv(name))
+			strlist_set(&request->settings_env, name, getenv(name));
+	strlist_done(&request->pass_env);
+}
+
+void configure_request(struct request *request, const struct settings *settings,
+		       const struct strlist *flagged)
+{
+	request_take_settings(request, settings, flagged);
+	if (request->workdir)
+		place_workdir(request, settings);
+	pass_variables(request);
+}
+
+int configure_environment(struct policy *policy, struct error *err)
+{
+	environment_merge(&policy->env, &policy->request->settings_env);
+	return 0;
+}

@@ -1,0 +1,18 @@
+/* configure.h - the settings' part in a request. */
+#pragma once
+
+#include "core/settings/settings.h"
+#include "sessions/launch/policy.h"
+
+/* A `sheet_vet`: holds values in files to the same rules as on the command line. */
+int configure_vet(const char *key, const char *text, struct error *err);
+
+/*
+ * Fills a request whose project is settled. `flagged` names the fields that flags are about to set,
+ * so that a flag's list replaces a setting's.
+ */
+void configure_request(struct request *request, const struct settings *settings,
+		       const struct strlist *flagged);
+
+/* A part of the policy: the settings' variables, which every later part overrides. */
+int configure_environment(struct policy *policy, struct error *err);

@@ -20,6 +20,7 @@
 #define READ_SIZE 65536
 /* More than a pty holds. Bounds the last read, since a background process may go on writing. */
 #define PTY_DRAIN_MAX (256 << 10)
+#define PTY_FLOOD 1024
 
 static bool is_open(const ev_io *io)
 {
@@ -60,6 +61,14 @@ static void relay(struct job *job, enum stream stream, const char *bytes, size_t
 	}
 }
 
+/* A pty gives 4K at a time. In a flood, gathering more saves writes to the log and to clients. */
+static size_t read_on(int fd, char bytes[READ_SIZE], size_t len)
+{
+	for (ssize_t n = (ssize_t)len; n >= PTY_FLOOD && len <= READ_SIZE / 2; len += MAX(n, 0))
+		n = read(fd, bytes + len, READ_SIZE - len);
+	return len;
+}
+
 /* Returns how much was read. */
 static size_t read_output(struct job *job, enum stream stream)
 {
@@ -72,6 +81,8 @@ static size_t read_output(struct job *job, enum stream stream)
 			close_watcher(job, io);
 		return 0;
 	}
+	if (job->tty)
+		n = (ssize_t)read_on(io->fd, bytes, n);
 	if (job->exited)
 		return n;
 	if (job->tty)

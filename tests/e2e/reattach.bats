@@ -51,10 +51,10 @@ wide_text() {
 }
 
 @test "htop comes back cell for cell, at any size" {
-	# Its processes differ inside a sandbox, so it shows no meter and a filter that none passes.
+	# Its processes differ inside a sandbox, so it shows no meter and only a process that does not exist.
 	printf '%s\n' 'fields=0 1' 'left_meters=Blank' 'left_meter_modes=2' 'right_meters=Blank' \
 		'right_meter_modes=2' >htoprc
-	reattaches_exactly Command env HTOPRC="$PWD/htoprc" htop --readonly -F 'no\such'
+	reattaches_exactly Command env HTOPRC="$PWD/htoprc" htop --readonly -p 4000000
 }
 
 @test "fish comes back cell for cell, at any size" {

@@ -186,17 +186,17 @@ static bool looks_private(DIR *list, const struct dirent *entry)
 	return false;
 }
 
-/* A directory that a person fills by hand. */
-static void sift(struct policy *policy, const char *dir)
+/* Links lead far only in a directory that a person fills by hand; an installation has hundreds. */
+static void sift(struct policy *policy, const char *dir, bool by_hand)
 {
 	auto_dir DIR *list = opendir(dir);
 
 	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
 		auto_free char *path = path_join(dir, entry->d_name);
 
-		if (entry->d_type == DT_LNK)
+		if (entry->d_type == DT_LNK && by_hand)
 			show_linked(policy, path);
-		else if (looks_private(list, entry))
+		else if (entry->d_type != DT_LNK && looks_private(list, entry))
 			policy_guard(policy, GUARD_CLOSE, path);
 	}
 }
@@ -210,7 +210,7 @@ static void add_entry(struct policy *policy, const char *entry)
 	if ((!mount || mount->origin <= MOUNT_USER) && policy_has(policy, entry)) {
 		strlist_add_once(&policy->path, entry);
 		if (text_equal(entry, "/usr/local/bin"))
-			sift(policy, entry);
+			sift(policy, entry, true);
 		return;
 	}
 	if (!(host = policy_resolve(policy, entry)))
@@ -219,8 +219,10 @@ static void add_entry(struct policy *policy, const char *entry)
 	auto_free char *guest = policy_to_guest(policy, host);
 
 	if (!guest && may_show(policy, host)) {
-		if (!show_prefix(policy, host) && show(policy, host))
-			sift(policy, host);
+		bool by_hand = !show_prefix(policy, host);
+
+		if (show(policy, host))
+			sift(policy, host, by_hand);
 		guest = policy_to_guest(policy, host);
 	}
 	if (guest && !strchr(guest, ':'))

@@ -7,4 +7,4 @@ compare 'run --rm -- true' ms 'time_ms agenttop run --rm -- true' \
 
 agenttop run -d -n box -- sleep infinity >/dev/null
 compare 'exec -- true' ms 'time_ms agenttop exec box -- true' \
-	nsenter "time_ms nsenter --target $(pgrep -x sleep) --all --preserve-credentials true" '<=1.2'
+	nsenter "time_ms nsenter --target $(pgrep -x sleep) -U -m -p -n -i -u -C --preserve-credentials true" '<=1.2'

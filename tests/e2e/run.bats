@@ -198,3 +198,41 @@ load helpers
 	assert_output result
 	[[ -n $stderr ]]
 }
+
+@test "a command can open its streams by name" {
+	run -0 --separate-stderr agenttop run -- sh -c 'cat /dev/stdin >/dev/stdout; echo err >/dev/stderr' <<<in
+	assert_equal "$output $stderr" 'in err'
+}
+
+@test "output that cannot be written is an error" {
+	run ! sh -c 'agenttop run -- echo result >/dev/full'
+	assert_output_has 'No space left'
+}
+
+@test "the caller's streams are left as they were" {
+	local flags='grep -h ^flags /proc/self/fdinfo/0 /proc/self/fdinfo/1'
+
+	echo first >file
+	agenttop run -- echo second >>file
+	assert_equal "$(xargs <file)" 'first second'
+	run -0 sh -c "true | { $flags; agenttop run -- true; $flags; } | cat"
+	assert_equal "${lines[2]} ${lines[3]}" "${lines[0]} ${lines[1]}"
+}
+
+@test "a long command line and a large environment arrive" {
+	local word
+
+	printf -v word %0100000d 0
+	run -0 agenttop run -e "BIG=$word" -- sh -c 'echo "$BIG$*" | wc -c' sh "$word" "$word" "$word"
+	assert_output 400003
+}
+
+@test "Ctrl-C on the caller's terminal interrupts the children of a pipe command too" {
+	terminal_start
+	terminal_enter 'agenttop run --no-tty -- sh -c "sleep 1011; true"'
+	wait_until has_process '^sleep 1011'
+	terminal_keys C-c
+	wait_until refute pgrep agenttop
+	terminal_enter 'echo "status $?"'
+	wait_for_screen 'status 130'
+}

@@ -124,6 +124,42 @@ set_git_identity() {
 	run -1 agenttop run -- touch ~/.cargo/bin/cargo
 }
 
+@test "each kind of toolchain brings what its programs need, and not what lies beside them" {
+	local bin needed private
+
+	mkdir -p ~/miniconda3/conda-meta ~/.linuxbrew/Cellar
+	while read -r bin needed private; do
+		mkdir -p ~/"$bin" ~/"${needed%/*}" ~/"${private%/*}"
+		echo "$bin" >~/"$needed"
+		echo decoy >~/"$private"
+		printf '#!/bin/sh\ncat %s; grep -rs decoy ~/"%s"\n' ~/"$needed" "$private" >~/"$bin/tool"
+		chmod +x ~/"$bin/tool"
+		assert_equal "$(~/"$bin/tool" | xargs)" "$bin decoy"
+		assert_equal "$(PATH=~/$bin:$PATH agenttop run -- tool </dev/null)" "$bin"
+	done <<-'END'
+		.cargo/bin              .rustup/toolchains/stable/lib/std  .cargo/credentials.toml
+		miniconda3/bin          miniconda3/lib/libpython           miniconda3/.condarc
+		.asdf/shims             .asdf/installs/go/1/bin/go         .asdf/keyrings/go
+		.local/share/mise/shims .local/share/mise/installs/go/1/go .local/share/keyrings/login
+		.linuxbrew/bin          .linuxbrew/Cellar/jq/1/lib/libjq   .linuxbrew/var/postgres/data
+		.local/bin              .local/bin/notes                   .local/bin/api.key
+		bin                     bin/notes                          bin/.env
+	END
+}
+
+@test "a daemon's socket among a toolchain's programs is out of reach" {
+	local bin
+
+	cp "$(command -v greeter)" .
+	for bin in ~/bin ~/.tool/bin; do
+		mkdir -p "$bin"
+		cp greeter "$bin/asker"
+		greeter serve "$bin/daemon.sock" 3>&- &
+		wait_until greeter ask "$bin/daemon.sock"
+		run -1 env PATH="$bin:$PATH" agenttop run -- asker ask "$bin/daemon.sock"
+	done
+}
+
 @test "job control and tty work" {
 	terminal_start agenttop run -n jobs
 	wait_for_screen jobs

@@ -5,7 +5,8 @@
  * FRAME_ERROR. Unknown members are ignored and an unknown request is an error, so releases can
  * differ on the two sides. The numbers and names here never change their meaning.
  *
- *   attach   {cols, rows, view}       joins the command: output frames follow, then FRAME_EXIT
+ *   attach   {cols, rows, view, ssh_agent}   joins the command: output frames follow, then
+ *                                     FRAME_EXIT
  *   exec     {command, env, workdir, tty, cols, rows}   starts a job that is wired to this client
  *   wait     {}                       FRAME_EXIT follows the reply when the session has ended
  *   stop     {grace_ms}               the same, after stopping it; 0 kills at once

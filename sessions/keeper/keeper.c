@@ -17,6 +17,7 @@
 #include "sessions/keeper/audit.h"
 #include "sessions/keeper/console.h"
 #include "sessions/keeper/job.h"
+#include "sessions/keeper/lender.h"
 #include "sessions/keeper/life.h"
 #include "sessions/keeper/network.h"
 #include "sessions/keeper/notifier.h"
@@ -43,6 +44,7 @@ static const struct {
 } parts[] = {
 	{ .start = console_start },
 	{ .prepare = network_prepare, .end = network_end },
+	{ .prepare = lender_prepare, .end = lender_end },
 	{ .start = sentry_start, .end = sentry_end },
 	{ .end = settle_volumes },
 	{ .start = audit_start, .end = audit_end },

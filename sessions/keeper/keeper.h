@@ -36,6 +36,7 @@ struct keeper {
 	size_t peer_count;
 
 	struct sentry *sentry;
+	struct lender *lender;
 	struct network *network;
 	struct notifier *notifier;
 };

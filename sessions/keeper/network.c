@@ -13,6 +13,7 @@
 #include "sessions/gateway/portal.h"
 #include "sessions/gateway/warden.h"
 #include "sessions/keeper/job.h"
+#include "sessions/keeper/lender.h"
 
 #define NAMED_REFUSALS_MAX 8
 
@@ -33,6 +34,11 @@ static void tell_gateway(void *owner, enum wire_type type, const cJSON *json)
 	struct keeper *keeper = owner;
 
 	warden_send(keeper->network->warden, type, json);
+}
+
+void network_tell_secret(struct keeper *keeper, const cJSON *answer)
+{
+	tell_gateway(keeper, WIRE_SECRET, answer);
 }
 
 static void set_attention(void *owner, const char *text, bool raised)
@@ -77,6 +83,7 @@ static void on_gateway_start(void *owner)
 		open_ledger(keeper);
 	json_put_text(setup, "session", keeper->record->name);
 	json_put_text(setup, "dns_range", access_of(keeper)->dns_range);
+	json_put(setup, "web", lender_web_setup(keeper) ?: cJSON_CreateNull());
 	tell_gateway(keeper, WIRE_SETUP, setup);
 	send_rules(keeper);
 }
@@ -85,7 +92,10 @@ static void on_gateway_frame(void *owner, enum wire_type type, const cJSON *json
 {
 	struct keeper *keeper = owner;
 
-	ledger_hear(keeper->network->ledger, type, json);
+	if (type == WIRE_ASK_SECRET)
+		lender_ask_secret(keeper, json);
+	else
+		ledger_hear(keeper->network->ledger, type, json);
 }
 
 static void on_gateway_end(void *owner, const struct error *cause)

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "sessions/keeper/audit.h"
 #include "sessions/keeper/job.h"
+#include "sessions/keeper/lender.h"
 #include "sessions/keeper/life.h"
 #include "sessions/keeper/network.h"
 #include "sessions/keeper/remote.h"
@@ -20,6 +21,7 @@ static int serve_attach(struct peer *peer, const cJSON *request, struct error *e
 	peer->rows = (int)json_int(request, "rows", 0);
 	/* A pipe session's input belongs to whoever started it. */
 	peer->view = json_bool(request, "view") || !job->tty;
+	lender_follow_agent(peer->keeper, json_text(request, "ssh_agent"));
 	if (job->started)
 		peer_reply(peer, NULL);
 	else

@@ -23,6 +23,7 @@
 #include "core/volume.h"
 #include "sessions/keeper/keeper.h"
 #include "sessions/launch/caches.h"
+#include "sessions/launch/lending.h"
 #include "sessions/launch/settle.h"
 #include "sessions/launch/steps.h"
 
@@ -147,7 +148,7 @@ int launch_prepare(struct launch *launch, struct error *err)
 {
 	struct policy *policy = &launch->policy;
 
-	if (policy_build(policy, &launch->request, err) < 0)
+	if (policy_build(policy, &launch->request, err) < 0 || lending_fetch(policy, err) < 0)
 		return err->status ? -1 : fail_status(err, EXIT_SANDBOX);
 	events_enable(!launch->request.no_audit);
 	if (make_exposed_areas(policy, err) < 0 ||

@@ -15,6 +15,7 @@
 #include "sessions/launch/guards.h"
 #include "sessions/launch/home.h"
 #include "sessions/launch/identity.h"
+#include "sessions/launch/lending.h"
 #include "sessions/launch/project.h"
 #include "sessions/launch/reach.h"
 #include "sessions/launch/repository.h"
@@ -23,11 +24,10 @@
 
 /* In order: what is writable is known before anything is read that a session might have written. */
 static int (*const parts[])(struct policy *policy, struct error *err) = {
-	identity_choose,  reach_build,          system_mount,
-	project_mount,    repository_mount,     home_mount,
-	toolchains_mount, environment_build,    configure_environment,
-	caches_mount,     repository_configure, project_choose_command,
-	guards_add,
+	identity_choose,        reach_build,  system_mount,     project_mount,
+	repository_mount,       home_mount,   toolchains_mount, environment_build,
+	configure_environment,  caches_mount, lending_plan,     repository_configure,
+	project_choose_command, guards_add,
 };
 
 int policy_build(struct policy *policy, const struct request *request, struct error *err)
@@ -44,6 +44,7 @@ void policy_name(struct policy *policy, const char *name)
 	string_set(&policy->name, name);
 	strlist_set(&policy->env, "AGENTTOP_SESSION", name);
 	identity_generate(policy);
+	lending_name(policy);
 }
 
 void policy_done(struct policy *policy)
@@ -78,6 +79,7 @@ void policy_done(struct policy *policy)
 	strlist_done(&policy->path);
 	strlist_done(&policy->env);
 	access_done(&policy->access);
+	grants_done(&policy->grants);
 	*policy = (struct policy){ 0 };
 }
 

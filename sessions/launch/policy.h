@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #include "core/storage.h"
+#include "sessions/credentials/grants.h"
 #include "sessions/gateway/access.h"
 #include "sessions/launch/request.h"
 
@@ -84,6 +85,7 @@ struct policy {
 	struct strlist env;  /* NAME=VALUE, to which the request's own are added */
 	bool host_network;
 	struct access access;
+	struct grants grants;
 };
 
 /* `request` must be settled, and outlive the policy. Free the policy even after a failure. */

@@ -94,7 +94,9 @@ cJSON *policy_json(const struct policy *policy)
 	json_put_text(json, "guest_cwd", policy->workdir);
 	json_put_strings(json, "command", &policy->command);
 	put_files(json, policy);
-	json_put(json, "network", access_json(&policy->access));
+	json_put_text(json_put(json, "network", access_json(&policy->access)), "websockets",
+		      policy->grants.websockets ? "enabled" : "disabled");
+	json_put(json, "credentials", grants_json(&policy->grants));
 	put_environment(json, policy);
 	put_limits(json, policy->request);
 	return top;

@@ -24,6 +24,8 @@ struct field {
 
 #define FIELD(member, kind)                                                                        \
 	.name = #member, .offset = offsetof(struct request, member), .type = kind
+#define WISH(key, member, kind)                                                                    \
+	.name = key, .offset = offsetof(struct request, wishes.member), .type = kind
 
 static const struct field fields[] = {
 	{ FIELD(name, FIELD_TEXT) },
@@ -63,6 +65,42 @@ static const struct field fields[] = {
 	{ FIELD(publish, FIELD_LIST) },
 	{ FIELD(dns_range, FIELD_TEXT) },
 	{ FIELD(ask, FIELD_SWITCH) },
+
+	{ WISH("secrets", secrets, FIELD_LIST), .setting = "network.secrets" },
+	{ WISH("no_websockets", no_websockets, FIELD_SWITCH), .setting = "network.websockets",
+	  .negates = true },
+	{ WISH("strict_credentials", strict, FIELD_SWITCH), .setting = "credentials.strict" },
+	{ WISH("no_github", no_github, FIELD_SWITCH), .setting = "credentials.github.enabled",
+	  .negates = true },
+	{ WISH("github", github, FIELD_SWITCH) },
+	{ WISH("github_host", github_host, FIELD_TEXT), .setting = "credentials.github.host" },
+	{ WISH("no_ssh_agent", no_ssh_agent, FIELD_SWITCH),
+	  .setting = "credentials.ssh_agent.enabled", .negates = true },
+	{ WISH("ssh_agent", ssh_agent, FIELD_SWITCH) },
+	{ WISH("all_clouds", all_clouds, FIELD_SWITCH) },
+	{ WISH("aws", clouds.enabled[CLOUD_AWS], FIELD_SWITCH),
+	  .setting = "credentials.aws.enabled" },
+	{ WISH("aws_duration_s", clouds.aws_duration_s, FIELD_NUMBER),
+	  .setting = "credentials.aws.session_duration_secs" },
+	{ WISH("aws_role_arn", clouds.aws_role_arn, FIELD_TEXT),
+	  .setting = "credentials.aws.role_arn" },
+	{ WISH("aws_external_id", clouds.aws_external_id, FIELD_TEXT),
+	  .setting = "credentials.aws.external_id" },
+	{ WISH("aws_profile", clouds.aws_profile, FIELD_TEXT),
+	  .setting = "credentials.aws.profile" },
+	{ WISH("aws_region", clouds.aws_region, FIELD_TEXT), .setting = "credentials.aws.region" },
+	{ WISH("gcp", clouds.enabled[CLOUD_GCP], FIELD_SWITCH),
+	  .setting = "credentials.gcp.enabled" },
+	{ WISH("gcp_project", clouds.gcp_project, FIELD_TEXT),
+	  .setting = "credentials.gcp.project" },
+	{ WISH("gcp_service_account", clouds.gcp_service_account, FIELD_TEXT),
+	  .setting = "credentials.gcp.service_account" },
+	{ WISH("azure", clouds.enabled[CLOUD_AZURE], FIELD_SWITCH),
+	  .setting = "credentials.azure.enabled" },
+	{ WISH("azure_subscription", clouds.azure_subscription, FIELD_TEXT),
+	  .setting = "credentials.azure.subscription" },
+	{ WISH("azure_tenant", clouds.azure_tenant, FIELD_TEXT),
+	  .setting = "credentials.azure.tenant" },
 
 	{ FIELD(timeout_ms, FIELD_NUMBER), .setting = "limits.timeout" },
 	{ FIELD(grace_ms, FIELD_NUMBER), .setting = "session.grace" },

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/settings/settings.h"
+#include "sessions/credentials/wishes.h"
 
 /* Strings may be NULL. */
 struct request {
@@ -42,6 +43,8 @@ struct request {
 	struct strlist network_allow, network_deny, allow_internal, tcp_maps, publish;
 	char *dns_range;
 	bool ask;
+
+	struct wishes wishes;
 
 	int64_t timeout_ms; /* 0 is none */
 	int64_t grace_ms;

@@ -43,6 +43,7 @@ static int attach_run(const struct args *args, struct error *err)
 	json_put_int(request, "cols", cols);
 	json_put_int(request, "rows", rows);
 	json_put_bool(request, "view", options.view);
+	json_put_text(request, "ssh_agent", getenv("SSH_AUTH_SOCK"));
 
 	auto_json cJSON *reply = client_call(sock, request, CLIENT_PATIENCE_MS, err);
 

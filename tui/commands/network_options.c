@@ -41,6 +41,9 @@ const struct flag network_flags[] = {
 	  .repeats = true,
 	  .field = "publish",
 	  .help = "Bring a port of the session to the host's loopback" },
+	{ .name = "no-websockets",
+	  .field = "no_websockets",
+	  .help = "Inspect the allowed web hosts, and refuse upgrades" },
 	{ .name = "ask",
 	  .field = "ask",
 	  .help = "Hold a connection to an unlisted host for 30s, for 'net allow' or 'net deny'" },
@@ -48,7 +51,8 @@ const struct flag network_flags[] = {
 };
 
 /* These mean nothing without a gateway. */
-static const char *const gateway_flags[] = { "network-allow", "allow-internal", "tcp-map", "ask" };
+static const char *const gateway_flags[] = { "network-allow", "allow-internal", "tcp-map", "ask",
+					     "secret" };
 
 static int refuse_in_mode(const char *flag, const char *mode, struct error *err)
 {

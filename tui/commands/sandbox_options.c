@@ -9,6 +9,7 @@
 #include "sessions/launch/environment.h"
 #include "sessions/launch/settle.h"
 #include "tui/commands/confirm.h"
+#include "tui/commands/credential_options.h"
 #include "tui/commands/network_options.h"
 
 static const struct flag file_flags[] = {
@@ -118,6 +119,7 @@ const struct flag_group sandbox_groups[] = {
 	{ "Volumes", volume_flags },
 	{ "Environment", environment_flags },
 	{ "Network", network_flags },
+	{ "Credentials", credential_flags },
 	{ "Limits", limit_flags },
 	{ "Checking", checking_flags },
 	{ 0 },

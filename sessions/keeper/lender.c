@@ -1,0 +1,95 @@
+/*
+ * lender.c - join the vault and the ssh relay to the keeper.
+ *
+ * The relay's socket is mounted into the sandbox, so it is made before the sandbox is.
+ */
+#include "sessions/keeper/lender.h"
+
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "sessions/credentials/ssh_relay.h"
+#include "sessions/credentials/vault.h"
+#include "sessions/keeper/network.h"
+#include "sessions/launch/lending.h"
+
+struct lender {
+	struct strlist writable;
+	struct vault *vault;
+	struct ssh_relay *relay; /* or NULL */
+};
+
+static void on_secret(void *owner, const cJSON *answer)
+{
+	network_tell_secret(owner, answer);
+}
+
+static void on_expiry(void *owner, const char *text)
+{
+	keeper_raise(owner, ATTENTION_AGENT, text);
+}
+
+/* Through the descriptor, so that a long path is no limit. */
+static int listen_in(int dir, struct error *err)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	auto_fd int sock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" LENDING_SSH_SOCKET,
+		 dir);
+	unlinkat(dir, LENDING_SSH_SOCKET, 0);
+	if (sock < 0 || bind(sock, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    listen(sock, SOMAXCONN) < 0)
+		return fail(err, errno, "create the socket for ssh-agent");
+	return take_fd(&sock);
+}
+
+int lender_prepare(struct keeper *keeper, struct error *err)
+{
+	static const struct vault_events events = { on_secret, on_expiry };
+	const struct policy *policy = &keeper->launch->policy;
+	struct lender *lender = keeper->lender = xcalloc(1, sizeof(*lender));
+
+	policy_writable(policy, &lender->writable);
+	lender->vault =
+		vault_new(keeper->loop, &policy->grants, &lender->writable, &events, keeper);
+	if (!policy->grants.ssh_agent)
+		return 0;
+
+	int listener = listen_in(keeper->launch->session.dir, err);
+
+	if (listener < 0)
+		return -1;
+	lender->relay = ssh_relay_new(keeper->loop, listener, policy->grants.ssh_agent);
+	return 0;
+}
+
+void lender_end(struct keeper *keeper)
+{
+	auto_free struct lender *lender = take_ptr(&keeper->lender);
+
+	if (!lender)
+		return;
+	if (lender->relay)
+		unlinkat(keeper->launch->session.dir, LENDING_SSH_SOCKET, 0);
+	ssh_relay_free(lender->relay);
+	vault_free(lender->vault);
+	strlist_done(&lender->writable);
+}
+
+void lender_follow_agent(struct keeper *keeper, const char *path)
+{
+	if (keeper->lender && keeper->lender->relay && path && *path == '/')
+		ssh_relay_switch(keeper->lender->relay, path);
+}
+
+cJSON *lender_web_setup(const struct keeper *keeper)
+{
+	return vault_web_setup(keeper->lender->vault);
+}
+
+void lender_ask_secret(struct keeper *keeper, const cJSON *question)
+{
+	vault_ask(keeper->lender->vault, json_text(question, "name"));
+}

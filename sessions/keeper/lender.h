@@ -1,0 +1,14 @@
+/* lender.h - the part of a keeper that serves the session's grants. */
+#pragma once
+
+#include "sessions/keeper/keeper.h"
+
+int lender_prepare(struct keeper *keeper, struct error *err);
+void lender_end(struct keeper *keeper);
+
+/* Someone has attached from a login whose ssh-agent is at `path`, which may be NULL. */
+void lender_follow_agent(struct keeper *keeper, const char *path);
+
+/* For the gateway: the "web" member of WIRE_SETUP, or NULL; and the answer to WIRE_ASK_SECRET. */
+cJSON *lender_web_setup(const struct keeper *keeper);
+void lender_ask_secret(struct keeper *keeper, const cJSON *question);

@@ -1,0 +1,74 @@
+/* lending.c - the variables and the two files through which a session reaches its grants. */
+#include "sessions/launch/lending.h"
+
+#include <unistd.h>
+
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "sessions/launch/environment.h"
+
+/* The request's own variables come on top of ours, so one would replace its placeholder. */
+static int check_clash(const struct policy *policy, struct error *err)
+{
+	const struct grants *grants = &policy->grants;
+
+	for (size_t i = 0; i < grants->secrets.count; i++) {
+		const char *name = grants->secrets.items[i].name;
+
+		if (text_equal(name, grants->github) || !strlist_get(&policy->request->env, name))
+			continue;
+		fail_usage(err, "%s is given twice: as a secret, and as a variable", name);
+		return fail_hint(err,
+				 "a variable shows the session its value; give only the secret");
+	}
+	return 0;
+}
+
+static void mount_own_file(struct policy *policy, const char *path, const char *guest)
+{
+	auto_free char *real = trail_foresee(path);
+
+	policy_mount(policy, MOUNT_TOOL, real, guest, false);
+}
+
+int lending_plan(struct policy *policy, struct error *err)
+{
+	struct grants *grants = &policy->grants;
+
+	if (grants_plan(grants, &policy->request->wishes, &policy->access, err) < 0)
+		return -1;
+	environment_merge(&policy->env, &grants->env);
+	if (grants->bundle)
+		mount_own_file(policy, grants->bundle, GRANTS_BUNDLE);
+	if (grants->system_bundle && policy_has(policy, grants->system_bundle))
+		mount_own_file(policy, grants->bundle, grants->system_bundle);
+	return check_clash(policy, err);
+}
+
+void lending_name(struct policy *policy)
+{
+	if (!policy->grants.ssh_agent)
+		return;
+
+	auto_free char *sub = xasprintf("sessions/%s/" LENDING_SSH_SOCKET, policy->name);
+	auto_free char *path = storage_path(STORAGE_STATE, sub);
+
+	mount_own_file(policy, path, GRANTS_SSH_SOCKET);
+}
+
+int lending_fetch(struct policy *policy, struct error *err)
+{
+	auto_strlist struct strlist writable = { 0 };
+
+	policy_writable(policy, &writable);
+	if (grants_fetch(&policy->grants, &policy->request->wishes, &writable, err) < 0)
+		return -1;
+	environment_merge(&policy->env, &policy->grants.env);
+
+	auto_free char *summary = grants_summary(&policy->grants);
+
+	if (*summary && isatty(STDERR_FILENO))
+		report_notice("this session can use: %s", summary);
+	return 0;
+}

@@ -1,0 +1,32 @@
+/* credential_options.c - the credentials' flags. sessions/credentials/ gives them meaning. */
+#include "tui/commands/credential_options.h"
+
+const struct flag credential_flags[] = {
+	{ .name = "secret",
+	  .value = ARG_TEXT,
+	  .label = "NAME@HOST[,HOST]",
+	  .repeats = true,
+	  .field = "secrets",
+	  .help = "Let those hosts get your $NAME, while the session sees a placeholder" },
+	{ .name = "aws", .field = "aws", .help = "Pass a short-lived AWS token" },
+	{ .name = "gcp", .field = "gcp", .help = "Pass a short-lived Google Cloud token" },
+	{ .name = "azure", .field = "azure", .help = "Pass a short-lived Azure token" },
+	{ .name = "all-clouds",
+	  .excludes = "aws gcp azure",
+	  .field = "all_clouds",
+	  .help = "Pass all three" },
+	{ .name = "github",
+	  .excludes = "no-github",
+	  .field = "github",
+	  .help = "Lend your GitHub login, as a secret" },
+	{ .name = "no-github", .field = "no_github", .help = "Do not lend your GitHub login" },
+	{ .name = "ssh-agent",
+	  .excludes = "no-ssh-agent",
+	  .field = "ssh_agent",
+	  .help = "Let the session sign with your ssh-agent" },
+	{ .name = "no-ssh-agent", .field = "no_ssh_agent", .help = "Do not lend your ssh-agent" },
+	{ .name = "strict-credentials",
+	  .field = "strict_credentials",
+	  .help = "Fail to start if a credential cannot be had" },
+	{ 0 },
+};

@@ -18,6 +18,8 @@
 #define LOOPBACK_INDEX 1
 #define TABLE "agenttop"
 #define CHAIN "output"
+/* A datagram sent here is refused at once, where it would otherwise vanish. */
+#define CLOSED_PORT 1
 #define NAT_PRIORITY (-100)
 /* SO_ORIGINAL_DST and IP6T_SO_ORIGINAL_DST, whose headers clash with libc's. */
 #define ORIGINAL_DESTINATION 80
@@ -169,19 +171,19 @@ static void add_expression(struct netlink *batch, const struct expression *expre
 	netlink_unnest(batch, element);
 }
 
-/* In nft's words: meta l4proto tcp ip daddr != 127.0.0.0/8 redirect to :53 */
-static void add_rule(struct netlink *batch, const struct version *version)
+/* For TCP, in nft's words: meta l4proto tcp ip daddr != 127.0.0.0/8 redirect to :53 */
+static void add_rule(struct netlink *batch, const struct version *version, uint8_t protocol,
+		     uint16_t to)
 {
-	const uint8_t tcp = IPPROTO_TCP;
-	const uint16_t port = htons(TRAP_PORT);
+	const uint16_t port = htons(to);
 	const struct expression steps[] = {
 		{ "meta", .numbers = { { NFTA_META_KEY, NFT_META_L4PROTO },
 				       { NFTA_META_DREG, NFT_REG_1 } } },
 		{ "cmp",
 		  { { NFTA_CMP_SREG, NFT_REG_1 }, { NFTA_CMP_OP, NFT_CMP_EQ } },
 		  NFTA_CMP_DATA,
-		  &tcp,
-		  sizeof(tcp) },
+		  &protocol,
+		  sizeof(protocol) },
 		{ "payload", .numbers = { { NFTA_PAYLOAD_DREG, NFT_REG_1 },
 					  { NFTA_PAYLOAD_BASE, NFT_PAYLOAD_NETWORK_HEADER },
 					  { NFTA_PAYLOAD_OFFSET, version->destination_offset },
@@ -216,7 +218,8 @@ static int redirect(int sock, const struct version *version)
 
 	mark_batch(&batch, NFNL_MSG_BATCH_BEGIN);
 	add_chain(&batch, version->family);
-	add_rule(&batch, version);
+	add_rule(&batch, version, IPPROTO_TCP, TRAP_PORT);
+	add_rule(&batch, version, IPPROTO_UDP, CLOSED_PORT);
 	mark_batch(&batch, NFNL_MSG_BATCH_END);
 	return netlink_commit(sock, &batch);
 }

@@ -17,7 +17,7 @@
 #define THREAD_STACK_SIZE (512 << 10)
 #define RECENT_SLOTS 64
 /* libc does not tell a record's lifetime, so an answer serves only a burst of connections. */
-#define ANSWER_LIFE_S 5.0
+#define ANSWER_LIFE_S 2.0
 #define FAILURE_LIFE_S 60.0
 
 struct job {

@@ -103,6 +103,15 @@ static ssize_t drain(struct flow *flow)
 	return n;
 }
 
+/* The receiver has gone, but what it sent before that is still owed to the other side. */
+static void abandon(struct flow *flow)
+{
+	return_pipe(flow);
+	buffer_done(&flow->preface);
+	flow->piped = 0;
+	flow->ended = true;
+}
+
 /* Adds what it delivers to `moved`. Returns false if the connection is broken. */
 static bool pump(struct flow *flow, size_t *moved)
 {
@@ -116,8 +125,11 @@ static bool pump(struct flow *flow, size_t *moved)
 
 		ssize_t n = drain(flow);
 
-		if (n < 0)
-			return errno == EAGAIN;
+		if (n < 0) {
+			if (errno != EAGAIN)
+				abandon(flow);
+			break;
+		}
 		*moved += n;
 		if (is_behind(flow))
 			break;

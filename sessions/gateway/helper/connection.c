@@ -309,7 +309,8 @@ static void on_no_hello(struct ev_loop *loop, ev_timer *timer, int revents)
 static void admit(struct connection *c, const struct grant *grant)
 {
 	c->grant = *grant;
-	if (grant->asked.port != TLS_PORT || grant->is_map || grant->unchecked || is_for_web(c)) {
+	c->grant.unchecked &= !web_wants(c->gateway->web, grant->asked.pattern, TLS_PORT);
+	if (grant->asked.port != TLS_PORT || grant->is_map || c->grant.unchecked || is_for_web(c)) {
 		resolve(c);
 		return;
 	}

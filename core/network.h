@@ -3,7 +3,7 @@
  *
  * The keeper's requests (see control.h):
  *
- *   net-list     {}                       replies {connections, ports, published}
+ *   net-list     {}                       replies as `network_report` does
  *   net-allow    {rule, once, internal}
  *   net-deny     {rule}
  *   net-publish  {ports}                  "[HOSTPORT:]PORT"; replies {host_port, port}
@@ -40,6 +40,8 @@ struct network_decision {
  *                `barred` ones were allowed but failed a check: of their address, if `internal`.
  *   ports        the numbers of the TCP ports that are listened on inside
  *   published    {host_port, port}
+ *
+ * While it runs, `rules` is the policy's "network" object as it stands now.
  */
 cJSON *network_report(const struct session *session, struct error *err);
 

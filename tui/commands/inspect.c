@@ -37,9 +37,10 @@ static cJSON *describe_logs(const struct session *session)
 }
 
 /* So is one whose keeper does not answer. */
-static void put_ports(cJSON *json, const struct session *session)
+static void put_network(cJSON *json, const struct session *session)
 {
 	static const char *const keys[] = { "ports", "published" };
+	static const char *const live[] = { "allow_hosts", "allow_internal", "deny_hosts" };
 	struct error ignored;
 	auto_json cJSON *report = network_report(session, &ignored);
 
@@ -47,6 +48,16 @@ static void put_ports(cJSON *json, const struct session *session)
 		cJSON *list = cJSON_DetachItemFromObjectCaseSensitive(report, keys[i]);
 
 		json_put(json, keys[i], list ? list : cJSON_CreateArray());
+	}
+
+	const cJSON *policy = json_get(json_get(json, "policy"), "agent_sandbox_policy");
+	cJSON *network = json_get(policy, "network");
+
+	for (size_t i = 0; network && i < ARRAY_LEN(live); i++) {
+		const cJSON *rules = json_get(json_get(report, "rules"), live[i]);
+
+		if (rules)
+			json_put(network, live[i], cJSON_Duplicate(rules, true));
 	}
 }
 
@@ -60,9 +71,9 @@ static int inspect_run(const struct args *args, struct error *err)
 	auto_json cJSON *json = record_json(&session.record);
 
 	json_put_text(json, "state_source", session.record.state_source);
-	put_ports(json, &session);
 	json_put(json, "logs", describe_logs(&session));
 	json_put(json, "policy", load_policy(&session));
+	put_network(json, &session);
 	json_print(json, true);
 	return 0;
 }

@@ -30,8 +30,10 @@ static void write_value(struct buffer *out, const struct setting *row)
 	}
 
 	auto_json cJSON *bare = cJSON_ParseWithOpts(row->preset, NULL, true);
+	auto_json cJSON *string = cJSON_CreateString(row->preset);
+	auto_free char *quoted = json_pack(string);
 
-	buffer_printf(out, bare ? "%s" : "\"%s\"", row->preset);
+	buffer_add_text(out, bare ? row->preset : quoted);
 }
 
 static void write_row(struct buffer *out, const struct setting *row)

@@ -37,7 +37,8 @@ last_used() { touch -d "$2" "$(dirname "$(cache_field "$1" path)")"; }
 	rm -r node_modules
 	once --network none -- "${NPM_CI[@]}"
 	assert_equal "$(<node_modules/slow/index.js)" "module.exports = 'slow works'"
-	refute once --network none --cache-fresh -- "${NPM_CI[@]}"
+	run -1 once --network none --cache-fresh -- "${NPM_CI[@]}"
+	assert_output_has ECONNREFUSED
 }
 
 @test "pip install works offline in a second session" {
@@ -45,7 +46,8 @@ last_used() { touch -d "$2" "$(dirname "$(cache_field "$1" path)")"; }
 	once --network host -- "${PIP_INSTALL[@]}" first
 	once --network none -- "${PIP_INSTALL[@]}" second
 	assert_equal "$(python3 second/slow.py)" "slow works"
-	refute once --network none --no-cache -- "${PIP_INSTALL[@]}" third
+	run -1 once --network none --no-cache -- "${PIP_INSTALL[@]}" third
+	assert_output_has "Connection refused"
 }
 
 @test "each ecosystem of a project gets a writable cache and its variables" {
@@ -56,6 +58,9 @@ last_used() { touch -d "$2" "$(dirname "$(cache_field "$1" path)")"; }
 			[[ $dir == /cache/* ]]; mkdir -p "$dir"; touch "$dir/x"
 		done'
 	kinds_are "cargo go npm pnpm poetry uv yarn"
+	agenttop config set sandbox.env.GOCACHE /weakest
+	assert_equal "$(once -- printenv GOCACHE)" /cache/go/build
+	agenttop config unset sandbox.env.GOCACHE
 	assert_equal "$(once -e GOCACHE=/mine -- printenv GOCACHE)" /mine
 	refute once --no-cache -- printenv GOCACHE
 	run -2 once --no-cache --cache-fresh -- true
@@ -189,7 +194,7 @@ sessions_are() { assert_equal "$(agenttop list -a -f plain | sort | xargs)" "$1"
 	ended unapplied 800 '.extra.unapplied = true'
 	agenttop cache gc
 	echo '{ broken' >~/broken.json
-	refute agenttop -c ~/broken.json cache gc
+	run -1 agenttop -c ~/broken.json cache gc
 	sessions_are "old recent running unapplied"
 
 	agenttop config set session.auto_cleanup_hours 1

@@ -30,7 +30,7 @@ data_of() { agenttop events "$1" | jq -rc "select(.event == \"$2\").data | $3"; 
 	run -3 agenttop start three
 	run -124 agenttop run -n late --timeout 50ms -- sleep infinity
 	run -127 agenttop run -n absent -- no-such-program
-	assert_equal "$(kinds three)" "created started ended started ended"
+	assert_equal "$(kinds three)" "created started ended restarted started ended"
 	assert_equal "$(data_of three ended .exit_code | xargs)" "3 3"
 	assert_equal "$(data_of late ended .reason)" timeout
 	assert_equal "$(data_of absent ended .status)" failed

@@ -105,9 +105,9 @@ policy() { agenttop run --dry-run --policy-out "$TEST_DIR/policy" "$@" -- true >
 	agenttop run -d -n up -- sh -c 'echo hello; sleep infinity'
 	mkdir -p ~/.config/agenttop
 	echo '{ broken' | tee .agenttop.json >~/.config/agenttop/config.json
-	run once -- touch ran
+	run -125 once -- touch ran
 	assert_output_has "config.json:1: expected a key"
-	[[ $status != 0 && ! -e ran ]]
+	[[ ! -e ran ]]
 	assert_equal "$(agenttop list -f plain)" up
 	wait_for_log up hello
 	agenttop exec up -- true

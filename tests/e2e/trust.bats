@@ -17,20 +17,20 @@ policy() { agenttop run --dry-run --policy-out "$TEST_DIR/policy" "$@" -- true >
 		{ "sandbox": { "volumes": ["~/.ssh:/keys", "~/papers:/papers"], "hide": [] },
 		  "network": { "mode": "host" }, "general": { "audit_log": false } }
 	END
-	probe='cat /keys/id_test /papers/draft 2>/dev/null; readlink /proc/self/ns/net'
+	probe='cat .env /keys/id_test /papers/draft 2>/dev/null; readlink /proc/self/ns/net'
 
 	run -0 --separate-stderr agenttop run -n wary --allow-sensitive -- sh -c "$probe"
 	assert_contains "$stderr" "agenttop trust add $PROJECT"
 	refute_output_has decoy
 	refute_output_has "$(readlink /proc/self/ns/net)"
 	prints '"started"' agenttop events wary
-	assert_json "$(agenttop config get sandbox.hide)" '.[0]' "$PROJECT/.env"
 
 	agenttop trust add
 	run -0 agenttop run -n trusting --allow-sensitive -- sh -c "$probe"
 	assert_output $'decoy\ndecoy\n'"$(readlink /proc/self/ns/net)"
 	assert_equal "$(agenttop events trusting)" ""
-	assert_json "$(agenttop config get sandbox.hide)" '.[0]' "$PROJECT/.env"
+	agenttop config unset sandbox.hide
+	assert_equal "$(agenttop run --rm --allow-sensitive -- cat .env)" decoy
 }
 
 @test "what only tightens applies untrusted, and harmless keys need no trust" {
@@ -48,6 +48,9 @@ policy() { agenttop run --dry-run --policy-out "$TEST_DIR/policy" "$@" -- true >
 		assert_json "$output" '[.network.mode, .limits.timeout, .session.grace]' '["none",100,5]'
 		assert_json "$output" '.sandbox | .protect + .hide | join(" ")' "$PROJECT/p $PROJECT/h"
 	done
+	echo secret | tee h >p
+	run -0 --separate-stderr agenttop run --rm -- sh -c 'cat h; echo changed >p; cat p'
+	assert_output secret
 	assert_json "$(policy)" .agent_sandbox_policy.network.mode none
 	assert_json "$(policy --no-local)" .agent_sandbox_policy.network.mode filtered
 }

@@ -74,12 +74,8 @@ packages() { PATH=$PWD/bin PACKAGE_LIST=list "$SOURCE_DIR/.ci/packages" "$@"; }
 
 	"${make[@]}" install
 	run -0 'a root/opt/at/bin/agenttop' --version
-	if [[ -d $SOURCE_DIR/build/libexec ]]; then
-		diff -r "$SOURCE_DIR/build/libexec" 'a root/opt/at/libexec'
-	fi
-	if [[ -d $SOURCE_DIR/man ]]; then
-		cmp "$SOURCE_DIR/man/agenttop.1" 'a root/opt/at/share/man/man1/agenttop.1'
-	fi
+	diff -r "$SOURCE_DIR/build/libexec" 'a root/opt/at/libexec'
+	cmp "$SOURCE_DIR/man/agenttop.1" 'a root/opt/at/share/man/man1/agenttop.1'
 	"${make[@]}" uninstall
 	assert_equal "$(find 'a root' -type f)" ''
 }

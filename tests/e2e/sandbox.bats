@@ -58,11 +58,10 @@ home_volume() {
 }
 
 @test "agenttop's own executable is read-only in a project that holds it" {
-	cp -r "$SOURCE_DIR/build/bin" .
-	[[ ! -d $SOURCE_DIR/build/libexec ]] || cp -r "$SOURCE_DIR/build/libexec" .
+	cp -r "$SOURCE_DIR"/build/{bin,libexec} .
 	only_outside 'touch bin/agenttop' bin/agenttop run --
 	only_outside 'mv bin moved && mv moved bin' bin/agenttop run --
-	[[ ! -d libexec ]] || only_outside 'touch libexec/agenttop/*' bin/agenttop run --
+	only_outside 'touch libexec/agenttop/*' bin/agenttop run --
 }
 
 @test "paths that the host executes are read-only, and nothing is created to mount over" {

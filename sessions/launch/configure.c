@@ -3,6 +3,7 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "sessions/gateway/access.h"
 #include "sessions/launch/environment.h"
 #include "sessions/launch/seed.h"
 #include "sessions/launch/settle.h"
@@ -31,7 +32,7 @@ int configure_vet(const char *key, const char *text, struct error *err)
 	for (size_t i = 0; i < ARRAY_LEN(checks); i++)
 		if (text_equal(checks[i].key, key))
 			return checks[i].check(text, err);
-	return 0;
+	return access_vet(key, text, err);
 }
 
 /*

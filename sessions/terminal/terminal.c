@@ -47,7 +47,8 @@ void terminal_typed(struct terminal *term)
 
 void terminal_settle(struct terminal *term)
 {
-	reprint_end(term);
+	if (term->reprint.active)
+		reprint_end(term);
 }
 
 struct terminal_shape terminal_shape(const struct terminal *term)

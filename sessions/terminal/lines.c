@@ -65,6 +65,17 @@ void lines_format(const struct terminal *term, const struct row *row, int from, 
 	buffer_commit(out, at - start);
 }
 
+/* Spaces count when they show, as in a coloured box: history is painted from the log. */
+static int visible_len(const struct row *row)
+{
+	int len = row_written_len(row);
+
+	while (len && row_glyph(row, len - 1) <= ' ' &&
+	       !(row->styles[len - 1] & (STYLE_BG | STYLE_REVERSE | STYLE_UNDERLINE)))
+		len--;
+	return len;
+}
+
 static void add_row(const struct terminal *term, const struct row *row, bool ends,
 		    int64_t *stamped_ms, struct buffer *out)
 {
@@ -74,7 +85,7 @@ static void add_row(const struct terminal *term, const struct row *row, bool end
 		transcript_stamp(out, row->written_ms);
 		*stamped_ms = row->written_ms;
 	}
-	lines_format(term, row, row->logged, ends ? row_text_len(row) : row_written_len(row), true,
+	lines_format(term, row, row->logged, ends ? visible_len(row) : row_written_len(row), true,
 		     out);
 	if (ends)
 		buffer_add_byte(out, '\n');

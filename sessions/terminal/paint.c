@@ -139,7 +139,8 @@ static void paint_history(struct brush *brush, struct terminal *term)
 	for (int y = 0; y < roll.count; y++) {
 		const struct row *row = &roll.rows[y];
 
-		paint_cells(brush, row, 0, row->used);
+		paint_cells(brush, row, 0,
+			    MIN(row->used, MAX(row_text_len(row), brush->canvas->cols)));
 		use_pen(brush, 0, 0, "");
 		buffer_add_text(brush->out, "\r\n");
 	}

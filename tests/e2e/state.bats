@@ -109,3 +109,29 @@ input_is() { assert_equal "$(cat -v input)" "$1"; }
 	head -c 1000000 /dev/urandom | tee sent | agenttop send s -
 	wait_until cmp -i 0:11 sent input
 }
+
+@test "the notify command gets each new item as data, from /, and is rationed" {
+	agenttop config set ui.notify_command \
+		"echo \"\$PWD \$AGENTTOP_SESSION \$2 \$AGENTTOP_ATTENTION_TEXT\" >>$HOME/told"
+	puppet
+	report "blocked:msg=$(printf '$(touch ~/ran)"' | base64)"
+	wait_until prints '/ s agent blocked: $(touch ~/ran)"' cat ~/told
+	started=$SECONDS
+	for i in {1..12}; do
+		report "error:msg=$(printf '%s' "$i" | base64)"
+		wait_until session_is s '.attention[0].text' "error: $i"
+	done
+	(($(wc -l <~/told) <= 6 + (SECONDS - started) / 5))
+	refute test -e ~/ran
+	agenttop run -d -n short -- false
+	wait_until prints '/ short exit' cat ~/told
+}
+
+@test "only a trusted project sets the notify command" {
+	echo "{\"ui\": {\"notify_command\": \"touch $HOME/\$1\"}}" >.agenttop.json
+	agenttop run -d -n untrusted -- false
+	wait_until session_is untrusted .status exited
+	agenttop run -d -n trusted --trust-local -- false
+	wait_until test -e ~/trusted
+	refute test -e ~/untrusted
+}

@@ -129,6 +129,7 @@ static void generate_prose(unsigned seed, struct buffer *out)
 		"\U0001f600",
 		"\033[31mred\033[m",
 		"0123456789012345",
+		"\033[41m   \033[m",
 		"\033[1;44m!\033[m",
 		".\r\n",
 		".\r\n\r\n",

@@ -236,6 +236,11 @@ const struct setting setting_table[] = {
 	  .reach = REACH_NONE,
 	  .help = "'cache gc' removes the longest unused until this much is left; 0 is no limit" },
 
+	{ .key = "ui.notify_command",
+	  .example = "\"notify-send -- \\\"$1\\\" \\\"$3\\\"\"",
+	  .help = "A shell command to run on the host for each new attention item, with the "
+		  "session, the kind and the text as $1, $2 and $3" },
+
 	{ 0 },
 };
 

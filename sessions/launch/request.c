@@ -105,7 +105,7 @@ static const struct field fields[] = {
 	{ FIELD(timeout_ms, FIELD_NUMBER), .setting = "limits.timeout" },
 	{ FIELD(grace_ms, FIELD_NUMBER), .setting = "session.grace" },
 	{ FIELD(log_size, FIELD_NUMBER), .setting = "session.log_size" },
-	{ FIELD(notify_command, FIELD_TEXT) },
+	{ FIELD(notify_command, FIELD_TEXT), .setting = "ui.notify_command" },
 	{ FIELD(allow_userns, FIELD_SWITCH), .setting = "sandbox.allow_userns" },
 	{ FIELD(no_audit, FIELD_SWITCH), .setting = "general.audit_log", .negates = true },
 };

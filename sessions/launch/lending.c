@@ -8,7 +8,16 @@
 #include "core/base/trail.h"
 #include "sessions/launch/environment.h"
 
-/* The request's own variables come on top of ours, so one would replace its placeholder. */
+/* A flag's variable would replace the placeholder; a setting's would put the value on disk. */
+static bool clashes(const struct request *request, const char *name)
+{
+	const char *from_settings = strlist_get(&request->settings_env, name);
+
+	return strlist_get(&request->env, name) ||
+	       (from_settings && text_equal(from_settings, getenv(name)) &&
+		!environment_is_secret(name));
+}
+
 static int check_clash(const struct policy *policy, struct error *err)
 {
 	const struct grants *grants = &policy->grants;
@@ -16,7 +25,7 @@ static int check_clash(const struct policy *policy, struct error *err)
 	for (size_t i = 0; i < grants->secrets.count; i++) {
 		const char *name = grants->secrets.items[i].name;
 
-		if (text_equal(name, grants->github) || !strlist_get(&policy->request->env, name))
+		if (text_equal(name, grants->github) || !clashes(policy->request, name))
 			continue;
 		fail_usage(err, "%s is given twice: as a secret, and as a variable", name);
 		return fail_hint(err,
@@ -43,6 +52,9 @@ int lending_plan(struct policy *policy, struct error *err)
 		mount_own_file(policy, grants->bundle, GRANTS_BUNDLE);
 	if (grants->system_bundle && policy_has(policy, grants->system_bundle))
 		mount_own_file(policy, grants->bundle, grants->system_bundle);
+	/* The gateway reads it later, and a session must not choose whom it trusts. */
+	if (grants->roots && policy_can_write(policy, grants->roots))
+		policy_guard(policy, GUARD_PROTECT, grants->roots);
 	return check_clash(policy, err);
 }
 

@@ -202,7 +202,7 @@ static enum judgement judge(struct ledger *ledger, const struct row *row, struct
 /* A host is held once: its other ports share the first one's deadline. */
 static void start_holding(struct ledger *ledger, struct row *row)
 {
-	int64_t now = units_steady_ms(), until = now + LEDGER_HOLD_MS;
+	int64_t now = units_steady_ms(), until = now + ledger->setup.hold_ms;
 	size_t held = 0;
 
 	for (struct row *other = ledger->rows; other != ledger->rows + ledger->count; other++) {

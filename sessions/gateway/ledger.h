@@ -6,7 +6,6 @@
 #include "sessions/gateway/access.h"
 #include "sessions/gateway/wire.h"
 
-#define LEDGER_HOLD_MS 30000
 /* Hosts and ports that are pending at once. Further ones are refused. */
 #define LEDGER_PENDING_MAX 32
 
@@ -19,6 +18,7 @@ struct ledger_setup {
 	const struct access *access;
 	const struct strlist *writable; /* as in host.h */
 	const struct tally *tallies;    /* WIRE_ROWS of them */
+	int64_t hold_ms;                /* how long a host is pending */
 	void (*tell_gateway)(void *owner, enum wire_type type, const cJSON *json);
 	void (*set_attention)(void *owner, const char *text, bool raised);
 	void *owner;

@@ -15,6 +15,7 @@
 #include "sessions/keeper/job.h"
 #include "sessions/keeper/lender.h"
 
+#define HOLD_MS 30000
 #define NAMED_REFUSALS_MAX 8
 
 struct network {
@@ -68,6 +69,7 @@ static void open_ledger(struct keeper *keeper)
 		.access = access_of(keeper),
 		.writable = &network->writable,
 		.tallies = warden_tallies(network->warden),
+		.hold_ms = HOLD_MS,
 		.tell_gateway = tell_gateway,
 		.set_attention = set_attention,
 		.owner = keeper,

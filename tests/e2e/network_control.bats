@@ -1,0 +1,168 @@
+# Choosing a session's network, and changing it while it runs.
+
+load network
+
+network_of() { agenttop run --dry-run --policy-out policy.json "$@" -- true >/dev/null && jq .agent_sandbox_policy.network policy.json; }
+
+@test "settings add to the preset, and --network-allow replaces both" {
+	user_settings <<<'{"network": {"allow": ["Mine.test"], "deny": ["no.test"], "tcp_map": ["db=h:1"]}}'
+	assert_json "$(network_of)" '[.mode, .default_deny, .dns, (.allow_hosts | contains(["github.com:22", "mine.test"]))]' \
+		'["filtered",true,"synthetic",true]'
+	assert_json "$(network_of --network-allow a.test,b.test:22)" '[.allow_hosts, .deny_hosts, .tcp_maps]' \
+		'[["a.test","b.test:22"],["no.test"],["db=h:1"]]'
+	assert_json "$(network_of --allow-host a.test --network-preset registries)" \
+		'.allow_hosts | map(select(test("^(a.test|pypi.org|github.com|mine.test)$")))' '["pypi.org","a.test"]'
+	assert_json "$(network_of --network none)" '[.allow_hosts, .tcp_maps]' '[[],[]]'
+
+	user_settings <<<'{"network": {"mode": "host"}}'
+	assert_json "$(network_of --network-allow a.test)" .mode filtered
+}
+
+@test "bad network options and settings are refused with the remedy" {
+	run -2 agenttop run --network-allow https://a.test/x -- true
+	assert_output_has 'type a.test instead'
+	run -2 agenttop run --network none --network-allow a.test -- true
+	run -2 agenttop run --network host --tcp-map a=b:1 -- true
+	run -2 agenttop run --tcp-map a -- true
+	run -2 agenttop run --publish 80:1 --publish 80:2 -- true
+	run -2 agenttop net allow s h:0
+	user_settings <<<$'{"network": {\n"allow": ["h:abc"]}}'
+	run ! agenttop run -- true
+	assert_output_has 'config.json:2'
+}
+
+@test "allow and deny work at once, and a deny cuts open connections" {
+	start --network-allow good.test
+	run -1 inside ./echo-static visit echo.test 7
+	agenttop net allow s 'ECHO.test:7'
+	session_is s '[.attention, .policy.agent_sandbox_policy.network.allow_hosts]' '[[],["good.test","echo.test:7"]]'
+	inside bash -c 'exec 5<>/dev/tcp/echo.test/7; echo open >&5; cat <&5' >held 2>&1 3>&- &
+	wait_until grep -q open held
+	agenttop net deny s '*.test:7'
+	wait_until grep -q 'reset by peer' held
+	run -1 inside ./echo-static visit echo.test 7
+	session_is s .attention '[]'
+
+	run -1 agenttop net allow s echo.test:7
+	assert_output_has '*.test:7'
+	agenttop net allow s '*.test:7' 203.0.113.20:7
+	inside ./echo-static visit echo.test 7
+	agenttop net deny s 203.0.113.20:7
+	run -1 inside ./echo-static visit echo.test 7
+}
+
+@test "an address can be allowed before the session has used the network" {
+	start --network-allow good.test
+	agenttop net allow s 203.0.113.20:7
+	inside ./echo-static visit 203.0.113.20 7
+}
+
+@test "--save keeps a rule for this project alone, in the user's settings" {
+	start --network-preset none
+	agenttop net allow s echo.test:7 --save
+	agenttop net deny s good.test --save
+	[[ ! -e .agenttop.json ]]
+	sandboxed -- ./echo-static visit echo.test 7
+	run -35 sandboxed --network bridge -- curl -s https://good.test/
+	mkdir ../elsewhere
+	assert_json "$(network_of -p ../elsewhere)" '[(.allow_hosts | index("echo.test:7")), .deny_hosts]' '[null,[]]'
+}
+
+@test "--ask holds a connection, and the answer decides that same request" {
+	start --ask --network-preset none
+	inside curl -sSf https://good.test/ 3>&- &
+	wait_until row_is good.test .verdict pending
+	wait_until session_is s '.attention[0].text' good.test:443
+	agenttop net allow s good.test --once
+	wait $!
+
+	inside curl -s http://good.test/ >answer 3>&- &
+	wait_until row_is good.test .verdict pending
+	agenttop net deny s good.test
+	wait $!
+	assert_contains "$(<answer)" 'a rule denies it'
+
+	inside ./echo-static crowd echo.test 7 3 3>&- &
+	wait_until row_is echo.test '[.verdict, .count]' '["pending",3]'
+	agenttop net allow s echo.test:7
+	wait $!
+	wait_until session_is s .attention '[]'
+}
+
+@test "a dashboard's lock makes connections pend, up to a limit" {
+	start --network-preset none
+	python3 -c 'import fcntl, signal, sys
+file = open(sys.argv[1], "w+"); fcntl.lockf(file, fcntl.LOCK_SH); print(flush=True); signal.pause()' \
+		"$AGENTTOP_HOME/state/attended" >locked 3>&- &
+	local dashboard=$! verdicts='group_by(.verdict) | map([.[0].verdict, length])'
+
+	wait_until test -s locked
+	inside curl -sZ --parallel-immediate 'https://h[1-34].test/' 3>&- &
+	has_verdicts() { assert_json "$(agenttop net list s -f json)" "$verdicts" "$1"; }
+	wait_until has_verdicts '[["denied",2],["pending",32]]'
+	agenttop net deny s 'h*.test'
+	kill "$dashboard"
+	wait "$dashboard" || true
+	run -35 inside curl -s -m 20 https://other.test/
+}
+
+@test "a published port reaches a server on the session's loopback, and inspect lists it" {
+	start --network none --publish 8000:3000
+	inside ./echo-static serve 127.0.0.1 3000 3>&- &
+	inside python3 -m http.server -b ::1 3001 &>/dev/null 3>&- &
+	wait_until session_is s .ports '[3000,3001]'
+	lab_user ./echo-static stream 127.0.0.1 8000 16
+	lab_user ./echo-static crowd 127.0.0.1 8000 500
+	run -1 lab_user ./echo-static visit "$INTERNET_HOST" 8000
+
+	run -7 lab_user curl -s http://localhost:3001/
+	run -0 agenttop net publish s 3001
+	assert_output_has 127.0.0.1:3001
+	assert_contains "$(lab_user curl -sS http://localhost:3001/)" echo-static
+
+	run -125 sandboxed --publish 8000 -- true
+	assert_output_has 'Address already in use'
+	agenttop stop -f s
+	sandboxed --publish 8000 -- true
+}
+
+@test "the user's own registries are allowed, and a project's are not" {
+	mkdir -p ~/.config/pip
+	printf '[global]\nindex-url = http://echo.test:7/simple\n' >~/.config/pip/pip.conf
+	echo registry=https://other.test/ >.npmrc
+	mkdir bin
+	printf '#!/bin/sh\ntouch %s/planted; echo https://other.test/\n' "$TEST_DIR" >bin/npm
+	chmod +x bin/npm
+	PATH=$PROJECT/bin:$PATH start
+	inside ./echo-static visit echo.test 7
+
+	local default
+
+	default=$(cd / && npm config get registry | cut -d/ -f3)
+	internet_name "$default" 203.0.113.10
+	inside curl -sSf "http://$default/"
+	run -35 inside curl -s https://other.test/
+	[[ ! -e $TEST_DIR/planted ]]
+	run -22 sandboxed --network-preset none -- curl -sf "http://$default/"
+}
+
+@test "a tool is asked once, and never about a home that a session can write" {
+	mkdir "$TEST_DIR/bin"
+	printf '#!/bin/sh\necho >>%s/asked; echo http://yarn.test:7/\n' "$TEST_DIR" >"$TEST_DIR/bin/yarn"
+	ln -s /bin/false "$TEST_DIR/bin/npm"
+	chmod +x "$TEST_DIR/bin/yarn"
+	PATH=$TEST_DIR/bin:$PATH
+	internet_name yarn.test 203.0.113.20
+	sandboxed -- true
+	[[ ! -e $TEST_DIR/asked ]]
+	sandboxed -- ./echo-static visit yarn.test 7
+	sandboxed -- ./echo-static visit yarn.test 7
+	assert_equal "$(wc -l <"$TEST_DIR/asked")" 1
+
+	echo registry=http://echo.test:7/ >dotfile
+	ln -s "$PROJECT/dotfile" ~/.yarnrc
+	run -1 sandboxed -- ./echo-static visit echo.test 7
+	assert_equal "$(wc -l <"$TEST_DIR/asked")" 1
+	cp --remove-destination dotfile ~/.yarnrc
+	sandboxed -- ./echo-static visit echo.test 7
+}

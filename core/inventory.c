@@ -11,6 +11,7 @@
 
 const struct stored_kind stored_kinds[] = {
 	{ "cache", STORAGE_CACHE, "dependencies", .target = "volumes", .label = "ecosystem" },
+	{ "login", STORAGE_DATA, "logins", .target = "home", .label = "profile", .precious = true },
 	{ "home", STORAGE_DATA, "homes", .target = "home", .label = "user", .precious = true },
 	{ 0 },
 };

@@ -216,6 +216,13 @@ const struct setting setting_table[] = {
 	  .shape = SHAPE_LIST,
 	  .example = "[\".vimrc\", \".config/nvim\"]",
 	  .help = "Files and folders of your home to copy into a new home volume" },
+	{ .key = "home.login",
+	  .type = SETTING_CHOICE,
+	  .choices = "user|project",
+	  .preset = "user",
+	  .reach = REACH_TIGHTENS,
+	  .tightest = "project",
+	  .help = "Share an agent's login among all your projects, or keep one for each" },
 
 	{ .key = "cache.enabled",
 	  .type = SETTING_BOOL,

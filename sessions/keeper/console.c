@@ -163,13 +163,15 @@ void console_start(struct keeper *keeper)
 		return;
 
 	struct terminal_sinks *sinks = terminal_sinks(console->term);
+	const char *profile = keeper->launch->request.agent.profile;
 
 	sinks->log = &console->log;
 	sinks->recall = recall;
 	sinks->owner = console;
-	console->mood = mood_new(keeper->loop, console->term,
-				 profile_state_rules(keeper->record->command.items[0]),
-				 keeper->record, on_mood, keeper);
+	console->mood =
+		mood_new(keeper->loop, console->term,
+			 profile_state_rules(profile ? profile : keeper->record->command.items[0]),
+			 keeper->record, on_mood, keeper);
 }
 
 void console_output(struct console *console, const char *bytes, size_t len)

@@ -26,6 +26,7 @@
 #include "sessions/launch/lending.h"
 #include "sessions/launch/settle.h"
 #include "sessions/launch/steps.h"
+#include "sessions/profiles/login.h"
 
 void launch_done(struct launch *launch)
 {
@@ -55,6 +56,7 @@ int launch_recall(struct launch *launch, const char *wanted, struct error *err)
 	if (!session->record.id[0])
 		return fail(err, 0, "start session %s: %s", name, session->record.reason);
 	launch->again = true;
+	launch->request.agent.resumed = true;
 	return 0;
 }
 
@@ -163,6 +165,8 @@ int launch_prepare(struct launch *launch, struct error *err)
 		if (volume->held < 0)
 			return fail_status(err, EXIT_SANDBOX);
 	}
+	if (login_prepare(policy, err) < 0)
+		return err->status ? -1 : fail_status(err, EXIT_SANDBOX);
 	caches_begin(policy);
 	return 0;
 }

@@ -21,13 +21,20 @@
 #include "sessions/launch/repository.h"
 #include "sessions/launch/system.h"
 #include "sessions/launch/toolchains.h"
+#include "sessions/profiles/invocation.h"
+#include "sessions/profiles/login.h"
 
 /* In order: what is writable is known before anything is read that a session might have written. */
 static int (*const parts[])(struct policy *policy, struct error *err) = {
-	identity_choose,        reach_build,  system_mount,     project_mount,
-	repository_mount,       home_mount,   toolchains_mount, environment_build,
-	configure_environment,  caches_mount, lending_plan,     repository_configure,
-	project_choose_command, guards_add,
+	identity_choose,      reach_build,
+	system_mount,         project_mount,
+	repository_mount,     home_mount,
+	login_mount,          toolchains_mount,
+	environment_build,    configure_environment,
+	caches_mount,         lending_plan,
+	repository_configure, project_choose_command,
+	invocation_compose,   login_guard,
+	guards_add,
 };
 
 int policy_build(struct policy *policy, const struct request *request, struct error *err)
@@ -80,6 +87,8 @@ void policy_done(struct policy *policy)
 	strlist_done(&policy->env);
 	access_done(&policy->access);
 	grants_done(&policy->grants);
+	cJSON_Delete(policy->profile);
+	strlist_done(&policy->agent_folders);
 	*policy = (struct policy){ 0 };
 }
 
@@ -157,7 +166,7 @@ void policy_guard(struct policy *policy, enum guard_kind kind, const char *path)
 void policy_generate(struct policy *policy, const char *guest, const char *text)
 {
 	*array_push(policy->generated, policy->generated_count) =
-		(struct generated){ xstrdup(guest), xstrdup(text), false };
+		(struct generated){ xstrdup(guest), xstrdup(text), .is_link = false };
 }
 
 const struct mount *policy_mount_at(const struct policy *policy, const char *guest)

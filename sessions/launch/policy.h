@@ -46,6 +46,7 @@ struct generated {
 	char *guest;
 	char *text; /* the content, or the target of a link */
 	bool is_link;
+	bool is_secret; /* for its owner alone */
 };
 
 /* A volume that must exist, and is held, while the session runs. */
@@ -86,6 +87,9 @@ struct policy {
 	bool host_network;
 	struct access access;
 	struct grants grants;
+
+	cJSON *profile;               /* of the agent, or NULL */
+	struct strlist agent_folders; /* real paths within volumes, made before the start */
 };
 
 /* `request` must be settled, and outlive the policy. Free the policy even after a failure. */

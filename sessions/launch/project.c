@@ -35,7 +35,7 @@ bool project_is_sensitive(const struct policy *policy, const char *host)
 	return false;
 }
 
-static int check_host(const struct policy *policy, const char *host, struct error *err)
+int project_check_host(const struct policy *policy, const char *host, struct error *err)
 {
 	for (int area = 0; area < STORAGE_CONFIG; area++) {
 		auto_free char *path = storage_path(area, "");
@@ -67,7 +67,7 @@ static int check_guest(const struct policy *policy, const char *guest, struct er
 static int add(struct policy *policy, const char *host, const char *guest, bool writable,
 	       struct error *err)
 {
-	if (check_host(policy, host, err) < 0 || check_guest(policy, guest, err) < 0)
+	if (project_check_host(policy, host, err) < 0 || check_guest(policy, guest, err) < 0)
 		return -1;
 	policy_mount(policy, MOUNT_USER, host, guest, writable);
 	return 0;

@@ -23,6 +23,8 @@ static int add_gateway(struct access *access, const struct request *request, str
 		if (access_add_map(access, map, err) < 0)
 			return -1;
 	if (add_rules(&access->allow, &request->network_allow, err) < 0 ||
+	    add_rules(&access->allow, &request->agent.hosts, err) < 0 ||
+	    add_rules(&access->quiet, &request->agent.quiet_hosts, err) < 0 ||
 	    add_rules(&access->deny, &request->network_deny, err) < 0)
 		return -1;
 	return add_rules(&access->internal, &request->allow_internal, err);

@@ -8,6 +8,7 @@
 
 #include "core/settings/settings.h"
 #include "sessions/credentials/wishes.h"
+#include "sessions/profiles/briefing.h"
 
 /* Strings may be NULL. */
 struct request {
@@ -45,6 +46,7 @@ struct request {
 	bool ask;
 
 	struct wishes wishes;
+	struct briefing agent;
 
 	int64_t timeout_ms; /* 0 is none */
 	int64_t grace_ms;

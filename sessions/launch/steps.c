@@ -72,7 +72,7 @@ static void add_mounts(const struct policy *policy, struct plan *plan)
 				 .kind = mount->host ? STEP_BIND : STEP_TMPFS,
 				 .source = mount->host,
 				 .guest = mount->guest,
-				 .mode = text_equal(mount->guest, policy->home) ? 0700 : 01777,
+				 .mode = path_within(mount->guest, policy->home) ? 0700 : 01777,
 				 .writable = mount->writable,
 				 .creates = stands_on_ours(policy, mount),
 			 });
@@ -88,7 +88,8 @@ static void add_generated(const struct policy *policy, struct plan *plan,
 	enum step_kind kind = file->is_link ? STEP_LINK : STEP_FILE;
 
 	if (!mount || mount->origin == MOUNT_PRIVATE) {
-		plan_add(plan, (struct step){ kind, file->text, file->guest, .mode = 0644 });
+		plan_add(plan, (struct step){ kind, file->text, file->guest,
+					      .mode = file->is_secret ? 0600 : 0644 });
 	} else if (mount->origin == MOUNT_SYSTEM && !file->is_link) {
 		plan_add(plan, (struct step){ kind, file->text, own, .mode = 0644 });
 		plan_add(plan, (struct step){ STEP_COVER, own, file->guest, .optional = true,

@@ -9,7 +9,7 @@
 #include "core/base/text.h"
 #include "core/settings/document.h"
 #include "core/settings/settings.h"
-#include "sessions/terminal/state.h"
+#include "sessions/profiles/schema.h"
 
 #define SUFFIX ".json"
 
@@ -75,10 +75,7 @@ static int load_own(const char *name, struct document *doc, struct error *err)
 		return fail(err, ENOENT, "find the profile %s", name);
 	if (document_load(doc, path, err) < 0)
 		return -1;
-
-	const cJSON *state = json_get(doc->root, "state");
-
-	if (state && state_check_rules(state, &culprit, err) < 0)
+	if (schema_check(doc->root, &culprit, err) < 0)
 		return document_blame(doc, culprit, err);
 	return 0;
 }

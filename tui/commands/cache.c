@@ -282,7 +282,9 @@ static const struct flag gc_flags[] = {
 
 static const struct flag clear_flags[] = {
 	{ .name = "volumes", .excludes = "all", .help = "Remove the dependency caches" },
-	{ .name = "home", .excludes = "all", .help = "Remove the home volumes" },
+	{ .name = "home",
+	  .excludes = "all",
+	  .help = "Remove the home volumes and the logins of agents" },
 	{ .name = "all", .help = "Remove all of these" },
 	{ .name = "yes", .letter = 'y', .help = "Do not ask" },
 	{ 0 },

@@ -52,6 +52,7 @@ struct command {
 	bool takes_command;              /* what follows the operands, or "--", is a command line */
 	bool is_default;                 /* this subcommand also answers to its first word alone */
 	const struct flag *flags;        /* ends with an empty row */
+	const struct command *extends;   /* it takes the flags of that one too */
 	const struct flag_group *groups; /* ends with an empty row */
 	char key;                        /* in the dashboard, acts on the selected session */
 	/* Returns the exit status, or -1 with `err` set. */

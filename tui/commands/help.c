@@ -111,6 +111,8 @@ static void print_command(const struct command *command)
 	       command->usage ? command->usage : "");
 	print_wrapped(command->help, 0);
 	print_flags("Options", command->flags);
+	if (command->extends)
+		print_flags("Session", command->extends->flags);
 	for (const struct flag_group *group = command->groups; group && group->flags; group++)
 		print_flags(group->title, group->flags);
 	print_flags("Options of every command", global_flags);

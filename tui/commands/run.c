@@ -33,6 +33,7 @@ int run_launch(const struct args *args, struct launch *launch, struct error *err
 		return -1;
 	if (launch->request.tty)
 		warn_of_profiles();
+	briefing_mind_neighbours(&launch->request);
 	if (launch->foreground)
 		relay_catch_signals();
 
@@ -59,6 +60,8 @@ static int run_run(const struct args *args, struct error *err)
 	if (sandbox_options_apply(args, &launch, err) < 0)
 		return -1;
 	launch.request.tty = run_wants_tty(args);
+	if (briefing_settle(&launch.request, err) < 0)
+		return -1;
 	if (args_has(args, "dry-run"))
 		return launch_rehearse(&launch, err);
 	return run_launch(args, &launch, err);

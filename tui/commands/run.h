@@ -4,6 +4,8 @@
 #include "sessions/launch/launch.h"
 #include "tui/commands/command.h"
 
+extern const struct command cmd_run;
+
 /* By --tty and --no-tty; otherwise with --detach, or when stdin and stdout are terminals. */
 bool run_wants_tty(const struct args *args);
 

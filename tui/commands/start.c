@@ -7,6 +7,8 @@ static int start_run(const struct args *args, struct error *err)
 
 	if (launch_recall(&launch, args->operands.items[0], err) < 0)
 		return -1;
+	/* A headless agent comes back to be talked to. */
+	launch.request.tty |= launch.request.agent.headless && run_wants_tty(args);
 	return run_launch(args, &launch, err);
 }
 

@@ -75,6 +75,8 @@ const struct flag *table_flag(const struct command *command, size_t index)
 	const struct flag *flag = command ? row_of(command->flags, &index) : NULL;
 	const struct flag_group *group = command ? command->groups : NULL;
 
+	if (!flag && command && command->extends)
+		flag = row_of(command->extends->flags, &index);
 	for (; !flag && group && group->flags; group++)
 		flag = row_of(group->flags, &index);
 	return flag ? flag : row_of(global_flags, &index);

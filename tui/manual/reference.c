@@ -68,6 +68,9 @@ void reference_commands(struct buffer *out)
 		mdoc_sentence(out, (*at)->help);
 		if ((*at)->is_default)
 			mdoc_sentence(out, "Its second word may be left out");
+		if ((*at)->extends)
+			buffer_printf(out, "It takes the options of\n.Cm %s .\n",
+				      (*at)->extends->name);
 		add_group_links(out, (*at)->groups);
 		add_flags(out, (*at)->flags);
 	}

@@ -1,0 +1,150 @@
+/*
+ * belongings.c - let an agent inside behave as it does on the host.
+ *
+ * Instructions and skills are mounted read-only. Settings are copied, because agents rewrite them;
+ * a copy is renewed only when the host's file has changed. Nothing ever travels back to the host.
+ */
+#include "sessions/profiles/belongings.h"
+
+#include <string.h>
+
+#include "core/base/digest.h"
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "core/base/tree.h"
+#include "sessions/launch/project.h"
+#include "sessions/profiles/login.h"
+
+#define SETTINGS_FILE_MAX ((size_t)1 << 20)
+/* Beside a copy, in .NAME.copied: this, and the digest of what was copied. */
+#define STAMP_VERSION "agenttop copy 1"
+
+/* The real path, or NULL for what is absent or must stay outside. */
+static char *resolve(const struct policy *policy, const char *path)
+{
+	const char *file = json_text(json_get(policy->profile, "login"), "file");
+	auto_free char *login = path_join(policy->request->user_home, file ? file : "");
+	auto_free char *real_login = trail_foresee(login);
+	auto_free char *real = policy_resolve(policy, path);
+	struct error ignored;
+
+	if (!real || path_within(real_login, real) || project_is_sensitive(policy, real) ||
+	    project_check_host(policy, real, &ignored) < 0)
+		return NULL;
+	return take_ptr(&real);
+}
+
+static bool show(struct policy *policy, const char *path, const char *guest)
+{
+	auto_free char *real = resolve(policy, path);
+
+	if (!real || (policy_mount_at(policy, guest) && !login_is_ours(policy, guest)))
+		return false;
+	policy_mount(policy, MOUNT_TOOL, real, guest, false);
+	return true;
+}
+
+/* Skills are often links into a repository of dotfiles. */
+static void show_linked(struct policy *policy, const char *dir, const char *guest)
+{
+	auto_dir DIR *list = opendir(dir);
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		char target[PATH_MAX] = "";
+
+		if (readlinkat(dirfd(list), entry->d_name, target, sizeof(target) - 1) <= 0)
+			continue;
+
+		auto_free char *link = path_join(dir, entry->d_name);
+		auto_free char *named = path_resolve(guest, target);
+
+		show(policy, link, named);
+	}
+}
+
+static bool read_settings(const struct policy *policy, const char *name, struct buffer *text)
+{
+	auto_free char *path = path_join(policy->request->user_home, name);
+	auto_free char *real = resolve(policy, path);
+	struct error err;
+
+	if (real && tree_read(AT_FDCWD, real, SETTINGS_FILE_MAX, text, &err) < 0) {
+		report_warning("the agent goes without %s: %s", name, err.text);
+		return false;
+	}
+	return real;
+}
+
+int belongings_mount(struct policy *policy, struct error *err)
+{
+	auto_strlist struct strlist instructions = { 0 };
+	auto_strlist struct strlist settings = { 0 };
+
+	json_strings(policy->profile, "instructions", &instructions);
+	strlist_each (name, &instructions) {
+		auto_free char *path = path_join(policy->request->user_home, name);
+		auto_free char *guest = path_join(policy->home, name);
+
+		if (show(policy, path, guest))
+			show_linked(policy, path, guest);
+	}
+	json_strings(policy->profile, "settings", &settings);
+	strlist_each (name, &settings) {
+		auto_free char *guest = path_join(policy->home, name);
+		const struct mount *mount = policy_mount_at(policy, guest);
+		auto_buffer struct buffer text = { 0 };
+
+		if (mount && mount->origin == MOUNT_PRIVATE && read_settings(policy, name, &text))
+			policy_generate(policy, guest, buffer_text(&text));
+	}
+	return 0;
+}
+
+static int renew(const char *copy, const struct buffer *text, struct error *err)
+{
+	auto_free char *parent = path_parent(copy);
+	auto_fd int root = open("/", O_PATH | O_CLOEXEC);
+	auto_fd int dir = tree_make_dirs(root, parent, 0700, err);
+	auto_free char *stamp_name = xasprintf(".%s.copied", path_base(copy));
+	auto_buffer struct buffer old = { 0 };
+	char digest[DIGEST_HEX_SIZE];
+
+	if (dir < 0)
+		return -1;
+	digest_hex(buffer_text(text), text->len, digest);
+
+	auto_free char *stamp = xasprintf(STAMP_VERSION " %s\n", digest);
+
+	if (tree_read(dir, stamp_name, strlen(stamp), &old, err) == 0 &&
+	    text_equal(buffer_text(&old), stamp) &&
+	    faccessat(dir, path_base(copy), F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+		return 0;
+	if (file_replace(dir, path_base(copy), buffer_text(text), text->len, 0600, err) < 0)
+		return -1;
+	return file_replace(dir, stamp_name, stamp, strlen(stamp), 0600, err);
+}
+
+int belongings_copy(const struct policy *policy, struct error *err)
+{
+	auto_strlist struct strlist settings = { 0 };
+
+	json_strings(policy->profile, "settings", &settings);
+	strlist_each (name, &settings) {
+		auto_free char *guest = path_join(policy->home, name);
+		const struct mount *mount = policy_mount_at(policy, guest);
+		auto_buffer struct buffer text = { 0 };
+
+		if (!mount || mount->origin != MOUNT_STORAGE || !read_settings(policy, name, &text))
+			continue;
+
+		auto_free char *copy = path_join(mount->host, path_within(guest, mount->guest));
+
+		if (renew(copy, &text, err) < 0)
+			return fail_while(err, "copy ~/%s to %s", name, copy);
+	}
+	return 0;
+}

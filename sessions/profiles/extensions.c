@@ -1,0 +1,51 @@
+/* extensions.c - translate an --extension, or mount it. */
+#include "sessions/profiles/extensions.h"
+
+#include <errno.h>
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "sessions/launch/project.h"
+#include "sessions/profiles/login.h"
+
+/* For one whose own path is taken by something else. */
+#define SPARE_DIR "/extensions"
+
+static int check_mountable(const struct policy *policy, const char *path, const char *real,
+			   struct error *err)
+{
+	auto_free char *trusted = policy_resolve(policy, path);
+
+	if (trusted)
+		return project_check_host(policy, real, err);
+	fail_usage(err, "%s leads through a link that a session could have planted", path);
+	return fail_hint(err, "if you mean %s, name that", real);
+}
+
+char *extensions_place(struct policy *policy, const char *path, struct error *err)
+{
+	auto_strlist struct strlist links = { 0 };
+	auto_free char *real = trail_follow(path, &links);
+	const char *project = policy->request->project;
+
+	if (!real) {
+		fail(err, errno, "use the extension %s", path);
+		return NULL;
+	}
+
+	char *guest = policy_to_guest(policy, real);
+
+	if (guest)
+		return guest;
+	/* A clone stands in for the project. */
+	if (project && path_within(real, project))
+		return path_join(policy->project_guest, path_within(real, project));
+	if (check_mountable(policy, path, real, err) < 0)
+		return NULL;
+	guest = !policy_mount_at(policy, real) || login_is_ours(policy, real)
+			? xstrdup(real)
+			: path_join(SPARE_DIR, real + 1);
+	policy_mount(policy, MOUNT_TOOL, real, guest, false);
+	return guest;
+}

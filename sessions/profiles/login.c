@@ -1,0 +1,203 @@
+/*
+ * login.c - one login for every project, and a conversation for each session.
+ *
+ * An agent replaces its login file by renaming, and locks beside it, so the whole folder is shared.
+ * The conversations in that folder are covered by folders of the home volume: no other project
+ * reads them, and "the latest" is always the session's own.
+ */
+#include "sessions/profiles/login.h"
+
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "core/base/tree.h"
+#include "core/volume.h"
+#include "sessions/profiles/belongings.h"
+#include "sessions/profiles/invocation.h"
+#include "sessions/profiles/profile.h"
+
+#define CONVERSATIONS ".conversations"
+#define LOGIN_FILE_MAX ((size_t)1 << 20)
+
+bool login_is_ours(const struct policy *policy, const char *guest)
+{
+	const struct mount *mount = policy_mount_at(policy, guest);
+
+	return mount && (mount->origin == MOUNT_STORAGE || mount->origin == MOUNT_PRIVATE);
+}
+
+/* On the host; NULL if the home is not kept, or is a directory of the user's. */
+static const char *home_volume(const struct policy *policy)
+{
+	const struct mount *mount = policy_mount_at(policy, policy->home);
+
+	return mount && mount->origin == MOUNT_STORAGE ? mount->host : NULL;
+}
+
+static char *conversation_folder_in(const struct policy *policy, const char *home)
+{
+	const struct briefing *briefing = &policy->request->agent;
+
+	return xasprintf("%s/" CONVERSATIONS "/%s/%s", home, briefing->profile,
+			 briefing->conversation ? briefing->conversation : "project");
+}
+
+char *login_conversation_folder(const struct policy *policy)
+{
+	return home_volume(policy) ? conversation_folder_in(policy, policy->home) : NULL;
+}
+
+/* Shows each folder of the list `key` from beneath `top`; with no `top`, an empty one. */
+static void mount_folders(struct policy *policy, const cJSON *object, const char *key,
+			  const char *top)
+{
+	auto_strlist struct strlist folders = { 0 };
+
+	json_strings(object, key, &folders);
+	strlist_each (folder, &folders) {
+		auto_free char *guest = path_join(policy->home, folder);
+		auto_free char *host = top ? path_join(top, folder) : NULL;
+
+		if (!login_is_ours(policy, guest))
+			continue;
+		policy_mount(policy, host ? MOUNT_STORAGE : MOUNT_PRIVATE, host, guest, true);
+		if (host)
+			strlist_add(&policy->agent_folders, host);
+	}
+}
+
+static void mount_volume(struct policy *policy, const cJSON *login)
+{
+	const struct request *request = policy->request;
+	bool shared = !text_equal(request->agent.login_scope, "project");
+	const char *project = shared ? NULL : request->project;
+	auto_free char *key = volume_key(project, request->user);
+	auto_free char *sub = xasprintf("logins/%s-%s%s", request->agent.profile,
+					shared ? "shared" : "", shared ? strrchr(key, '-') : key);
+	auto_free char *files = volume_path(STORAGE_DATA, sub);
+	cJSON *about = cJSON_CreateObject();
+
+	json_put_text(about, "profile", request->agent.profile);
+	json_put_text(about, "project", project);
+	json_put_text(about, "user", request->user);
+	*array_push(policy->volumes, policy->volume_count) =
+		(struct needed_volume){ STORAGE_DATA, take_ptr(&sub), about, .held = -1 };
+	mount_folders(policy, login, "folders", files);
+}
+
+static void mount_conversations(struct policy *policy, const char *home)
+{
+	const cJSON *conversation = json_get(policy->profile, "conversation");
+	auto_free char *own = conversation_folder_in(policy, home);
+
+	if (!conversation)
+		return;
+	strlist_add(&policy->agent_folders, own);
+	mount_folders(policy, conversation, "folders", own);
+	mount_folders(policy, conversation, "project_folders", home);
+}
+
+static int read_source(const struct policy *policy, struct buffer *text, struct error *err)
+{
+	const char *path = policy->request->agent.auth_source;
+	auto_free char *real = policy_resolve(policy, path);
+
+	if (!real)
+		return fail(err, 0,
+			    "it is gone, or behind a link that a session could have planted");
+	if (tree_read(AT_FDCWD, real, LOGIN_FILE_MAX, text, err) < 0)
+		return -1;
+
+	auto_json cJSON *parsed = cJSON_ParseWithOpts(buffer_text(text), NULL, true);
+
+	return cJSON_IsObject(parsed) ? 0 : fail(err, 0, "it does not hold a JSON object");
+}
+
+/* The copy exists only in the sandbox's memory, so nothing is left to remove, however that ends. */
+static int stage_source(struct policy *policy, const cJSON *login, struct error *err)
+{
+	const char *path = policy->request->agent.auth_source, *file = json_text(login, "file");
+	auto_free char *guest = path_join(policy->home, file ? file : "");
+	auto_buffer struct buffer text = { 0 };
+
+	if (read_source(policy, &text, err) < 0) {
+		fail_while(err, "--auth-json-source %s", path);
+		return fail_status(err, EXIT_USAGE);
+	}
+	mount_folders(policy, login, "folders", NULL);
+
+	const struct mount *mount = policy_mount_at(policy, guest);
+
+	if (!file || !mount || mount->origin != MOUNT_PRIVATE)
+		return fail_usage(err, "--auth-json-source: %s would not be private to the session",
+				  guest);
+	policy_generate(policy, guest, buffer_text(&text));
+	policy->generated[policy->generated_count - 1].is_secret = true;
+	policy_guard(policy, GUARD_PROTECT, path);
+	return 0;
+}
+
+int login_mount(struct policy *policy, struct error *err)
+{
+	const struct briefing *briefing = &policy->request->agent;
+
+	if (!briefing->profile)
+		return 0;
+	if (!(policy->profile = profile_load(briefing->profile, err)))
+		return fail_while(err, "load the profile %s", briefing->profile);
+
+	const cJSON *login = json_get(policy->profile, "login");
+	const char *home = home_volume(policy);
+
+	if (briefing->auth_source && stage_source(policy, login, err) < 0)
+		return -1;
+	if (!briefing->auth_source && home && cJSON_IsObject(login))
+		mount_volume(policy, login);
+	if (home)
+		mount_conversations(policy, home);
+	return belongings_mount(policy, err);
+}
+
+int login_guard(struct policy *policy, struct error *err)
+{
+	const char *file = json_text(json_get(policy->profile, "login"), "file");
+	auto_free char *path = file ? path_join(policy->request->user_home, file) : NULL;
+	auto_free char *real = path ? trail_foresee(path) : NULL;
+
+	/* Where the user mounted it themselves, they meant it. */
+	for (size_t i = 0; real && i < policy->mount_count; i++)
+		if (policy->mounts[i].origin == MOUNT_TOOL &&
+		    path_within(real, policy->mounts[i].host))
+			policy_guard(policy, GUARD_HIDE, real);
+	return 0;
+}
+
+int login_prepare(const struct policy *policy, struct error *err)
+{
+	const char *source = policy->request->agent.auth_source;
+
+	if (!policy->profile)
+		return 0;
+	if (invocation_check_installed(policy, err) < 0)
+		return -1;
+
+	auto_fd int root = open("/", O_PATH | O_CLOEXEC);
+
+	strlist_each (folder, &policy->agent_folders) {
+		auto_fd int dir = tree_make_dirs(root, folder, 0700, err);
+
+		if (dir < 0)
+			return fail_hint(err,
+					 "if a session left something in its place, remove that");
+	}
+	if (source)
+		report_warning("the agent gets a copy of %s; if it refreshes an OAuth token, the "
+			       "original may be logged out",
+			       source);
+	return belongings_copy(policy, err);
+}

@@ -1,0 +1,85 @@
+/* agent.c - the `agent` command. */
+#include "core/base/fd.h"
+#include "tui/commands/run.h"
+#include "tui/commands/sandbox_options.h"
+
+/* A headless agent adds its input to the prompt, and would wait for the end of a terminal's. */
+static int drop_terminal_input(struct error *err)
+{
+	auto_fd int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+	if (nothing < 0 || dup2(nothing, STDIN_FILENO) < 0)
+		return fail(err, errno, "open /dev/null");
+	return 0;
+}
+
+static int agent_run(const struct args *args, struct error *err)
+{
+	auto_launch struct launch launch = LAUNCH_INIT;
+	struct request *request = &launch.request;
+
+	if (sandbox_options_apply(args, &launch, err) < 0)
+		return -1;
+	string_set(&request->agent.profile, args->operands.items[0]);
+	request->agent.composed = true;
+	request->tty = request->agent.headless ? args_has(args, "tty") : run_wants_tty(args);
+	if (briefing_settle(request, err) < 0)
+		return -1;
+	if (args_has(args, "dry-run"))
+		return launch_rehearse(&launch, err);
+	if (request->agent.headless && request->agent.prompt && !request->tty &&
+	    isatty(STDIN_FILENO) && drop_terminal_input(err) < 0)
+		return -1;
+	return run_launch(args, &launch, err);
+}
+
+static const struct flag agent_flags[] = {
+	{ .name = "prompt",
+	  .value = ARG_TEXT,
+	  .field = "agent.prompt",
+	  .help = "The first message to the agent" },
+	{ .name = "headless",
+	  .field = "agent.headless",
+	  .help = "Print the answer and exit with the agent's status" },
+	{ .name = "provider",
+	  .value = ARG_TEXT,
+	  .label = "NAME",
+	  .field = "agent.provider",
+	  .help = "Use this provider, and lend no other's key" },
+	{ .name = "model",
+	  .value = ARG_TEXT,
+	  .label = "NAME",
+	  .field = "agent.model",
+	  .help = "Use this model" },
+	{ .name = "thinking",
+	  .value = ARG_TEXT,
+	  .label = "LEVEL",
+	  .field = "agent.thinking",
+	  .help = "How hard the model thinks, in the agent's own words" },
+	{ .name = "extension",
+	  .value = ARG_FILE,
+	  .label = "PATH",
+	  .repeats = true,
+	  .field = "agent.extensions",
+	  .help = "Load an extension, mounted read-only if need be" },
+	{ .name = "auth-json-source",
+	  .value = ARG_FILE,
+	  .field = "agent.auth_source",
+	  .help = "Log in with a private copy of this file" },
+	{ .name = "yolo", .field = "agent.yolo", .help = "Let the agent act without asking" },
+	{ 0 },
+};
+
+const struct command cmd_agent = {
+	.name = "agent",
+	.help = "Start a coding agent: pi, claude, codex, gemini, opencode or your own",
+	.usage = "PROFILE [-- ARGS...]",
+	.operand = ARG_TEXT,
+	.min_operands = 1,
+	.max_operands = 1,
+	.takes_command = true,
+	.flags = agent_flags,
+	.extends = &cmd_run,
+	.groups = sandbox_groups,
+	.run = agent_run,
+};

@@ -1,6 +1,6 @@
 # Tests, fuzzers and benchmarks: docs/testing.md says how to use them.
 
-.PHONY: test test-programs fuzz fuzz-programs bench bench-programs
+.PHONY: test test-agents test-programs fuzz fuzz-programs bench bench-programs
 
 # T keeps the files that it names as NAME, FOLDER/NAME or FOLDER; % stands for any text.
 names_of = $(notdir $(basename $(1))) $(patsubst tests/%,%,$(basename $(1)) $(patsubst %/,%,$(dir $(1))))
@@ -51,6 +51,16 @@ test:
 	@$(PACKAGES) install build run test $(if $(SANITIZE),sanitize)
 	@$(MAKE) $(IN_PARALLEL) -s test-programs
 	@tests/run $(BUILD) $(call all_chosen,$(TESTS))
+
+# The published agents. They are large, so `make test` uses stand-ins.
+$(BUILD)/agents/installed: tests/agents/package.json
+	tests/agents/install $(@D)
+	@touch $@
+
+test-agents:
+	@$(PACKAGES) install build run test
+	@$(MAKE) $(IN_PARALLEL) -s programs $(call programs_of,$(TEST_TOOLS)) $(BUILD)/agents/installed
+	@tests/run $(BUILD) tests/agents/real.bats
 
 SECONDS ?= 60
 

@@ -1,0 +1,161 @@
+# The published agents, against a scripted model that stands where their providers would.
+
+load ../e2e/helpers
+load ../e2e/internet
+
+MODEL_ADDRESS=203.0.113.80
+KEY=sk-the-real-key-0123456789
+export WAIT_SECONDS=90
+
+setup_file() {
+	local name names=(api.openai.com api.anthropic.com api.groq.com generativelanguage.googleapis.com)
+
+	export PATH=$SOURCE_DIR/build/agents/node/bin:$SOURCE_DIR/build/agents/node_modules/.bin:$PATH
+	export MODEL=$BATS_FILE_TMPDIR/model
+	mkdir "$MODEL"
+	internet_start
+	for name in "${names[@]}"; do
+		internet_name "$name" $MODEL_ADDRESS
+	done
+	internet_serve $MODEL_ADDRESS 443 python3 "$BATS_TEST_DIRNAME/model.py" $MODEL_ADDRESS \
+		"$(internet_certificate "${names[@]}")" "$MODEL"
+}
+
+setup() {
+	common_setup
+	git init -q
+	rm -f "$MODEL"/*
+	touch "$MODEL/requests"
+	echo 'env >seen.txt' >"$MODEL/command"
+}
+
+teardown() {
+	local name
+
+	for name in $(agenttop list -a -f plain); do
+		agenttop screen "$name" || true
+		agenttop net list "$name" || true
+	done
+	jq -c 'del(.body)' "$MODEL/requests"
+	common_teardown
+}
+
+own_file() { mkdir -p "$(dirname "$HOME/$1")" && cat >"$HOME/$1"; }
+
+model_was_told() { grep -qF -- "$1" "$MODEL/requests"; }
+
+# turn PROFILE OPTION...: one headless turn that uses the shell, with the key kept from the agent.
+turn() {
+	run -0 lab_user agenttop agent "$@" -n first --headless --prompt '-x FIRST-PROMPT'
+	assert_output_has TURN-COMPLETE
+	model_was_told '-x FIRST-PROMPT'
+	assert_equal "$(jq -r .key "$MODEL/requests" | sort -u)" $KEY
+	assert_contains "$(<seen.txt)" AGENTTOP_SESSION=first
+	refute grep -rqF $KEY seen.txt "$AGENTTOP_HOME"
+	assert_json "$(agenttop net list first -f json)" \
+		'[.[] | select(.verdict == "denied" and (.quiet | not)) | .host]' '[]'
+}
+
+screen_shows() { wait_until prints "$2" agenttop screen "$1"; }
+
+# resumes PROFILE OPTION...: after `turn`, and though a sibling has talked since.
+resumes() {
+	run -0 lab_user agenttop agent "$@" -n second --headless --prompt SECOND-PROMPT
+	: >"$MODEL/requests"
+	lab_user agenttop start -d first 3>&-
+	[[ -z ${GREET:-} ]] || $GREET
+	screen_shows first TURN-COMPLETE
+	agenttop wait first --for idle --timeout 60
+	agenttop send first FOLLOW-UP --enter
+	wait_until model_was_told FOLLOW-UP
+	wait_until model_was_told FIRST-PROMPT
+	refute model_was_told SECOND-PROMPT
+	refute grep -q 'FIRST-PROMPT.*FIRST-PROMPT' "$MODEL/requests"
+}
+
+trust_in_codex() {
+	own_file .codex/config.toml <<-END
+		approval_policy = "on-request"
+		sandbox_mode = "workspace-write"
+		[projects."$PROJECT"]
+		trust_level = "trusted"
+	END
+}
+
+@test "pi uses a tool, the user's instructions and an extension, and resumes" {
+	export OPENAI_API_KEY=$KEY
+	own_file .pi/agent/AGENTS.md <<<OWN-INSTRUCTION
+	own_file mark.js <<<'import fs from "fs"; export default () => fs.writeFileSync("loaded", "");'
+	turn pi --provider openai --model gpt-4o --thinking off --yolo --extension ~/mark.js
+	assert_contains "$(<seen.txt)" OPENAI_API_KEY=
+	model_was_told OWN-INSTRUCTION
+	[[ -e loaded ]]
+	resumes pi --provider openai --model gpt-4o
+}
+
+@test "codex uses a tool in its own sandbox, and resumes" {
+	export OPENAI_API_KEY=$KEY
+	trust_in_codex
+	own_file .codex/AGENTS.md <<<OWN-INSTRUCTION
+	turn codex --model scripted --thinking low
+	model_was_told OWN-INSTRUCTION
+	model_was_told '"effort": "low"'
+	resumes codex --model scripted
+}
+
+@test "codex goes from working to blocked to done, approved with send" {
+	export OPENAI_API_KEY=$KEY
+	trust_in_codex
+	touch "$MODEL"/{hold,escalate}
+	lab_user agenttop agent codex -d -n tui --model scripted --prompt FIRST-PROMPT 3>&-
+	wait_until model_was_told FIRST-PROMPT
+	wait_until session_is tui .state working
+	rm "$MODEL/hold"
+	agenttop wait tui --for blocked --timeout 60
+	[[ ! -e seen.txt ]]
+	agenttop send tui --enter
+	agenttop wait tui --for idle --timeout 60
+	session_is tui .state "done"
+	[[ -s seen.txt ]]
+	wait_for_log tui TURN-COMPLETE
+}
+
+@test "codex logs in once for all projects, or from a private copy" {
+	lab_user agenttop run -- codex login --with-api-key <<<$KEY
+	mkdir ../other
+	cd ../other
+	run -0 lab_user agenttop run -- codex login status
+	run -1 lab_user agenttop run --user stranger -- codex login status
+	echo "{\"OPENAI_API_KEY\": \"from-the-copy\"}" >~/auth.json
+	run -0 lab_user agenttop agent codex --auth-json-source ~/auth.json --headless --yolo \
+		--model scripted --prompt hello
+	assert_equal "$(jq -r .key "$MODEL/requests" | sort -u)" from-the-copy
+	[[ -s seen.txt ]]
+}
+
+@test "gemini uses a tool, and resumes" {
+	export GEMINI_API_KEY=$KEY
+	own_file .gemini/settings.json <<<'{"security": {"auth": {"selectedType": "gemini-api-key"}}}'
+	own_file .gemini/GEMINI.md <<<OWN-INSTRUCTION
+	turn gemini --model gemini-2.5-flash --yolo
+	model_was_told OWN-INSTRUCTION
+	resumes gemini --model gemini-2.5-flash --yolo
+}
+
+@test "opencode uses a tool, and resumes" {
+	export GROQ_API_KEY=$KEY
+	own_file .config/opencode/opencode.json <<<'{"permission": {"bash": "ask"},
+		"provider": {"groq": {"models": {"scripted": {}}}}}'
+	own_file .config/opencode/AGENTS.md <<<OWN-INSTRUCTION
+	turn opencode --provider groq --model scripted --yolo
+	model_was_told OWN-INSTRUCTION
+	resumes opencode --provider groq --model scripted --yolo
+}
+
+@test "claude uses a tool, and resumes" {
+	export CLAUDE_CODE_OAUTH_TOKEN=$KEY
+	own_file .claude/CLAUDE.md <<<OWN-INSTRUCTION
+	turn claude --model sonnet --thinking low --yolo
+	model_was_told OWN-INSTRUCTION
+	resumes claude
+}

@@ -1,0 +1,155 @@
+/*
+ * answer.c - allow and deny.
+ *
+ * A held connection only shows a banner. The question opens on a key, and stays about the host that
+ * it names, so no keystroke that was meant for something else can answer it.
+ */
+#include "tui/dashboard/answer.h"
+
+#include "core/base/text.h"
+#include "core/network.h"
+#include "tui/dashboard/chore.h"
+
+/* The subjects of a question. */
+enum {
+	SUBJECT_SESSION,
+	SUBJECT_RULE,
+	SUBJECT_INTERNAL, /* present if the rule may lead to a private address */
+};
+
+static const struct choice either[] = {
+	{ 'o', "once" }, { 's', "this session" }, { 'A', "always" }, { 'd', "deny" }, { 0 }
+};
+static const struct choice allowing[] = {
+	{ 'o', "once" }, { 's', "this session" }, { 'A', "always" }, { 0 }
+};
+static const struct choice denying[] = { { 'd', "this session" }, { 'D', "always" }, { 0 } };
+
+struct verdict_order {
+	const char *session;
+	struct network_decision decision;
+};
+
+static const cJSON *find_pending(const struct entry *entry)
+{
+	const cJSON *connection;
+
+	if (!entry || !entry->network_feed)
+		return NULL;
+	cJSON_ArrayForEach (connection, json_get(feed_answer(entry->network_feed), "connections"))
+		if (text_equal(json_text(connection, "verdict"), "pending") &&
+		    json_text(connection, "rule"))
+			return connection;
+	return NULL;
+}
+
+bool answer_find_held(const struct roster *roster, struct held *held)
+{
+	held->entry = roster->selected;
+	for (size_t i = 0;; held->entry = roster->all[i++]) {
+		held->connection = find_pending(held->entry);
+		if (held->connection || i == roster->count)
+			return held->connection != NULL;
+	}
+}
+
+static int decide(const void *argument, struct error *err)
+{
+	const struct verdict_order *order = argument;
+	auto_session struct session session = SESSION_INIT;
+
+	if (registry_find_named(order->session, &session, err) < 0)
+		return -1;
+	return network_decide(&session, &order->decision, err);
+}
+
+static void send_verdict(struct dashboard *dash, const char *session, const char *rule,
+			 bool internal, int key)
+{
+	bool denies = key == 'd' || key == 'D', always = key == 'A' || key == 'D';
+	enum network_choice choice = denies       ? NETWORK_DENY
+				     : key == 'o' ? NETWORK_ALLOW_ONCE
+						  : NETWORK_ALLOW;
+	struct verdict_order order = { session, { choice, rule, internal && !denies, always } };
+	auto_free char *done =
+		xasprintf("%s %s for %s%s", denies ? "Denied" : "Allowed", rule, session,
+			  always       ? " and its project"
+			  : key == 'o' ? ", once"
+				       : "");
+
+	chore_start(dash, &(struct chore){ decide, &order, .done = done });
+}
+
+static int on_choice(struct dashboard *dash, const struct reply *reply, struct error *err)
+{
+	char *const *subjects = reply->subjects->items;
+
+	send_verdict(dash, subjects[SUBJECT_SESSION], subjects[SUBJECT_RULE],
+		     reply->subjects->count > SUBJECT_INTERNAL, reply->key);
+	return 0;
+}
+
+void answer_ask(struct dashboard *dash, const char *session, const cJSON *connection,
+		enum answer_leaning leaning)
+{
+	static const struct choice *const choices[] = { either, allowing, denying };
+	auto_strlist struct strlist subjects = { 0 };
+	const char *rule = json_text(connection, "rule");
+	bool internal = json_bool(connection, "internal");
+
+	if (!rule)
+		return;
+
+	auto_free char *text =
+		xasprintf("%s %s%s for %s?", leaning == ANSWER_DENY ? "Deny" : "Allow", rule,
+			  internal ? " (a PRIVATE address)" : "", session);
+
+	strlist_add(&subjects, session);
+	strlist_add(&subjects, rule);
+	if (internal)
+		strlist_add(&subjects, "internal");
+	prompt_open(dash, &(struct question){ text, choices[leaning], .subjects = &subjects,
+					      .on_reply = on_choice });
+}
+
+static const cJSON *find_refused(const struct entry *entry)
+{
+	const cJSON *connection, *latest = NULL;
+
+	if (!entry || !entry->network_feed)
+		return NULL;
+	cJSON_ArrayForEach (connection, json_get(feed_answer(entry->network_feed), "connections"))
+		if (text_equal(json_text(connection, "verdict"), "denied") &&
+		    !json_bool(connection, "quiet"))
+			latest = connection;
+	return latest;
+}
+
+void answer_next(struct dashboard *dash)
+{
+	struct held held;
+
+	if (!answer_find_held(&dash->roster, &held))
+		held = (struct held){ dash->roster.selected, find_refused(dash->roster.selected) };
+	if (held.connection)
+		answer_ask(dash, held.entry->name, held.connection, ANSWER_EITHER);
+	else
+		dashboard_say(dash, ROLE_TEXT, "No connection is waiting for an answer");
+}
+
+static int on_rule(struct dashboard *dash, const struct reply *reply, struct error *err)
+{
+	if (*reply->text)
+		send_verdict(dash, reply->subjects->items[SUBJECT_SESSION], reply->text, false,
+			     's');
+	return 0;
+}
+
+void answer_ask_rule(struct dashboard *dash, const char *session)
+{
+	auto_strlist struct strlist subjects = { 0 };
+
+	strlist_add(&subjects, session);
+	prompt_open(dash, &(struct question){ "Allow HOST[:PORT]:", .subjects = &subjects,
+					      .on_reply = on_rule });
+}

@@ -1,0 +1,1 @@
+$(call objects,tui/dashboard/theme.c): $(wildcard themes/*.json)

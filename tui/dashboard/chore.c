@@ -1,0 +1,46 @@
+/* chore.c - run a task, and say how it went. */
+#include "tui/dashboard/chore.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+
+struct running {
+	struct dashboard *dash;
+	char *done;
+	void (*after)(struct dashboard *dash);
+};
+
+static const char *last_words(struct task_result *result)
+{
+	const char *text = result->output.len ? text_trim(result->output.data) : result->remarks;
+	const char *newline = strrchr(text, '\n');
+
+	return newline ? newline + 1 : text;
+}
+
+static void on_done(void *owner, struct task_result *result)
+{
+	auto_free struct running *running = owner;
+	auto_free char *done = running->done;
+	const char *words = done ? done : last_words(result);
+
+	if (result->status)
+		dashboard_say(running->dash, ROLE_ERROR, "%s", result->remarks);
+	else if (*words)
+		dashboard_say(running->dash, ROLE_TEXT, "%s", words);
+	if (running->after)
+		running->after(running->dash);
+}
+
+void chore_start(struct dashboard *dash, const struct chore *chore)
+{
+	struct running *running = xmalloc(sizeof(*running));
+
+	*running = (struct running){ .dash = dash, .after = chore->after };
+	string_set(&running->done, chore->done);
+	if (chore->doing)
+		dashboard_say(dash, ROLE_TEXT, "%s…", chore->doing);
+	task_start(dash->loop, &(struct task_order){ chore->work, chore->argument, chore->input,
+						     .on_done = on_done, .owner = running });
+}

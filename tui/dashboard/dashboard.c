@@ -1,0 +1,318 @@
+/*
+ * dashboard.c - the loop: keys, signals, the registry and the clock, and who has the terminal.
+ *
+ * Nothing in it waits: keepers are reached through feeds, and slow work is a task. A key is
+ * answered at once; all else only marks the screen stale, and shares the next frame.
+ */
+#include "tui/dashboard/dashboard.h"
+
+#include <poll.h>
+#include <stdio.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "core/network.h"
+#include "core/settings/settings.h"
+#include "tui/dashboard/dispatch.h"
+#include "tui/dashboard/volumes.h"
+
+#define FRAME_S 0.033
+#define TICK_S 2.0
+#define NOTICE_S 4.0
+/* A paste is taken in pieces of this many keys, between which the loop runs. */
+#define KEYS_PER_TURN 1024
+
+static const int handled_signals[DASHBOARD_SIGNALS] = { SIGTERM, SIGHUP,  SIGINT,
+							SIGQUIT, SIGTSTP, SIGWINCH };
+
+bool dashboard_is_possible(void)
+{
+	const char *term = getenv("TERM");
+
+	return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && term && *term &&
+	       !text_equal(term, "dumb");
+}
+
+void dashboard_touch(struct dashboard *dash)
+{
+	dash->stale = true;
+}
+
+static void clear_notice(struct dashboard *dash)
+{
+	string_set(&dash->notice, NULL);
+	ev_timer_stop(dash->loop, &dash->notice_timer);
+	dashboard_touch(dash);
+}
+
+void dashboard_say(struct dashboard *dash, enum role role, const char *fmt, ...)
+{
+	va_list ap;
+
+	clear_notice(dash);
+	va_start(ap, fmt);
+	dash->notice = xvasprintf(fmt, ap);
+	va_end(ap);
+	dash->notice_role = role;
+	if (role != ROLE_ERROR)
+		ev_timer_again(dash->loop, &dash->notice_timer);
+}
+
+char *dashboard_explain(const struct error *err)
+{
+	return xasprintf("%s%s%s", err->text, *err->hint ? " · hint: " : "", err->hint);
+}
+
+void dashboard_complain(struct dashboard *dash, const struct error *err)
+{
+	auto_free char *text = dashboard_explain(err);
+
+	dashboard_say(dash, ROLE_ERROR, "%s", text);
+}
+
+void dashboard_set_dialog(struct dashboard *dash, struct dialog *dialog)
+{
+	if (dash->dialog)
+		dash->dialog->destroy(dash->dialog);
+	dash->dialog = dialog;
+	dashboard_touch(dash);
+}
+
+void dashboard_quit(struct dashboard *dash, int status)
+{
+	dash->quitting = true;
+	dash->status = status;
+	if (dash->guest)
+		task_signal(dash->guest, SIGHUP);
+	else
+		ev_break(dash->loop, EVBREAK_ALL);
+}
+
+static void on_guest_done(void *owner, struct task_result *result)
+{
+	struct dashboard *dash = owner;
+
+	dash->guest = NULL;
+	if (dash->quitting) {
+		ev_break(dash->loop, EVBREAK_ALL);
+		return;
+	}
+	display_enter();
+	ev_io_start(dash->loop, &dash->keys);
+	ev_timer_again(dash->loop, &dash->tick);
+	if (*result->remarks)
+		dashboard_say(dash, result->status ? ROLE_ERROR : ROLE_TEXT, "%s", result->remarks);
+	dashboard_touch(dash);
+}
+
+void dashboard_lend(struct dashboard *dash, const char *session, const struct strlist *words)
+{
+	const struct task_order order = { task_agenttop, words, .has_terminal = true,
+					  .on_done = on_guest_done, .owner = dash };
+
+	ev_io_stop(dash->loop, &dash->keys);
+	ev_timer_stop(dash->loop, &dash->tick);
+	layout_rest(dash);
+	display_leave();
+	snprintf(dash->guest_session, sizeof(dash->guest_session), "%s", session);
+	dash->guest = task_start(dash->loop, &order);
+}
+
+void dashboard_suspend(struct dashboard *dash)
+{
+	struct sigaction handler;
+
+	if (!dash->guest)
+		display_leave();
+	sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = SIG_DFL }, &handler);
+	/* The whole job, as the terminal would: under `make run` the shell waits for make. */
+	kill(dash->guest ? getpid() : 0, SIGTSTP);
+	sigaction(SIGTSTP, &handler, NULL);
+	if (!dash->guest)
+		display_enter();
+	dashboard_touch(dash);
+}
+
+static void on_signal(struct ev_loop *loop, ev_signal *watcher, int revents)
+{
+	struct dashboard *dash = watcher->data;
+	int signal = watcher->signum;
+
+	if (signal == SIGTSTP)
+		dashboard_suspend(dash);
+	else if (signal == SIGWINCH && !dash->guest)
+		display_reset();
+	else if (signal == SIGTERM || signal == SIGHUP || !dash->guest)
+		dashboard_quit(dash, 128 + signal);
+	dashboard_touch(dash);
+}
+
+static void on_keys(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct dashboard *dash = io->data;
+	struct pollfd terminal = { .fd = STDIN_FILENO };
+	struct input input;
+
+	if (poll(&terminal, 1, 0) > 0)
+		dashboard_quit(dash, 128 + SIGHUP);
+	/* What is typed after an attach is the session's, and stays unread. */
+	for (int i = 0; i < KEYS_PER_TURN && !dash->guest && !dash->quitting && input_read(&input);
+	     i++) {
+		if (!input.key)
+			continue;
+		clear_notice(dash);
+		dispatch_input(dash, &input);
+	}
+	ev_timer_stop(loop, &dash->frame);
+}
+
+static void on_before_wait(struct ev_loop *loop, ev_prepare *prepare, int revents)
+{
+	struct dashboard *dash = prepare->data;
+
+	if (!dash->stale || dash->guest || dash->quitting || ev_is_active(&dash->frame))
+		return;
+	dash->stale = false;
+	layout_draw(dash);
+	ev_timer_set(&dash->frame, FRAME_S, 0);
+	ev_timer_start(loop, &dash->frame);
+}
+
+/* Waking the loop is all that it takes. */
+static void on_frame(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+}
+
+static void on_notice_timer(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	clear_notice(timer->data);
+}
+
+static void on_tick(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	struct dashboard *dash = timer->data;
+
+	if (!dash->census.latest.count)
+		volumes_measure(dash);
+	ev_idle_start(loop, &dash->counting);
+}
+
+static void on_counting(struct ev_loop *loop, ev_idle *idle, int revents)
+{
+	struct dashboard *dash = idle->data;
+
+	if (!census_step(&dash->census, watcher_records(dash->watcher)))
+		return;
+	ev_idle_stop(loop, idle);
+	roster_measure(&dash->roster, &dash->census);
+	header_sample(&dash->layout.header, &dash->roster);
+	layout_refresh(dash);
+}
+
+static void on_records(void *owner)
+{
+	struct dashboard *dash = owner;
+
+	roster_update(&dash->roster, watcher_records(dash->watcher));
+	layout_refresh(dash);
+}
+
+static void on_news(void *owner)
+{
+	dashboard_touch(owner);
+}
+
+static void on_attention(void *owner, const struct entry *entry, const struct attention *item)
+{
+	struct dashboard *dash = owner;
+	bool in_sight = dash->guest && text_equal(dash->guest_session, entry->name) &&
+			item->kind == ATTENTION_AGENT;
+
+	if (!in_sight)
+		notify_send(&dash->notify, entry->name, item);
+}
+
+static void start_watchers(struct dashboard *dash)
+{
+	ev_io_init(&dash->keys, on_keys, STDIN_FILENO, EV_READ);
+	ev_prepare_init(&dash->before_wait, on_before_wait);
+	ev_init(&dash->frame, on_frame);
+	ev_timer_init(&dash->tick, on_tick, 0, TICK_S);
+	ev_timer_init(&dash->notice_timer, on_notice_timer, 0, NOTICE_S);
+	ev_idle_init(&dash->counting, on_counting);
+	dash->keys.data = dash->before_wait.data = dash->tick.data = dash;
+	dash->notice_timer.data = dash->counting.data = dash;
+	ev_io_start(dash->loop, &dash->keys);
+	ev_prepare_start(dash->loop, &dash->before_wait);
+	ev_timer_start(dash->loop, &dash->tick);
+	for (int i = 0; i < DASHBOARD_SIGNALS; i++) {
+		ev_signal_init(&dash->signals[i], on_signal, handled_signals[i]);
+		dash->signals[i].data = dash;
+		ev_signal_start(dash->loop, &dash->signals[i]);
+	}
+}
+
+/* A mistake in the settings costs only what it spoils. */
+static void apply_settings(struct dashboard *dash)
+{
+	auto_settings struct settings *settings = settings_load_or_defaults();
+	auto_strlist struct strlist keys = { 0 };
+	struct theme theme = { 0 };
+	struct error err;
+
+	if (settings->warnings.count)
+		dashboard_say(dash, ROLE_ERROR, "%s", settings->warnings.items[0]);
+	if (theme_load(settings_text(settings, "ui.theme"), &theme, &err) < 0) {
+		dashboard_complain(dash, &err);
+		theme_load("default", &theme, &err);
+	}
+	display_set_theme(&theme);
+	keymap_init(&dash->keymap);
+	settings_list(settings, "ui.keys", &keys);
+	strlist_each (setting, &keys)
+		if (keymap_rebind(&dash->keymap, setting, &err) < 0)
+			dashboard_complain(dash, &err);
+	notify_init(&dash->notify, settings_text(settings, "ui.notify"));
+}
+
+static int show(struct dashboard *dash, struct error *err)
+{
+	auto_fd int attendance = network_attend(err);
+
+	start_watchers(dash);
+	if (display_open(err) < 0)
+		return -1;
+	if (attendance < 0)
+		dashboard_complain(dash, err);
+	input_open();
+	apply_settings(dash);
+	layout_init(dash);
+	on_records(dash);
+	ev_run(dash->loop, 0);
+	dashboard_set_dialog(dash, NULL);
+	layout_done(dash);
+	display_close();
+	return dash->status;
+}
+
+int dashboard_run(struct error *err)
+{
+	/* Static, since the loop's signal handlers outlive this call. */
+	static struct dashboard dash;
+
+	/* Not epoll, whose set a forked task would share. */
+	dash.loop = ev_default_loop(EVBACKEND_POLL | EVFLAG_NOENV);
+	dash.roster =
+		(struct roster){ dash.loop, &dash, on_news, on_attention, .sort = COLUMN_AGE };
+	dash.watcher = watcher_new(dash.loop, on_records, &dash, err);
+
+	int status = dash.watcher ? show(&dash, err) : -1;
+
+	task_cancel(dash.sizing);
+	cJSON_Delete(dash.stored);
+	census_done(&dash.census);
+	roster_done(&dash.roster);
+	watcher_free(dash.watcher);
+	free(dash.notice);
+	return status;
+}

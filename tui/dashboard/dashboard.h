@@ -1,0 +1,59 @@
+/* dashboard.h - the screen that `agenttop` alone opens, and what its parts share. */
+#pragma once
+
+#include "core/watcher.h"
+#include "tui/dashboard/dialog.h"
+#include "tui/dashboard/layout.h"
+#include "tui/dashboard/notify.h"
+#include "tui/dashboard/task.h"
+
+#define DASHBOARD_SIGNALS 6
+
+/* Whether stdin and stdout are a terminal that can show it. */
+bool dashboard_is_possible(void);
+/* Returns the exit status. */
+int dashboard_run(struct error *err);
+
+struct dashboard {
+	struct ev_loop *loop;
+	struct watcher *watcher;
+	struct roster roster;
+	struct census census;
+	struct keymap keymap;
+	struct layout layout;
+	struct notify notify;
+	struct dialog *dialog;
+
+	char *notice; /* takes the footer's place */
+	enum role notice_role;
+
+	cJSON *stored; /* what `cache list` last said, or NULL */
+	struct task *sizing;
+
+	struct task *guest; /* the child that has the terminal */
+	char guest_session[SESSION_NAME_MAX + 1];
+	bool quitting;
+	int status;
+
+	bool stale; /* the screen is behind */
+	ev_io keys;
+	ev_prepare before_wait;
+	ev_timer frame, tick, notice_timer;
+	ev_idle counting;
+	ev_signal signals[DASHBOARD_SIGNALS];
+};
+
+/* Asks for a new frame. */
+void dashboard_touch(struct dashboard *dash);
+/* Shows until the next key; unless it is an error, for a few seconds at most. */
+void dashboard_say(struct dashboard *dash, enum role role, const char *fmt, ...) printf_like(3, 4);
+void dashboard_complain(struct dashboard *dash, const struct error *err);
+/* An error and its hint, as one line. */
+char *dashboard_explain(const struct error *err);
+/* Destroys the dialog before it. Accepts NULL. */
+void dashboard_set_dialog(struct dashboard *dash, struct dialog *dialog);
+
+/* Runs `agenttop WORDS` on the terminal. The loop goes on meanwhile, but draws nothing. */
+void dashboard_lend(struct dashboard *dash, const char *session, const struct strlist *words);
+void dashboard_suspend(struct dashboard *dash);
+void dashboard_quit(struct dashboard *dash, int status);

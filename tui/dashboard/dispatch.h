@@ -1,0 +1,6 @@
+/* dispatch.h - take a key or a click to whatever it is meant for. */
+#pragma once
+
+#include "tui/dashboard/dashboard.h"
+
+void dispatch_input(struct dashboard *dash, const struct input *input);

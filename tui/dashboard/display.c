@@ -1,0 +1,175 @@
+/* display.c - output through ncurses. Only pen.c hands it text, and never a control character. */
+#include "tui/dashboard/display.h"
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "core/base/fd.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "sessions/terminal/style.h"
+#include "tui/dashboard/palette.h"
+
+#define PASTE_ON "\033[?2004h"
+#define PASTE_OFF "\033[?2004l"
+
+static struct {
+	SCREEN *screen;
+	struct theme theme;
+	bool unicode;
+	int colours;
+	int cursor_x, cursor_y;
+	/* The last style that was looked up, and its look. */
+	uint64_t style;
+	attr_t attributes;
+	int pair;
+} display;
+
+/* A UTF-8 locale that is named but not installed, as is common over ssh, still means UTF-8. */
+static void choose_locale(void)
+{
+	static const char *const variables[] = { "LC_ALL", "LC_CTYPE", "LANG" };
+	const char *named = "";
+
+	for (size_t i = 0; !*named && i < ARRAY_LEN(variables); i++) {
+		const char *value = getenv(variables[i]);
+
+		named = value ? value : "";
+	}
+	if (!setlocale(LC_CTYPE, "") && (strcasestr(named, "utf-8") || strcasestr(named, "utf8")))
+		setlocale(LC_CTYPE, "C.UTF-8");
+	display.unicode = text_equal(nl_langinfo(CODESET), "UTF-8");
+}
+
+static void send_mode(const char *sequence)
+{
+	fd_write_all(STDOUT_FILENO, sequence, strlen(sequence));
+}
+
+int display_open(struct error *err)
+{
+	choose_locale();
+	display.screen = newterm(NULL, stdout, stdin);
+	if (!display.screen) {
+		fail(err, 0, "open the dashboard: the terminal '%s' is unknown", getenv("TERM"));
+		return fail_hint(err, "try TERM=xterm-256color, or 'agenttop list'");
+	}
+	if (report_wants_colour(STDOUT_FILENO) && has_colors() && start_color() == OK) {
+		use_default_colors();
+		display.colours = COLORS;
+	}
+	raw();
+	noecho();
+	nonl();
+	typeahead(-1);
+	display_enter();
+	return 0;
+}
+
+void display_close(void)
+{
+	display_leave();
+	delscreen(display.screen);
+}
+
+void display_leave(void)
+{
+	if (isendwin())
+		return;
+	send_mode(PASTE_OFF);
+	endwin();
+}
+
+void display_enter(void)
+{
+	if (isendwin())
+		doupdate();
+	send_mode(PASTE_ON);
+	display_reset();
+}
+
+void display_reset(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+		resize_term(size.ws_row, size.ws_col);
+	clearok(curscr, TRUE);
+}
+
+bool display_is_unicode(void)
+{
+	return display.unicode;
+}
+
+void display_set_theme(const struct theme *theme)
+{
+	display.theme = *theme;
+}
+
+const struct theme *display_theme(void)
+{
+	return &display.theme;
+}
+
+static void look_up(uint64_t style)
+{
+	static const struct {
+		uint64_t bits;
+		attr_t attribute;
+	} looks[] = {
+		{ STYLE_BOLD, A_BOLD },           { STYLE_DIM, A_DIM },
+		{ STYLE_ITALIC, A_ITALIC },       { STYLE_REVERSE, A_REVERSE },
+		{ STYLE_UNDERLINE, A_UNDERLINE },
+	};
+	int fg = palette_number(style_fg(style), display.colours);
+	int bg = palette_number(style_bg(style), display.colours);
+	int pair = fg < 0 && bg < 0 ? 0 : alloc_pair(fg, bg);
+
+	display.style = style;
+	display.pair = MAX(pair, 0);
+	display.attributes = A_NORMAL;
+	for (size_t i = 0; i < ARRAY_LEN(looks); i++)
+		if (style & looks[i].bits)
+			display.attributes |= looks[i].attribute;
+}
+
+struct area display_begin(void)
+{
+	erase();
+	display.cursor_x = -1;
+	return (struct area){ 0, 0, COLS, LINES };
+}
+
+void display_put(int x, int y, const wchar_t *cluster, uint64_t style)
+{
+	cchar_t cell;
+
+	if (style != display.style)
+		look_up(style);
+	if (setcchar(&cell, cluster, display.attributes, 0, &display.pair) == OK)
+		mvadd_wch(y, x, &cell);
+}
+
+void display_cursor(int x, int y)
+{
+	display.cursor_x = x;
+	display.cursor_y = y;
+}
+
+void display_show(void)
+{
+	bool visible = display.cursor_x >= 0 && move(display.cursor_y, display.cursor_x) == OK;
+
+	if (!visible) {
+		curs_set(0);
+		move(LINES - 1, 0);
+	}
+	refresh();
+	if (visible)
+		curs_set(1);
+}

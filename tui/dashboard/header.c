@@ -1,0 +1,99 @@
+/* header.c - draw the top line. The totals give way where it is narrow. */
+#include "tui/dashboard/header.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "core/base/units.h"
+#include "tui/dashboard/volumes.h"
+
+enum {
+	SHOWS_CPU = 1,
+	SHOWS_MEMORY,
+	SHOWS_HISTORY,
+	SHOWS_VOLUMES,
+};
+
+void header_sample(struct header *header, const struct roster *roster)
+{
+	double *newest = &header->cpu[HEADER_SAMPLES - 1];
+
+	memmove(header->cpu, header->cpu + 1, sizeof(header->cpu) - sizeof(*newest));
+	*newest = 0;
+	header->bytes = 0;
+	for (size_t i = 0; i < roster->count; i++) {
+		*newest += roster->all[i]->cpu;
+		header->bytes += roster->all[i]->bytes;
+	}
+}
+
+static void write_counts(struct pen *pen, const struct roster *roster)
+{
+	size_t running = 0, needy = 0, marked = 0;
+
+	for (size_t i = 0; i < roster->count; i++) {
+		running += !record_has_ended(roster->all[i]->record);
+		needy += roster->all[i]->record->attention_count > 0;
+		marked += roster->all[i]->marked;
+	}
+	pen_printf(pen, ROLE_TEXT, " %zu running", running);
+	if (needy) {
+		pen_text(pen, ROLE_FAINT, " · ");
+		pen_printf(pen, ROLE_BLOCKED, "%zu need%s you", needy, needy == 1 ? "s" : "");
+	}
+	if (roster->count > running)
+		pen_printf(pen, ROLE_FAINT, " · %zu ended", roster->count - running);
+	if (marked)
+		pen_printf(pen, ROLE_ACCENT, " · %zu marked", marked);
+	if (roster->filter)
+		pen_printf(pen, ROLE_ACCENT, " · /%s", roster->filter);
+}
+
+static void write_history(struct pen *pen, const struct header *header)
+{
+	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	double full = 100;
+
+	for (int i = 0; i < HEADER_SAMPLES; i++)
+		full = MAX(full, header->cpu[i]);
+	for (int i = 0; i < HEADER_SAMPLES; i++)
+		pen_text(pen, ROLE_ACCENT, bars[(int)(header->cpu[i] / full * 7 + 0.5)]);
+	pen->x++;
+}
+
+static void write_totals(struct pen *pen, const struct header *header, const cJSON *stored,
+			 int detail)
+{
+	pen_text(pen, ROLE_FAINT, "  cpu ");
+	if (detail >= SHOWS_HISTORY)
+		write_history(pen, header);
+	pen_printf(pen, ROLE_TEXT, "%2.0f%%", header->cpu[HEADER_SAMPLES - 1]);
+	if (detail >= SHOWS_MEMORY) {
+		pen_text(pen, ROLE_FAINT, "  mem ");
+		pen_text(pen, ROLE_TEXT, units_size(header->bytes).text);
+	}
+	if (detail >= SHOWS_VOLUMES && stored) {
+		pen_text(pen, ROLE_FAINT, "  volumes ");
+		pen_text(pen, ROLE_TEXT, units_size(volumes_total(stored)).text);
+	}
+	pen->x++;
+}
+
+void header_draw(const struct header *header, const struct roster *roster, const cJSON *stored,
+		 struct area area)
+{
+	struct pen pen = pen_on(area, ROLE_BAR);
+
+	pen_text(&pen, ROLE_BADGE, " agenttop ");
+	write_counts(&pen, roster);
+	for (int detail = SHOWS_VOLUMES; detail; detail--) {
+		struct pen unseen = { 0 };
+
+		write_totals(&unseen, header, stored, detail);
+		if (pen.x + unseen.x <= area.cols) {
+			pen.x = area.cols - unseen.x;
+			write_totals(&pen, header, stored, detail);
+			return;
+		}
+	}
+}

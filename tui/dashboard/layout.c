@@ -1,0 +1,271 @@
+/*
+ * layout.c - compose a frame.
+ *
+ * What a session shows stays inside the pane's border, and the dashboard asks its questions below
+ * that border, so the one cannot pass for the other.
+ */
+#include "tui/dashboard/layout.h"
+
+#include <inttypes.h>
+
+#include "core/base/text.h"
+#include "tui/dashboard/dashboard.h"
+#include "tui/dashboard/footer.h"
+#include "tui/dashboard/list.h"
+
+#define SPLIT_ROWS_MIN 16
+#define LIST_ROWS_MIN 5
+#define SETTLE_S 0.15
+
+static const struct view *const tabs[] = { &view_screen,    &view_logs,    &view_network,
+					   &view_processes, &view_changes, &view_policy,
+					   &view_events };
+
+static bool shows_pane(const struct dashboard *dash)
+{
+	const struct layout *layout = &dash->layout;
+
+	return dash->roster.selected && !dash->guest &&
+	       (layout->zoomed || layout->screen.rows >= SPLIT_ROWS_MIN);
+}
+
+/* A session without a screen shows its log there. */
+static const struct view *wanted_view(const struct dashboard *dash, struct strlist *names)
+{
+	const struct entry *selected = dash->roster.selected;
+	const struct view *view = tabs[dash->layout.tab - ACTION_PANE_SCREEN];
+
+	if (view == &view_logs)
+		roster_targets(&dash->roster, names);
+	else
+		strlist_add(names, selected->name);
+	return view == &view_screen && !selected->record->tty ? &view_logs : view;
+}
+
+static void on_settled(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	struct dashboard *dash = timer->data;
+	auto_strlist struct strlist names = { 0 };
+
+	ev_timer_stop(loop, timer);
+	if (shows_pane(dash))
+		pane_open(&dash->layout.pane, wanted_view(dash, &names), &names);
+	dashboard_touch(dash);
+}
+
+static void close_pane(struct dashboard *dash)
+{
+	ev_timer_stop(dash->loop, &dash->layout.settling);
+	string_set(&dash->layout.subject, NULL);
+	pane_close(&dash->layout.pane);
+}
+
+void layout_sync(struct dashboard *dash)
+{
+	struct layout *layout = &dash->layout;
+	auto_strlist struct strlist names = { 0 };
+	auto_buffer struct buffer subject = { 0 };
+
+	if (dash->dialog)
+		return;
+	if (!dash->roster.selected || (layout->pane.view && !pane_entry(&layout->pane)))
+		layout->zoomed = false;
+	if (!shows_pane(dash)) {
+		close_pane(dash);
+		return;
+	}
+
+	const struct view *view = wanted_view(dash, &names);
+	bool browsing = layout->pane.view == view || ev_is_active(&layout->settling);
+
+	strlist_sort(&names);
+	buffer_add_text(&subject, view->title);
+	strlist_each (name, &names)
+		buffer_printf(&subject, " %s %" PRId64, name,
+			      roster_find(&dash->roster, name)->started_ms);
+	if (text_equal(subject.data, layout->subject))
+		return;
+	close_pane(dash);
+	layout->subject = buffer_take(&subject);
+	if (view->costly && browsing)
+		ev_timer_again(dash->loop, &layout->settling);
+	else
+		pane_open(&layout->pane, view, &names);
+}
+
+void layout_refresh(struct dashboard *dash)
+{
+	pane_refresh(&dash->layout.pane);
+	dashboard_touch(dash);
+}
+
+void layout_rest(struct dashboard *dash)
+{
+	close_pane(dash);
+	roster_watch(&dash->roster, 0, 0);
+}
+
+void layout_init(struct dashboard *dash)
+{
+	struct layout *layout = &dash->layout;
+
+	layout->tab = ACTION_PANE_SCREEN;
+	layout->pane.dash = layout->cover.dash = dash;
+	ev_timer_init(&layout->settling, on_settled, 0, SETTLE_S);
+	layout->settling.data = dash;
+	list_init(dash);
+}
+
+void layout_done(struct dashboard *dash)
+{
+	close_pane(dash);
+	pane_close(&dash->layout.cover);
+}
+
+void layout_choose(struct layout *layout, enum action tab)
+{
+	layout->zoomed |= tab == layout->tab || layout->screen.rows < SPLIT_ROWS_MIN;
+	layout->tab = tab;
+}
+
+struct pane *layout_focus(struct layout *layout)
+{
+	return layout->cover.view ? &layout->cover : layout->zoomed ? &layout->pane : NULL;
+}
+
+unsigned layout_scopes(const struct dashboard *dash)
+{
+	const struct layout *layout = &dash->layout;
+	const struct view *view = layout->pane.view;
+	unsigned scopes = SCOPE_BIT(SCOPE_MOVING) | SCOPE_BIT(SCOPE_ANYWHERE);
+
+	if (layout->cover.view)
+		return scopes | layout->cover.view->scopes;
+	scopes |= (view ? view->scopes : 0) | (layout->zoomed ? 0 : SCOPE_BIT(SCOPE_LIST));
+	if (!dash->roster.selected)
+		return scopes;
+	scopes |= SCOPE_BIT(SCOPE_PANES);
+	if (layout->zoomed && view && view->zoomed_scopes)
+		return scopes | view->zoomed_scopes;
+	return scopes | SCOPE_BIT(SCOPE_SESSION);
+}
+
+void layout_hotspot(struct layout *layout, const struct pen *pen, int x, enum action action)
+{
+	if (layout->hotspot_count < HOTSPOTS_MAX)
+		layout->hotspots[layout->hotspot_count++] =
+			(struct hotspot){ { pen->area.x + x, pen->area.y + pen->y, pen->x - x, 1 },
+					  action };
+}
+
+/* With no `gap` between the tabs, only the chosen one has its title. */
+static void write_tabs(struct dashboard *dash, struct pen *pen, int gap)
+{
+	for (size_t i = 0; i < ARRAY_LEN(tabs); i++) {
+		enum action tab = ACTION_PANE_SCREEN + i;
+		struct label key = keymap_label(&dash->keymap, SCOPE_BIT(SCOPE_PANES), tab);
+		int x = pen->x;
+
+		if (tab == dash->layout.tab) {
+			pen_printf(pen, ROLE_BADGE, " %s %s ", key.text, tabs[i]->title);
+		} else {
+			pen_printf(pen, ROLE_KEY, " %s", key.text);
+			pen_printf(pen, ROLE_FAINT, " %s", gap ? tabs[i]->title : "");
+			pen_text(pen, ROLE_FAINT, gap > 1 ? " " : "");
+		}
+		if (pen->area.rows)
+			layout_hotspot(&dash->layout, pen, x, tab);
+		pen->x += gap > 2;
+	}
+	pen->x -= gap > 2;
+	pen_text(pen, ROLE_TEXT, gap == 1 ? " " : "");
+}
+
+static void draw_tabs(struct dashboard *dash, struct area row)
+{
+	struct pen pen = pen_in(row);
+	int gap = 3;
+
+	for (; gap; gap--) {
+		struct pen unseen = { 0 };
+
+		write_tabs(dash, &unseen, gap);
+		if (unseen.x <= row.cols)
+			break;
+	}
+	write_tabs(dash, &pen, gap);
+}
+
+static void draw_caption(struct pane *pane, struct area row)
+{
+	auto_buffer struct buffer words = { 0 };
+	auto_free char *names = strlist_join(&pane->names, " + ");
+	struct pen pen = pen_in(row);
+
+	if (pane->view->describe)
+		pane->view->describe(pane, &words);
+	if (!words.len && pane->scroller)
+		buffer_add_text(&words, scroller_position(pane->scroller).text);
+	if (*names)
+		pen_printf(&pen, ROLE_STRONG, " %s ", names);
+	pen.x = MAX(0, row.cols - pen_width(words.data) - 2);
+	if (words.len)
+		pen_printf(&pen, ROLE_FAINT, " %s ", words.data);
+}
+
+static void draw_pane(struct dashboard *dash, struct pane *pane, struct area area)
+{
+	struct area top = area_inset(area_row(area, 0), 2, 0);
+	struct pen pen = pen_in(top);
+
+	dash->layout.pane_area = area;
+	pen_box(area, ROLE_BORDER);
+	if (pane == &dash->layout.cover)
+		pen_printf(&pen, ROLE_BADGE, " %s ", pane->view->title);
+	else
+		draw_tabs(dash, top);
+	if (!pane->view)
+		return;
+	pane->view->draw(pane, area_inset(area, 2, 1));
+	draw_caption(pane, area_inset(area_row(area, area.rows - 1), 2, 0));
+}
+
+static void draw_body(struct dashboard *dash, struct area body)
+{
+	struct layout *layout = &dash->layout;
+	struct pane *focus = layout_focus(layout);
+	struct area list = body;
+
+	layout->pane_area = layout->list.area = (struct area){ 0 };
+	if (focus) {
+		roster_watch(&dash->roster, 0, 0);
+		draw_pane(dash, focus, body);
+		return;
+	}
+	if (shows_pane(dash)) {
+		list.rows = MIN(MAX(dash->roster.shown_count + 1, LIST_ROWS_MIN), body.rows / 2);
+		draw_pane(dash, &layout->pane,
+			  (struct area){ 0, body.y + list.rows, body.cols, body.rows - list.rows });
+	}
+	list_draw(dash, list);
+}
+
+void layout_draw(struct dashboard *dash)
+{
+	struct layout *layout = &dash->layout;
+	struct area screen = display_begin();
+
+	layout->screen = screen;
+	layout->hotspot_count = 0;
+	layout_sync(dash);
+	pen_on(screen, ROLE_TEXT);
+	header_draw(&layout->header, &dash->roster, dash->stored, area_row(screen, 0));
+
+	int footer_rows = footer_height(dash);
+
+	draw_body(dash, (struct area){ 0, 1, screen.cols, MAX(screen.rows - 1 - footer_rows, 0) });
+	footer_draw(dash, screen);
+	if (dash->dialog)
+		dash->dialog->draw(dash->dialog, screen);
+	display_show();
+}

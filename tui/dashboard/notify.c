@@ -1,0 +1,68 @@
+/* notify.c - desktop notifications by the sequence that the terminal knows, or the bell. */
+#include "tui/dashboard/notify.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#define BURST_MS 1000
+#define TEXT_MAX 200
+
+static const char *choose_sequence(void)
+{
+	const char *term = getenv("TERM");
+
+	if (getenv("KITTY_WINDOW_ID") || (term && strstr(term, "kitty")))
+		return "99;;agenttop: ";
+	if (getenv("VTE_VERSION") || (term && (strstr(term, "foot") || strstr(term, "rxvt"))))
+		return "777;notify;agenttop;";
+	return "9;agenttop: ";
+}
+
+void notify_init(struct notify *notify, const char *setting)
+{
+	bool terminal = text_equal(setting, "terminal");
+
+	/* A multiplexer may swallow the notification, but marks the window for a bell. */
+	*notify = (struct notify){
+		.sequence = terminal ? choose_sequence() : NULL,
+		.rings = terminal ? getenv("TMUX") || getenv("STY") : text_equal(setting, "bell"),
+		.in_tmux = getenv("TMUX") != NULL,
+	};
+}
+
+char *notify_words(const struct attention *item)
+{
+	return xasprintf("%s%s", item->kind == ATTENTION_NETWORK ? "wants " : "", item->text);
+}
+
+static void add_notification(const struct notify *notify, const char *session,
+			     const struct attention *item, struct buffer *out)
+{
+	auto_free char *words = notify_words(item);
+	auto_free char *text = text_sanitise(words);
+	int len = (int)text_whole_len(text, strnlen(text, TEXT_MAX));
+
+	buffer_add_text(out, notify->in_tmux ? "\033Ptmux;\033" : "");
+	buffer_printf(out, "\033]%s%s needs you: %.*s\a", notify->sequence, session, len, text);
+	buffer_add_text(out, notify->in_tmux ? "\033\\" : "");
+}
+
+void notify_send(struct notify *notify, const char *session, const struct attention *item)
+{
+	auto_buffer struct buffer out = { 0 };
+	int64_t now_ms = units_steady_ms();
+
+	if (text_equal(session, notify->latest) && now_ms - notify->latest_ms < BURST_MS)
+		return;
+	snprintf(notify->latest, sizeof(notify->latest), "%s", session);
+	notify->latest_ms = now_ms;
+	if (notify->sequence)
+		add_notification(notify, session, item, &out);
+	if (notify->rings)
+		buffer_add_byte(&out, '\a');
+	fd_write_all(STDOUT_FILENO, out.data, out.len);
+}

@@ -1,0 +1,58 @@
+/* pane.c - what all views have in common. */
+#include "tui/dashboard/pane.h"
+
+#include "tui/dashboard/dashboard.h"
+
+void pane_open(struct pane *pane, const struct view *view, const struct strlist *names)
+{
+	pane_close(pane);
+	pane->view = view;
+	pane->state = xcalloc(1, view->state_size);
+	if (names)
+		strlist_extend(&pane->names, names);
+	if (view->open)
+		view->open(pane);
+	if (pane->listing) {
+		pane->listing->owner = pane;
+		pane->scroller = &pane->listing->scroller;
+	}
+}
+
+void pane_close(struct pane *pane)
+{
+	if (pane->view && pane->view->close)
+		pane->view->close(pane);
+	strlist_done(&pane->names);
+	free(pane->state);
+	*pane = (struct pane){ .dash = pane->dash };
+}
+
+void pane_refresh(struct pane *pane)
+{
+	if (pane->view && pane->view->refresh)
+		pane->view->refresh(pane);
+}
+
+bool pane_act(struct pane *pane, enum action action)
+{
+	if (pane->view && pane->view->act && pane->view->act(pane, action))
+		return true;
+	return pane->scroller && scroller_act(pane->scroller, action);
+}
+
+struct entry *pane_entry(const struct pane *pane)
+{
+	return roster_find(&pane->dash->roster, pane->names.items[0]);
+}
+
+void pane_on_news(void *pane)
+{
+	dashboard_touch(((struct pane *)pane)->dash);
+}
+
+void pane_remark(struct area area, enum role role, const char *text)
+{
+	struct pen pen = pen_in(area);
+
+	pen_words(&pen, role, text);
+}

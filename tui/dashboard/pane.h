@@ -1,0 +1,53 @@
+/* pane.h - a view of one session, or of something else, and what it takes to be one. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "tui/dashboard/listing.h"
+#include "tui/dashboard/roster.h"
+
+struct dashboard;
+
+struct pane {
+	struct dashboard *dash;
+	const struct view *view; /* NULL while closed */
+	struct strlist names;    /* its sessions; only the log viewer has more than one */
+	void *state;             /* zeroed at first */
+	/* If the view sets either, movement and clicks are taken care of. */
+	struct scroller *scroller;
+	struct listing *listing;
+};
+
+/* Every function but `draw` may be NULL. */
+struct view {
+	const char *title;
+	unsigned scopes;        /* of the keys that are its own */
+	unsigned zoomed_scopes; /* these only while it has the whole screen, in place of a session's
+				 */
+	bool costly;            /* not to be opened for a row that the cursor only passes */
+	size_t state_size;
+	void (*open)(struct pane *pane);
+	void (*close)(struct pane *pane);
+	void (*draw)(struct pane *pane, struct area area);
+	/* Returns false for an action that is not its own. */
+	bool (*act)(struct pane *pane, enum action action);
+	/* Every few seconds, and when a record has changed. */
+	void (*refresh)(struct pane *pane);
+	/* A few words for its frame. */
+	void (*describe)(struct pane *pane, struct buffer *out);
+};
+
+extern const struct view view_screen, view_logs, view_network, view_processes, view_changes,
+	view_policy, view_events, view_volumes, view_help;
+
+/* `names` may be NULL. */
+void pane_open(struct pane *pane, const struct view *view, const struct strlist *names);
+void pane_close(struct pane *pane);
+void pane_refresh(struct pane *pane);
+bool pane_act(struct pane *pane, enum action action);
+
+/* Of its first session; NULL once that has been removed. */
+struct entry *pane_entry(const struct pane *pane);
+/* For a feed: asks for a new frame. */
+void pane_on_news(void *pane);
+/* In place of content. */
+void pane_remark(struct area area, enum role role, const char *text);

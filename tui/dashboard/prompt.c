@@ -1,0 +1,144 @@
+/* prompt.c - ask for a line, a choice or a key. */
+#include "tui/dashboard/dashboard.h"
+#include "tui/dashboard/field.h"
+
+/* The least room that a line is given beside its question. */
+#define FIELD_COLS_MIN 16
+
+struct prompt {
+	struct dialog dialog;
+	struct question question;
+	char *text, *initial, *error;
+	struct strlist subjects;
+	struct field field;
+};
+
+const struct choice prompt_yes[] = { { 'y', "yes" }, { 0 } };
+
+static void write_choice(struct pen *pen, const char *key, const char *label)
+{
+	pen->x += 2;
+	if (pen->x + pen_width(key) + 1 + pen_width(label) > pen->area.cols) {
+		pen_newline(pen);
+		pen->x = 1;
+	}
+	pen_text(pen, ROLE_STRONG, key);
+	pen_printf(pen, ROLE_TEXT, " %s", label);
+}
+
+static void write_prompt(const struct prompt *prompt, struct pen *pen)
+{
+	const struct question *question = &prompt->question;
+
+	pen->x = pen->indent = 1;
+	if (prompt->error) {
+		pen_words(pen, ROLE_TEXT, prompt->error);
+		pen_newline(pen);
+		pen->x = 1;
+	}
+	pen_words(pen, ROLE_STRONG, prompt->text);
+	for (const struct choice *choice = question->choices; choice && choice->key; choice++)
+		write_choice(pen, input_name(choice->key).text, choice->label);
+	if (question->choices || question->any_key) {
+		write_choice(pen, "Esc", "cancel");
+		return;
+	}
+	if (pen->x + FIELD_COLS_MIN > pen->area.cols)
+		pen_newline(pen);
+	pen->x++;
+	field_draw(&prompt->field, pen, true);
+}
+
+static void prompt_draw(struct dialog *dialog, struct area screen)
+{
+	const struct prompt *prompt = (struct prompt *)dialog;
+	struct pen pen = pen_in((struct area){ .cols = screen.cols });
+
+	write_prompt(prompt, &pen);
+
+	int needed = pen.y + 1, rows = MIN(needed, screen.rows);
+
+	pen = pen_on((struct area){ 0, screen.rows - rows, screen.cols, rows }, ROLE_PROMPT);
+	pen.y = rows - needed;
+	write_prompt(prompt, &pen);
+}
+
+static bool reply_with(struct prompt *prompt, const char *text, int key)
+{
+	struct reply reply = { text, key, &prompt->subjects, prompt->question.owner };
+	struct error err = { 0 };
+
+	string_set(&prompt->error, NULL);
+	if (prompt->question.on_reply(prompt->dialog.dash, &reply, &err) < 0)
+		prompt->error = dashboard_explain(&err);
+	return !prompt->error;
+}
+
+/* Each of these returns whether the question is settled. */
+
+static bool take_choice(struct prompt *prompt, int key)
+{
+	for (const struct choice *choice = prompt->question.choices; choice && choice->key;
+	     choice++)
+		if (choice->key == key)
+			return reply_with(prompt, NULL, key);
+	return prompt->question.any_key ? reply_with(prompt, NULL, key) : key == 'n' || key == 'q';
+}
+
+static bool take_text(struct prompt *prompt, const struct input *input)
+{
+	if (field_edit(&prompt->field, input)) {
+		if (prompt->question.live)
+			reply_with(prompt, buffer_text(&prompt->field.text), 0);
+		return false;
+	}
+	return input->key == INPUT_ENTER && reply_with(prompt, buffer_text(&prompt->field.text), 0);
+}
+
+static bool take_input(struct prompt *prompt, const struct input *input)
+{
+	bool gives_up = input->key == INPUT_ESCAPE || input->key == INPUT_CTRL('c');
+
+	if (gives_up && !input->pasted) {
+		if (prompt->question.live)
+			reply_with(prompt, prompt->initial, 0);
+		return true;
+	}
+	if (prompt->question.choices || prompt->question.any_key)
+		return !input->pasted && take_choice(prompt, input->key);
+	return take_text(prompt, input);
+}
+
+static void prompt_take(struct dialog *dialog, const struct input *input)
+{
+	if (input->key < INPUT_CLICK && take_input((struct prompt *)dialog, input))
+		dashboard_set_dialog(dialog->dash, NULL);
+}
+
+static void prompt_destroy(struct dialog *dialog)
+{
+	struct prompt *prompt = (struct prompt *)dialog;
+
+	field_done(&prompt->field);
+	strlist_done(&prompt->subjects);
+	free(prompt->text);
+	free(prompt->initial);
+	free(prompt->error);
+	free(prompt);
+}
+
+void prompt_open(struct dashboard *dash, const struct question *question)
+{
+	struct prompt *prompt = xmalloc(sizeof(*prompt));
+
+	*prompt = (struct prompt){
+		.dialog = { dash, prompt_draw, prompt_take, prompt_destroy },
+		.question = *question,
+		.text = xstrdup(question->text),
+		.initial = xstrdup(question->initial ? question->initial : ""),
+	};
+	if (question->subjects)
+		strlist_extend(&prompt->subjects, question->subjects);
+	field_set(&prompt->field, prompt->initial);
+	dashboard_set_dialog(dash, &prompt->dialog);
+}

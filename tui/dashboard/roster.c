@@ -1,0 +1,382 @@
+/* roster.c - what the dashboard knows of each session beyond its record. */
+#include "tui/dashboard/roster.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/storage.h"
+#include "tui/dashboard/tape.h"
+
+#define LAST_PAUSE_S 0.5
+#define NETWORK_PAUSE_S 2.0
+/* Blank lines that are passed in search of the last words. */
+#define LAST_LINES_MAX 20
+
+char *roster_shorten(const char *path)
+{
+	auto_free char *home = storage_user_home();
+	const char *rest = text_equal(home, "/") ? NULL : path_within(path, home);
+
+	return rest ? path_join("~", rest) : xstrdup(path);
+}
+
+const struct attention *entry_attention(const struct entry *entry)
+{
+	static const enum attention_kind order[] = { ATTENTION_NETWORK, ATTENTION_AGENT,
+						     ATTENTION_FILES, ATTENTION_EXIT };
+	const struct record *record = entry->record;
+
+	for (size_t i = 0; i < ARRAY_LEN(order); i++)
+		for (size_t at = record->attention_count; at--;)
+			if (record->attention[at].kind == order[i])
+				return &record->attention[at];
+	return NULL;
+}
+
+size_t entry_refusals(const struct entry *entry)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < entry->record->attention_count; i++)
+		count += entry->record->attention[i].kind == ATTENTION_NETWORK;
+	return count;
+}
+
+static struct badge ended_badge(const struct record *record)
+{
+	struct badge badge = { "✗", "", ROLE_ERROR };
+
+	if (text_equal(record->reason, "stopped"))
+		return (struct badge){ "■", "stopped", ROLE_FAINT };
+	if (text_equal(record->reason, "timeout"))
+		return (struct badge){ "✗", "timeout", ROLE_ERROR };
+	if (record->status == STATUS_EXITED && !record->exit_code)
+		return (struct badge){ "✓", "exit 0",
+				       record->attention_count ? ROLE_DONE : ROLE_FAINT };
+	if (record->status == STATUS_EXITED)
+		snprintf(badge.word, sizeof(badge.word), "exit %d", record->exit_code & 0xff);
+	else
+		snprintf(badge.word, sizeof(badge.word), "%s", status_names[record->status]);
+	return badge;
+}
+
+struct badge entry_badge(const struct entry *entry)
+{
+	static const struct badge by_state[STATES] = {
+		[STATE_NONE] = { "●", "running", ROLE_WORKING },
+		[STATE_WORKING] = { "●", "working", ROLE_WORKING },
+		[STATE_BLOCKED] = { "◆", "blocked", ROLE_BLOCKED },
+		[STATE_IDLE] = { "○", "idle", ROLE_IDLE },
+		[STATE_DONE] = { "✓", "done", ROLE_DONE },
+		[STATE_ERROR] = { "✗", "error", ROLE_ERROR },
+	};
+	const struct attention *item = entry_attention(entry);
+
+	if (record_has_ended(entry->record))
+		return ended_badge(entry->record);
+	if (item && item->kind == ATTENTION_NETWORK)
+		return (struct badge){ "◆", "network", ROLE_BLOCKED };
+	if (item && item->kind == ATTENTION_FILES)
+		return (struct badge){ "◆", "files", ROLE_BLOCKED };
+	if (entry->record->status == STATUS_STARTING)
+		return (struct badge){ "○", "starting", ROLE_IDLE };
+	return by_state[entry->record->state];
+}
+
+static struct entry *entry_new(struct roster *roster, const struct record *record)
+{
+	struct entry *entry = xmalloc(sizeof(*entry));
+	auto_free char *project = roster_shorten(record->project ? record->project : "-");
+	auto_free char *command = text_quote_all(&record->command);
+	size_t program = strcspn(command, " '");
+	const char *slash = memrchr(command, '/', program);
+
+	*entry = (struct entry){
+		.roster = roster,
+		.started_ms = record->started_ms,
+		.project = xstrdup(text_equal(project, "/") ? project : path_base(project)),
+		.command = xstrndup(slash ? slash + 1 : command, 256),
+	};
+	memcpy(entry->name, record->name, sizeof(entry->name));
+	return entry;
+}
+
+static void entry_free(struct entry *entry)
+{
+	feed_free(entry->last_feed);
+	feed_free(entry->network_feed);
+	strlist_done(&entry->items);
+	free(entry->project);
+	free(entry->command);
+	free(entry->last);
+	free(entry);
+}
+
+static void note_attention(struct entry *entry)
+{
+	struct roster *roster = entry->roster;
+	auto_strlist struct strlist known = entry->items;
+	bool changed = known.count != entry->record->attention_count;
+
+	entry->items = (struct strlist){ 0 };
+	for (size_t i = 0; i < entry->record->attention_count; i++) {
+		const struct attention *item = &entry->record->attention[i];
+
+		strlist_adopt(&entry->items, xasprintf("%d %s", item->kind, item->text));
+		if (strlist_has(&known, entry->items.items[i]))
+			continue;
+		changed = true;
+		if (roster->loaded)
+			roster->on_attention(roster->owner, entry, item);
+	}
+	if (changed)
+		feed_free(take_ptr(&entry->network_feed));
+	if (changed && entry_refusals(entry))
+		entry->network_feed = feed_new(roster->loop, entry->name, FEED_NETWORK,
+					       NETWORK_PAUSE_S, roster->on_news, roster->owner);
+}
+
+static int compare_with_name(const void *name, const void *slot)
+{
+	return strcmp(name, (*(struct entry *const *)slot)->name);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	return compare_with_name((*(struct entry *const *)left)->name, right);
+}
+
+struct entry *roster_find(const struct roster *roster, const char *name)
+{
+	struct entry **slot = roster->count ? bsearch(name, roster->all, roster->count,
+						      sizeof(*slot), compare_with_name)
+					    : NULL;
+
+	return slot ? *slot : NULL;
+}
+
+static struct entry *adopt(struct roster *roster, const struct record *record)
+{
+	struct entry *known = roster_find(roster, record->name);
+	bool same = known && known->started_ms == record->started_ms;
+	struct entry *entry = same ? known : entry_new(roster, record);
+
+	if (known && known == roster->selected)
+		roster->selected = entry;
+	entry->record = record;
+	note_attention(entry);
+	return entry;
+}
+
+static int compare_by(enum column column, const struct entry *a, const struct entry *b)
+{
+	switch (column) {
+	case COLUMN_NAME:
+		return strverscmp(a->name, b->name);
+	case COLUMN_STATE:
+		return strcmp(entry_badge(a).word, entry_badge(b).word);
+	case COLUMN_PROJECT:
+		return strverscmp(a->project, b->project);
+	case COLUMN_COMMAND:
+		return strcmp(a->command, b->command);
+	case COLUMN_CPU:
+		return (a->cpu < b->cpu) - (a->cpu > b->cpu);
+	case COLUMN_MEMORY:
+		return (a->bytes < b->bytes) - (a->bytes > b->bytes);
+	case COLUMN_NETWORK:
+		return strcmp(a->record->network ? a->record->network : "",
+			      b->record->network ? b->record->network : "");
+	case COLUMN_LAST:
+		return strcmp(a->last ? a->last : "", b->last ? b->last : "");
+	default:
+		return records_compare(a->record, b->record);
+	}
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct entry *a = *(struct entry *const *)left, *b = *(struct entry *const *)right;
+	int order = !a->record->attention_count - !b->record->attention_count;
+
+	if (!order)
+		order = compare_by(a->roster->sort, a, b) * (a->roster->reversed ? -1 : 1);
+	return order ? order : records_compare(a->record, b->record);
+}
+
+static bool passes_filter(const struct entry *entry, const struct strlist *words)
+{
+	struct badge badge = entry_badge(entry);
+
+	strlist_each (word, words)
+		if (!strcasestr(entry->name, word) && !strcasestr(entry->project, word) &&
+		    !strcasestr(entry->command, word) && !strcasestr(badge.word, word))
+			return false;
+	return true;
+}
+
+int roster_cursor(const struct roster *roster)
+{
+	for (int i = 0; i < roster->shown_count; i++)
+		if (roster->shown[i] == roster->selected)
+			return i;
+	return 0;
+}
+
+/* A selection that is not shown any more goes to row `cursor`. */
+static void arrange(struct roster *roster, int cursor)
+{
+	auto_strlist struct strlist words = { 0 };
+	bool kept = false;
+
+	strlist_split(&words, roster->filter ? roster->filter : "", " ");
+	roster->shown = xrealloc(roster->shown, (roster->count + 1) * sizeof(*roster->shown));
+	roster->shown_count = 0;
+	for (size_t i = 0; i < roster->count; i++) {
+		struct entry *entry = roster->all[i];
+
+		if ((roster->shows_ended || entry == roster->selected || entry->marked ||
+		     entry->record->attention_count || !record_has_ended(entry->record)) &&
+		    passes_filter(entry, &words)) {
+			roster->shown[roster->shown_count++] = entry;
+			kept |= entry == roster->selected;
+		}
+	}
+	qsort(roster->shown, roster->shown_count, sizeof(*roster->shown), compare_rows);
+	if (!kept)
+		roster->selected = roster->shown_count
+					   ? roster->shown[MIN(cursor, roster->shown_count - 1)]
+					   : NULL;
+}
+
+void roster_arrange(struct roster *roster)
+{
+	arrange(roster, roster_cursor(roster));
+}
+
+void roster_update(struct roster *roster, const struct records *records)
+{
+	struct entry **all = xcalloc(records->count + 1, sizeof(*all));
+	int cursor = roster_cursor(roster);
+
+	for (size_t i = 0; i < roster->count; i++)
+		roster->all[i]->record = NULL;
+	for (size_t i = 0; i < records->count; i++)
+		all[i] = adopt(roster, &records->items[i]);
+	if (roster->selected && !roster->selected->record)
+		roster->selected = NULL;
+	for (size_t i = 0; i < roster->count; i++)
+		if (!roster->all[i]->record)
+			entry_free(roster->all[i]);
+	qsort(all, records->count, sizeof(*all), compare_names);
+	free(roster->all);
+	roster->all = all;
+	roster->count = records->count;
+	roster->loaded = true;
+	arrange(roster, cursor);
+}
+
+/* A child's time moves to the parent that waits for it, so the sum misses no short-lived one. */
+static void measure(struct entry *entry, const struct census *census)
+{
+	pid_t init = entry->record->init_pid;
+	uint64_t ticks = 0;
+
+	entry->bytes = 0;
+	for (size_t i = 0; init && i < census->latest.count; i++) {
+		const struct census_process *process = &census->latest.items[i];
+
+		if (process->init == init) {
+			ticks += process->ticks + process->reaped_ticks;
+			entry->bytes += process->bytes;
+		}
+	}
+	entry->cpu = entry->measured ? census_percent(census, ticks - MIN(ticks, entry->ticks)) : 0;
+	entry->ticks = ticks;
+	entry->measured = entry->bytes > 0;
+}
+
+void roster_measure(struct roster *roster, const struct census *census)
+{
+	for (size_t i = 0; i < roster->count; i++)
+		measure(roster->all[i], census);
+	roster_arrange(roster);
+}
+
+static void read_last_line(struct entry *entry)
+{
+	struct tape *tape = tape_new();
+	struct tape_line line = { 0 };
+	struct error ignored; /* the log pane tells */
+
+	tape_add(tape, entry->name, &ignored);
+
+	struct tape_place place = tape_end(tape);
+
+	for (int i = 0; i < LAST_LINES_MAX && tape_step(tape, &place, false, &line); i++) {
+		for (char *tab = line.plain.data; line.plain.len && (tab = strchr(tab, '\t'));)
+			*tab = ' ';
+		if (line.plain.len && *text_trim(line.plain.data)) {
+			string_set(&entry->last, text_trim(line.plain.data));
+			break;
+		}
+	}
+	tape_line_done(&line);
+	tape_free(tape);
+}
+
+static void on_last(void *owner)
+{
+	struct entry *entry = owner;
+
+	if (entry->record->tty)
+		string_set(&entry->last, json_text(feed_answer(entry->last_feed), "summary"));
+	else
+		read_last_line(entry);
+	entry->roster->on_news(entry->roster->owner);
+}
+
+static bool is_among(const struct roster *roster, const struct entry *entry, int first, int end)
+{
+	for (int i = first; i < end; i++)
+		if (roster->shown[i] == entry)
+			return true;
+	return false;
+}
+
+void roster_watch(struct roster *roster, int first, int count)
+{
+	int end = MIN(first + count, roster->shown_count);
+
+	for (size_t i = 0; i < roster->count; i++)
+		if (roster->all[i]->last_feed && !is_among(roster, roster->all[i], first, end))
+			feed_free(take_ptr(&roster->all[i]->last_feed));
+	for (int i = first; i < end; i++) {
+		struct entry *entry = roster->shown[i];
+
+		if (!entry->last_feed)
+			entry->last_feed =
+				feed_new(roster->loop, entry->name,
+					 entry->record->tty ? FEED_SUMMARY : FEED_CHANGES,
+					 LAST_PAUSE_S, on_last, entry);
+	}
+}
+
+void roster_targets(const struct roster *roster, struct strlist *names)
+{
+	for (int i = 0; i < roster->shown_count; i++)
+		if (roster->shown[i]->marked)
+			strlist_add(names, roster->shown[i]->name);
+	if (!names->count && roster->selected)
+		strlist_add(names, roster->selected->name);
+}
+
+void roster_done(struct roster *roster)
+{
+	for (size_t i = 0; i < roster->count; i++)
+		entry_free(roster->all[i]);
+	free(roster->all);
+	free(roster->shown);
+	free(roster->filter);
+}

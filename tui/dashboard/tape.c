@@ -1,0 +1,379 @@
+/*
+ * tape.c - find lines in rings, from either side.
+ *
+ * A line without end is broken at offsets that depend only on the bytes around them, so a walk
+ * backwards meets the same lines as one forwards. Each is filtered by itself, as `less -R` does.
+ */
+#include "tui/dashboard/tape.h"
+
+#include <string.h>
+
+#include "core/logfilter.h"
+
+/* A line is broken at a multiple of this that has as many bytes without a newline before it. */
+#define BREAK_BYTES ((uint64_t)8 << 10)
+#define MARGIN_BYTES ((uint64_t)24 << 10)
+/* See transcript.h. The keeper stamps the log at least this often. */
+#define STAMP "\033_"
+#define STAMP_LEN_MAX 24
+#define STAMP_DISTANCE ((uint64_t)512 << 10)
+
+struct track {
+	struct ring_window held; /* with the screen's lines, for the text stream */
+	uint64_t block_at;
+	struct buffer block;
+};
+
+struct reel {
+	struct session session;
+	struct logreader *reader;
+	struct track tracks[STREAMS];
+	struct buffer screen;
+	struct ring_window dated; /* no stamp begins after its start */
+	int64_t dated_ms;
+};
+
+struct tape {
+	struct reel reels[TAPE_SESSIONS_MAX];
+	int count;
+	unsigned streams;
+};
+
+struct tape *tape_new(void)
+{
+	struct tape *tape = xcalloc(1, sizeof(*tape));
+
+	tape_choose(tape, STREAM_BITS_PIPES);
+	return tape;
+}
+
+void tape_free(struct tape *tape)
+{
+	for (int i = 0; tape && i < tape->count; i++) {
+		struct reel *reel = &tape->reels[i];
+
+		for (int stream = 0; stream < STREAMS; stream++)
+			buffer_done(&reel->tracks[stream].block);
+		buffer_done(&reel->screen);
+		logreader_free(reel->reader);
+		session_done(&reel->session);
+	}
+	free(tape);
+}
+
+void tape_line_done(struct tape_line *line)
+{
+	buffer_done(&line->text);
+	buffer_done(&line->plain);
+}
+
+int tape_add(struct tape *tape, const char *name, struct error *err)
+{
+	if (tape->count == TAPE_SESSIONS_MAX)
+		return fail(err, 0, "at most %d logs can be merged", TAPE_SESSIONS_MAX);
+
+	struct reel *reel = &tape->reels[tape->count];
+
+	reel->session = (struct session)SESSION_INIT;
+	if (registry_find_named(name, &reel->session, err) == 0)
+		reel->reader = logreader_open(reel->session.dir,
+					      reel->session.record.tty ? STREAM_BIT(STREAM_TEXT)
+								       : STREAM_BITS_PIPES,
+					      err);
+	if (!reel->reader) {
+		session_done(&reel->session);
+		return fail_while(err, "show the log of %s", name);
+	}
+	tape_refresh(tape, tape->count++, NULL);
+	return 0;
+}
+
+int tape_count(const struct tape *tape)
+{
+	return tape->count;
+}
+
+const struct record *tape_record(const struct tape *tape, int session)
+{
+	return &tape->reels[session].session.record;
+}
+
+void tape_choose(struct tape *tape, unsigned streams)
+{
+	tape->streams =
+		streams | (streams & STREAM_BIT(STREAM_STDOUT) ? STREAM_BIT(STREAM_TEXT) : 0);
+}
+
+void tape_refresh(struct tape *tape, int session, const cJSON *screen)
+{
+	struct reel *reel = &tape->reels[session];
+	struct ring_window *text = &reel->tracks[STREAM_TEXT].held;
+	uint64_t screen_at = json_int(screen, "end", 0);
+	struct error ignored; /* what was readable stays so */
+
+	logreader_refresh(reel->reader, &ignored);
+	for (int stream = 0; stream < STREAMS; stream++) {
+		reel->tracks[stream].held = logreader_window(reel->reader, stream);
+		buffer_truncate(&reel->tracks[stream].block, 0);
+	}
+	buffer_truncate(&reel->screen, 0);
+	reel->dated = (struct ring_window){ 0 };
+	if (json_text(screen, "text") && screen_at >= text->start && screen_at <= text->end) {
+		buffer_add_text(&reel->screen, json_text(screen, "text"));
+		text->end = screen_at + reel->screen.len;
+	}
+}
+
+static uint64_t ring_end(const struct reel *reel, enum stream stream)
+{
+	return reel->tracks[stream].held.end - (stream == STREAM_TEXT ? reel->screen.len : 0);
+}
+
+static void load_block(struct reel *reel, enum stream stream, uint64_t start, uint64_t end)
+{
+	struct track *track = &reel->tracks[stream];
+	uint64_t split = ring_end(reel, stream), stop = MIN(end, split);
+	struct ring_window got = { start, start };
+	struct error ignored;
+
+	buffer_truncate(&track->block, 0);
+	if (start < split && (logreader_copy(reel->reader, stream, start, stop - start,
+					     &track->block, &got, &ignored) < 0 ||
+			      got.end != stop)) {
+		buffer_truncate(&track->block, 0);
+		got.start = stop;
+	}
+	if (got.start > start)
+		track->held.start = got.start;
+	track->block_at = got.start;
+	if (end > split)
+		buffer_add(&track->block, reel->screen.data + (MAX(start, split) - split),
+			   end - MAX(start, split));
+}
+
+/* The bytes of a range that is held, or NULL if its start turns out to have been dropped. */
+static const char *fetch(struct reel *reel, enum stream stream, uint64_t start, uint64_t end)
+{
+	struct track *track = &reel->tracks[stream];
+
+	if (start < track->block_at || end > track->block_at + track->block.len)
+		load_block(reel, stream, start - MIN(MARGIN_BYTES, start - track->held.start),
+			   MIN(end + MARGIN_BYTES, track->held.end));
+	return start < track->block_at ? NULL : track->block.data + (start - track->block_at);
+}
+
+static bool line_after(struct reel *reel, enum stream stream, uint64_t at, struct ring_window *line)
+{
+	const struct ring_window *held = &reel->tracks[stream].held;
+	const char *bytes;
+
+	do {
+		line->start = MAX(at, held->start);
+		line->end = MIN(roundup(line->start + BREAK_BYTES, BREAK_BYTES), held->end);
+		if (line->start >= line->end)
+			return false;
+	} while (!(bytes = fetch(reel, stream, line->start, line->end)));
+
+	const char *newline = memchr(bytes, '\n', line->end - line->start);
+
+	if (newline)
+		line->end = line->start + (newline + 1 - bytes);
+	return true;
+}
+
+static bool line_before(struct reel *reel, enum stream stream, uint64_t at,
+			struct ring_window *line)
+{
+	const struct ring_window *held = &reel->tracks[stream].held;
+	const char *bytes;
+	uint64_t edge;
+
+	do {
+		line->end = MIN(at, held->end);
+		if (line->end <= held->start)
+			return false;
+		edge = (line->end - 1) / BREAK_BYTES * BREAK_BYTES;
+		line->start = MAX(edge - MIN(edge, BREAK_BYTES), held->start);
+	} while (!(bytes = fetch(reel, stream, line->start, line->end)));
+
+	const char *newline = memrchr(bytes, '\n', line->end - line->start - 1);
+
+	if (newline)
+		line->start += newline + 1 - bytes;
+	else if (line->start + BREAK_BYTES == edge)
+		line->start = edge;
+	return true;
+}
+
+/* Notes the last stamp that begins between `start` and `end`, if there is one. */
+static bool find_stamp(struct reel *reel, uint64_t start, uint64_t end)
+{
+	uint64_t limit = MIN(end + STAMP_LEN_MAX, reel->tracks[STREAM_TEXT].held.end);
+	const char *bytes = fetch(reel, STREAM_TEXT, start, limit);
+
+	for (size_t len = end - start; bytes && len;) {
+		const char *found = memrchr(bytes, STAMP[0], len);
+
+		len = found ? (size_t)(found - bytes) : 0;
+		if (found && found[1] == STAMP[1]) {
+			reel->dated.start = start + len;
+			reel->dated_ms = strtoll(found + strlen(STAMP), NULL, 10);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* That of the last stamp before `end`. A walk reads each stretch between two stamps once. */
+static int64_t stamp_before(struct reel *reel, uint64_t end)
+{
+	const struct ring_window *held = &reel->tracks[STREAM_TEXT].held;
+	uint64_t floor = end - MIN(end, STAMP_DISTANCE);
+	bool continues = end > reel->dated.start && reel->dated.end > floor;
+
+	if (continues && end <= reel->dated.end)
+		return reel->dated_ms;
+	if (continues)
+		floor = reel->dated.end;
+	reel->dated.end = end;
+	for (uint64_t start; end > MAX(floor, held->start); end = start) {
+		start = MAX(MAX(floor, held->start), end - MIN(end, BREAK_BYTES));
+		if (find_stamp(reel, start, end))
+			return reel->dated_ms;
+	}
+	if (!continues) {
+		reel->dated.start = floor;
+		reel->dated_ms = reel->session.record.started_ms;
+	}
+	return reel->dated_ms;
+}
+
+int64_t tape_time(struct tape *tape, const struct tape_line *line)
+{
+	struct reel *reel = &tape->reels[line->session];
+
+	if (line->stream == STREAM_TEXT)
+		return stamp_before(reel, MIN(line->end, reel->tracks[STREAM_TEXT].held.end));
+	return logreader_time(reel->reader, line->stream, line->start);
+}
+
+/* Whether `a` comes before `b`, which is of a later session or stream. */
+static bool precedes(struct tape *tape, const struct tape_line *a, const struct tape_line *b)
+{
+	struct log_cursor cursor = { .at = { a->start, b->start } };
+	struct log_piece piece;
+	struct error ignored;
+
+	if (a->session != b->session)
+		return tape_time(tape, a) <= tape_time(tape, b);
+	return logreader_next(tape->reels[a->session].reader, &cursor, &piece, &ignored) <= 0 ||
+	       piece.stream == a->stream;
+}
+
+static bool find_line(struct tape *tape, const struct tape_place *place, bool forwards,
+		      struct tape_line *best)
+{
+	bool found = false;
+
+	for (int i = 0; i < tape->count * STREAMS; i++) {
+		struct tape_line line = { .session = i / STREAMS, .stream = i % STREAMS };
+		struct ring_window range;
+
+		if (!(tape->streams & STREAM_BIT(line.stream)) ||
+		    !(forwards ? line_after : line_before)(&tape->reels[line.session], line.stream,
+							   place->of[line.session].at[line.stream],
+							   &range))
+			continue;
+		line.start = range.start;
+		line.end = range.end;
+		if (!found || precedes(tape, best, &line) != forwards)
+			*best = line;
+		found = true;
+	}
+	return found;
+}
+
+/* What a carriage return would have overwritten stays, side by side. */
+static void filter_line(const char *bytes, size_t len, bool colour, struct buffer *out)
+{
+	struct logfilter filter = { .keeps_colour = colour };
+
+	buffer_truncate(out, 0);
+	logfilter_add(&filter, bytes, len - (bytes[len - 1] == '\n'), out);
+	for (char *at = out->data; out->len && (at = strchr(at, '\n'));)
+		*at = ' ';
+}
+
+bool tape_step(struct tape *tape, struct tape_place *place, bool forwards, struct tape_line *line)
+{
+	struct tape_line next = { 0 };
+	const char *bytes = NULL;
+
+	while (!bytes) {
+		if (!find_line(tape, place, forwards, &next))
+			return false;
+
+		struct reel *reel = &tape->reels[next.session];
+		uint64_t oldest = reel->tracks[next.stream].held.start;
+
+		next.after_gap = oldest && next.start == oldest;
+		if (next.start >= oldest)
+			bytes = fetch(reel, next.stream, next.start, next.end);
+	}
+	next.text = line->text;
+	next.plain = line->plain;
+	*line = next;
+	filter_line(bytes, line->end - line->start, true, &line->text);
+	filter_line(bytes, line->end - line->start, false, &line->plain);
+	place->of[line->session].at[line->stream] = forwards ? line->end : line->start;
+	return true;
+}
+
+struct tape_place tape_end(const struct tape *tape)
+{
+	struct tape_place place = { 0 };
+
+	for (int i = 0; i < tape->count; i++)
+		for (int stream = 0; stream < STREAMS; stream++)
+			place.of[i].at[stream] = tape->reels[i].tracks[stream].held.end;
+	return place;
+}
+
+static uint64_t firm_end(struct reel *reel, enum stream stream)
+{
+	uint64_t end = ring_end(reel, stream);
+	struct ring_window last;
+
+	if (!line_before(reel, stream, end, &last))
+		return end;
+
+	const char *byte = fetch(reel, stream, end - 1, end);
+
+	return byte && *byte != '\n' ? last.start : end;
+}
+
+struct tape_place tape_firm_end(struct tape *tape)
+{
+	struct tape_place place = { 0 };
+
+	for (int i = 0; i < tape->count; i++)
+		for (int stream = 0; stream < STREAMS; stream++)
+			place.of[i].at[stream] = firm_end(&tape->reels[i], stream);
+	return place;
+}
+
+int tape_percent(const struct tape *tape, const struct tape_place *place)
+{
+	uint64_t passed = 0, all = 0;
+
+	for (int i = 0; i < tape->count * STREAMS; i++) {
+		struct ring_window held = tape->reels[i / STREAMS].tracks[i % STREAMS].held;
+		uint64_t at = place->of[i / STREAMS].at[i % STREAMS];
+
+		if (tape->streams & STREAM_BIT(i % STREAMS)) {
+			passed += MIN(MAX(at, held.start), held.end) - held.start;
+			all += held.end - held.start;
+		}
+	}
+	return all ? (int)(100 * passed / all) : 100;
+}

@@ -1,0 +1,176 @@
+/*
+ * task.c - fork, and collect what the child said once it has ended.
+ *
+ * Its output goes to memory files, not pipes: the loop has nothing to pump, and a child that
+ * outlives the dashboard finishes its work instead of dying of SIGPIPE.
+ */
+#include "tui/dashboard/task.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/process.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/settings/settings.h"
+
+#define SELF "/proc/self/exe"
+#define REMARKS_MAX 4096
+
+struct task {
+	struct task_order order;
+	ev_child child;
+	int stdio[3];
+	int error; /* why there is no child */
+};
+
+static bool read_back(int fd, size_t limit, struct buffer *out)
+{
+	off_t size = lseek(fd, 0, SEEK_END);
+	size_t wanted = MIN((size_t)MAX(size, 0), limit);
+	ssize_t got = pread(fd, buffer_reserve(out, wanted), wanted, 0);
+
+	buffer_commit(out, MAX(got, 0));
+	return size > (off_t)limit;
+}
+
+static char *read_remarks(const struct task *task, int status)
+{
+	auto_buffer struct buffer raw = { 0 };
+	auto_strlist struct strlist lines = { 0 };
+	auto_strlist struct strlist remarks = { 0 };
+
+	if (task->error)
+		return xasprintf("start a process: %s", strerror(task->error));
+	read_back(task->stdio[STDERR_FILENO], REMARKS_MAX, &raw);
+	strlist_split(&lines, buffer_text(&raw), "\r\n");
+	strlist_each (line, &lines) {
+		const char *rest = text_after(line, "agenttop: ");
+
+		strlist_add(&remarks, rest ? rest : line);
+	}
+	if (status && !remarks.count)
+		return xasprintf("ended with status %d", status);
+	return strlist_join(&remarks, " · ");
+}
+
+static void on_child(struct ev_loop *loop, ev_child *child, int revents)
+{
+	auto_free struct task *task = child->data;
+	int status = task->error ? 1 : process_status(child->rstatus);
+	auto_free char *remarks = read_remarks(task, status);
+	struct task_result result = { .status = status, .remarks = remarks };
+
+	ev_child_stop(loop, child);
+	if (task->order.on_done) {
+		result.cut = read_back(task->stdio[STDOUT_FILENO], TASK_OUTPUT_MAX, &result.output);
+		task->order.on_done(task->order.owner, &result);
+	}
+	buffer_done(&result.output);
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		drop_fd(&task->stdio[fd]);
+}
+
+static _Noreturn void be_child(const struct task *task)
+{
+	struct error err = { 0 };
+
+	if (!task->order.has_terminal)
+		setsid();
+	process_reset_signals();
+	for (int fd = task->order.has_terminal ? STDERR_FILENO : 0; fd <= STDERR_FILENO; fd++)
+		dup2(task->stdio[fd], fd);
+
+	int status = task->order.work(task->order.argument, &err);
+
+	fflush(stdout);
+	_exit(status < 0 ? report_error(&err) : status);
+}
+
+static pid_t make_child(struct task *task)
+{
+	const char *input = task->order.input;
+	sigset_t all, before;
+
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if ((task->stdio[fd] = memfd_create("task", MFD_CLOEXEC)) < 0)
+			return -1;
+	if (input && pwrite(task->stdio[STDIN_FILENO], input, strlen(input), 0) < 0)
+		return -1;
+	/* Until it has reset them, the child would swallow a signal in the loop's handlers. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+
+	pid_t pid = fork();
+
+	if (pid == 0)
+		be_child(task);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return pid;
+}
+
+struct task *task_start(struct ev_loop *loop, const struct task_order *order)
+{
+	struct task *task = xmalloc(sizeof(*task));
+
+	*task = (struct task){ .order = *order, .stdio = { -1, -1, -1 } };
+
+	pid_t pid = make_child(task);
+
+	task->error = pid < 0 ? errno : 0;
+	ev_child_init(&task->child, on_child, pid, 0);
+	task->child.data = task;
+	if (pid < 0)
+		ev_feed_event(loop, &task->child, EV_CHILD);
+	else
+		ev_child_start(loop, &task->child);
+	return task;
+}
+
+void task_signal(const struct task *task, int signal)
+{
+	/* Once it is pending it has been reaped, and its pid may be another's. */
+	if (task->child.pid > 0 && !ev_is_pending(&task->child))
+		kill(task->child.pid, signal);
+}
+
+void task_cancel(struct task *task)
+{
+	if (!task)
+		return;
+	task->order.on_done = NULL;
+	task_signal(task, SIGTERM);
+}
+
+/* By its name, so that `ps` shows that and not "exe"; unless an upgrade has replaced the file. */
+static void execute_self(char *const *argv)
+{
+	auto_free char *path = realpath(SELF, NULL);
+	struct stat named, running;
+
+	if (path && stat(path, &named) == 0 && stat(SELF, &running) == 0 &&
+	    named.st_dev == running.st_dev && named.st_ino == running.st_ino)
+		execv(path, argv);
+	execv(SELF, argv);
+}
+
+int task_agenttop(const void *argument, struct error *err)
+{
+	const struct settings_options *options = settings_options();
+	auto_strlist struct strlist argv = { 0 };
+
+	strlist_add(&argv, "agenttop");
+	if (options->config)
+		strlist_adopt(&argv, xasprintf("--config=%s", options->config));
+	if (options->no_local)
+		strlist_add(&argv, "--no-local");
+	if (options->trust_local)
+		strlist_add(&argv, "--trust-local");
+	strlist_extend(&argv, argument);
+	execute_self(argv.items);
+	return fail(err, errno, "run agenttop");
+}

@@ -1,0 +1,193 @@
+/* verbs.c - attach, shell, send, stop, start, remove and dismiss. */
+#include "tui/dashboard/verbs.h"
+
+#include "core/base/text.h"
+#include "core/client.h"
+#include "tui/dashboard/chore.h"
+
+/* More are counted, not named. */
+#define NAMED_MAX 4
+
+static const struct choice stop_choices[] = { { 'y', "yes" }, { 'k', "kill at once" }, { 0 } };
+static const struct choice remove_choices[] = { { 'y', "yes" },
+						{ 'f', "force: even if running or unapplied" },
+						{ 0 } };
+
+static char *name_them(const struct strlist *names)
+{
+	return names->count > NAMED_MAX ? xasprintf("%zu sessions", names->count)
+					: strlist_join(names, ", ");
+}
+
+/* `agenttop COMMAND NAMES`, where `command` may hold options. */
+static void run_on(struct dashboard *dash, const char *command, const struct strlist *names,
+		   const char *doing, const char *done)
+{
+	auto_strlist struct strlist words = { 0 };
+	auto_free char *them = name_them(names);
+	auto_free char *before = xasprintf("%s %s", doing, them);
+	auto_free char *after = xasprintf("%s %s", done, them);
+
+	strlist_split(&words, command, " ");
+	strlist_extend(&words, names);
+	chore_start(dash, &(struct chore){ task_agenttop, &words, .doing = before, .done = after });
+}
+
+static void unmark(struct dashboard *dash, const struct strlist *names)
+{
+	strlist_each (name, names) {
+		struct entry *entry = roster_find(&dash->roster, name);
+
+		if (entry)
+			entry->marked = false;
+	}
+}
+
+static int on_stop(struct dashboard *dash, const struct reply *reply, struct error *err)
+{
+	run_on(dash, reply->key == 'k' ? "stop --force" : "stop", reply->subjects, "Stopping",
+	       "Stopped");
+	unmark(dash, reply->subjects);
+	return 0;
+}
+
+static int on_remove(struct dashboard *dash, const struct reply *reply, struct error *err)
+{
+	run_on(dash, reply->key == 'f' ? "rm --force" : "rm", reply->subjects, "Removing",
+	       "Removed");
+	return 0;
+}
+
+static void confirm(struct dashboard *dash, const char *verb, const char *consequence,
+		    struct question question)
+{
+	auto_strlist struct strlist names = { 0 };
+
+	roster_targets(&dash->roster, &names);
+
+	auto_free char *them = name_them(&names);
+	auto_free char *text = xasprintf("%s %s%s?", verb, them, consequence);
+
+	question.text = text;
+	question.subjects = &names;
+	prompt_open(dash, &question);
+}
+
+static void start_again(struct dashboard *dash)
+{
+	auto_strlist struct strlist names = { 0 };
+
+	roster_targets(&dash->roster, &names);
+	for (size_t i = 0; i < names.count; i++)
+		run_on(dash, "start --detach",
+		       &(struct strlist){ (char *[]){ names.items[i], NULL }, 1 }, "Starting",
+		       "Started");
+}
+
+static int dismiss(const char *name, enum attention_kind kind, const char *text, struct error *err)
+{
+	auto_session struct session session = SESSION_INIT;
+
+	if (registry_find_named(name, &session, err) < 0 ||
+	    client_dismiss(&session, kind, text, err) < 0)
+		return fail_while(err, "dismiss an item of %s", name);
+	return 0;
+}
+
+static int dismiss_exit(const void *name, struct error *err)
+{
+	return dismiss(name, ATTENTION_EXIT, NULL, err);
+}
+
+void verbs_mark_read(struct dashboard *dash, const struct entry *entry)
+{
+	if (entry && record_has_ended(entry->record) && entry->record->attention_count)
+		chore_start(dash, &(struct chore){ dismiss_exit, .argument = entry->name });
+}
+
+/* Only the item that each row shows, so that none goes unseen. */
+static int dismiss_shown(const void *argument, struct error *err)
+{
+	const struct roster *roster = argument;
+	auto_strlist struct strlist names = { 0 };
+
+	roster_targets(roster, &names);
+	strlist_each (name, &names) {
+		const struct attention *item = entry_attention(roster_find(roster, name));
+
+		if (item && dismiss(name, item->kind, item->text, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* The text goes by stdin: it may be a password, and a command line is there for all to see. */
+static int on_line(struct dashboard *dash, const struct reply *reply, struct error *err)
+{
+	auto_strlist struct strlist words = { 0 };
+	auto_free char *done = xasprintf("Sent to %s", reply->subjects->items[0]);
+
+	strlist_add(&words, "send");
+	strlist_extend(&words, reply->subjects);
+	if (reply->text)
+		strlist_split(&words, "--enter -", " ");
+	else if (input_is_text(reply->key) && reply->key != ' ')
+		strlist_add(&words, "-");
+	else
+		strlist_adopt(&words, xasprintf("--key=%s", input_name(reply->key).text));
+
+	struct label key = input_name(reply->key);
+
+	chore_start(dash, &(struct chore){ task_agenttop, &words,
+					   reply->text ? reply->text : key.text, .done = done });
+	return 0;
+}
+
+static void ask_what_to_send(struct dashboard *dash, struct entry *entry, bool one_key)
+{
+	auto_free char *text =
+		xasprintf(one_key ? "Press the key to send to %s" : "Send to %s:", entry->name);
+	struct strlist name = { (char *[]){ entry->name, NULL }, 1 };
+
+	prompt_open(dash, &(struct question){ text, .any_key = one_key, .subjects = &name,
+					      .on_reply = on_line });
+}
+
+static void enter(struct dashboard *dash, const char *command, const char *name)
+{
+	auto_strlist struct strlist words = { 0 };
+
+	strlist_add(&words, command);
+	strlist_add(&words, name);
+	dashboard_lend(dash, name, &words);
+}
+
+static void act_on_running(struct dashboard *dash, struct entry *entry, enum action action)
+{
+	if (record_has_ended(entry->record))
+		dashboard_say(dash, ROLE_TEXT, "%s has ended; %s starts it again", entry->name,
+			      keymap_label(&dash->keymap, layout_scopes(dash), ACTION_START).text);
+	else if (action == ACTION_ATTACH || action == ACTION_SHELL)
+		enter(dash, action == ACTION_ATTACH ? "attach" : "exec", entry->name);
+	else
+		ask_what_to_send(dash, entry, action == ACTION_SEND_KEY);
+}
+
+bool verbs_act(struct dashboard *dash, enum action action)
+{
+	if (bindings[action].scope != SCOPE_SESSION || !dash->roster.selected)
+		return false;
+	if (action == ACTION_STOP)
+		confirm(dash, "Stop", "",
+			(struct question){ .choices = stop_choices, .on_reply = on_stop });
+	else if (action == ACTION_REMOVE)
+		confirm(dash, "Remove", ", with all logs",
+			(struct question){ .choices = remove_choices, .on_reply = on_remove });
+	else if (action == ACTION_START)
+		start_again(dash);
+	else if (action == ACTION_DISMISS)
+		chore_start(dash, &(struct chore){ dismiss_shown, .argument = &dash->roster });
+	else
+		act_on_running(dash, dash->roster.selected, action);
+	return true;
+}

@@ -13,6 +13,7 @@
 #include "tui/commands/help.h"
 #include "tui/commands/parser.h"
 #include "tui/commands/table.h"
+#include "tui/dashboard/dashboard.h"
 
 /* Were one closed, the first file that we open would be taken for it. */
 static int open_standard_descriptors(struct error *err)
@@ -55,6 +56,8 @@ static int dispatch(char *const *words, struct error *err)
 		puts("agenttop " AGENTTOP_VERSION);
 		return 0;
 	}
+	if (!args.command && dashboard_is_possible())
+		return dashboard_run(err);
 	if (!args.command)
 		args.command = table_find("list");
 	return args.command->run(&args, err);

@@ -243,6 +243,22 @@ const struct setting setting_table[] = {
 	  .reach = REACH_NONE,
 	  .help = "'cache gc' removes the longest unused until this much is left; 0 is no limit" },
 
+	{ .key = "ui.theme",
+	  .preset = "default",
+	  .reach = REACH_NONE,
+	  .help = "The dashboard's colours: default, dark, light, high-contrast, mono, or one of "
+		  "your own in themes/NAME.json" },
+	{ .key = "ui.keys",
+	  .shape = SHAPE_MAP,
+	  .reach = REACH_NONE,
+	  .example = "{\"stop\": \"X\", \"down\": \"j Down Ctrl-N\"}",
+	  .help = "Keys for the dashboard's actions, with spaces between" },
+	{ .key = "ui.notify",
+	  .type = SETTING_CHOICE,
+	  .choices = "terminal|bell|off",
+	  .preset = "terminal",
+	  .reach = REACH_NONE,
+	  .help = "How the dashboard tells you that a session has come to need you" },
 	{ .key = "ui.notify_command",
 	  .example = "\"notify-send -- \\\"$1\\\" \\\"$3\\\"\"",
 	  .help = "A shell command to run on the host for each new attention item, with the "

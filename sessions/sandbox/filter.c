@@ -153,7 +153,8 @@ static int compile(scmp_filter_ctx context, const struct plan *plan, struct buff
 		   struct error *err)
 {
 	auto_fd int file = memfd_create("filter", MFD_CLOEXEC);
-	int result = file < 0 ? -errno : 0;
+	/* As a tree: on loading, the kernel runs the filter once for each system call. */
+	int result = file < 0 ? -errno : seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2);
 
 	for (size_t i = 0; !result && i < ARRAY_LEN(other_abis); i++)
 		result = seccomp_arch_add(context, other_abis[i]);

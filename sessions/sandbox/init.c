@@ -7,24 +7,20 @@
  */
 #include "sessions/sandbox/init.h"
 
-#include <net/if.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "core/base/file.h"
 #include "core/base/process.h"
 #include "sessions/gateway/portal.h"
-#include "sessions/gateway/trap.h"
 #include "sessions/sandbox/filter.h"
 #include "sessions/sandbox/mounts.h"
+#include "sessions/sandbox/netns.h"
 #include "sessions/sandbox/privilege.h"
 #include "sessions/sandbox/spawn.h"
 #include "sessions/sandbox/terminate.h"
@@ -41,6 +37,7 @@ struct init {
 	uid_t uid;
 	gid_t gid;
 	int sock;
+	struct netns netns;
 	struct order ready; /* what the keeper gets once all is set up */
 	struct child *children;
 	size_t child_count;
@@ -69,32 +66,18 @@ static int take_identity(struct init *init, struct error *err)
 	return 0;
 }
 
-static int set_trap(struct init *init, struct error *err)
+static int begin_network(struct init *init, struct error *err)
 {
-	int *fds = init->ready.fds + HANDLES;
-
-	if (trap_open(fds, err) < 0 || (init->plan->trap_at_once && trap_arm(fds, err) < 0))
-		return -1;
-	for (int i = 0; i < TRAP_FDS && fds[i] >= 0; i++)
-		init->ready.fd_count++;
-	return 0;
+	return netns_begin(&init->netns, init->plan, err);
 }
 
-/* The slowest namespace to make, so it is made here, while the keeper does other work. */
 static int enter_network(struct init *init, struct error *err)
 {
-	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
-
-	if (init->plan->host_network)
-		return 0;
-	if (unshare(CLONE_NEWNET) < 0)
-		return fail(err, errno, "create the network namespace");
-
-	auto_fd int sock = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-
-	if (sock < 0 || ioctl(sock, SIOCSIFFLAGS, &loopback) < 0)
-		return fail(err, errno, "bring up the loopback device");
-	return init->plan->gateway ? set_trap(init, err) : 0;
+	if (netns_enter(&init->netns, err) < 0)
+		return -1;
+	for (int i = 0; i < TRAP_FDS && init->netns.trap[i] >= 0; i++)
+		init->ready.fds[init->ready.fd_count++] = init->netns.trap[i];
+	return 0;
 }
 
 static int enter_files(struct init *init, struct error *err)
@@ -126,10 +109,7 @@ static int give_up_powers(struct init *init, struct error *err)
 }
 
 static int (*const stages[])(struct init *init, struct error *err) = {
-	take_identity,
-	enter_network,
-	enter_files,
-	give_up_powers,
+	take_identity, begin_network, enter_files, enter_network, give_up_powers,
 };
 
 static void tell(struct init *init, struct order *order)

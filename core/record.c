@@ -7,11 +7,14 @@
 
 #include <string.h>
 
+#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
 #define RECORD_VERSION 1
 #define ATTENTION_TEXT_MAX 512
+/* No part of a session this young is on the disk yet, and many are removed at once. */
+#define YOUNG_MS 1000
 
 const char *const status_names[STATUSES] = {
 	[STATUS_STARTING] = "starting", [STATUS_RUNNING] = "running", [STATUS_EXITED] = "exited",
@@ -182,7 +185,13 @@ int record_save(int dir, const struct record *record, struct error *err)
 	json_put_text(json, "network", record->network);
 	if (record->extra)
 		cJSON_AddItemReferenceToObject(json, "extra", record->extra);
-	return json_save(dir, RECORD_FILE, RECORD_VERSION, json, err);
+	if (record_has_ended(record) || units_now_ms() - record->created_ms > YOUNG_MS)
+		return json_save(dir, RECORD_FILE, RECORD_VERSION, json, err);
+	json_put_int(json, "version", RECORD_VERSION);
+
+	auto_free char *text = json_pack(json);
+
+	return file_replace_lazily(dir, RECORD_FILE, text, strlen(text), 0600, err);
 }
 
 static void load_attention(const cJSON *items, struct record *record)

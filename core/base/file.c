@@ -35,8 +35,20 @@ int file_read(int dir, const char *path, size_t limit, struct buffer *out, struc
 	return file_read_fd(fd, path, limit, out, err);
 }
 
-int file_replace(int dir, const char *path, const void *bytes, size_t len, mode_t mode,
-		 struct error *err)
+static int rename_over(int dir, const char *draft, const char *path)
+{
+	return renameat(dir, draft, dir, path);
+}
+
+static int swap_in(int dir, const char *draft, const char *path)
+{
+	if (renameat2(dir, draft, dir, path, RENAME_EXCHANGE) < 0)
+		return rename_over(dir, draft, path);
+	return unlinkat(dir, draft, 0);
+}
+
+static int replace(int dir, const char *path, const void *bytes, size_t len, mode_t mode,
+		   int (*put)(int dir, const char *draft, const char *path), struct error *err)
 {
 	char suffix[9];
 
@@ -47,11 +59,23 @@ int file_replace(int dir, const char *path, const void *bytes, size_t len, mode_
 
 	if (fd < 0)
 		return fail(err, errno, "write %s", path);
-	if (fd_write_all(fd, bytes, len) == 0 && renameat(dir, draft, dir, path) == 0)
+	if (fd_write_all(fd, bytes, len) == 0 && put(dir, draft, path) == 0)
 		return 0;
 	fail(err, errno, "write %s", path);
 	unlinkat(dir, draft, 0);
 	return -1;
+}
+
+int file_replace(int dir, const char *path, const void *bytes, size_t len, mode_t mode,
+		 struct error *err)
+{
+	return replace(dir, path, bytes, len, mode, rename_over, err);
+}
+
+int file_replace_lazily(int dir, const char *path, const void *bytes, size_t len, mode_t mode,
+			struct error *err)
+{
+	return replace(dir, path, bytes, len, mode, swap_in, err);
 }
 
 int file_make_dirs(int dir, const char *path, mode_t mode, struct error *err)

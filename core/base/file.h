@@ -12,6 +12,13 @@ int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, str
 /* Readers see the old content or the new, never a part. Does not wait for the disk. */
 int file_replace(int dir, const char *path, const void *bytes, size_t len, mode_t mode,
 		 struct error *err);
+/*
+ * `file_replace` makes ext4 begin to write at once, so that a power cut leaves one content or the
+ * other, and removing the file then waits for the disk. This one does not: it is for a file whose
+ * old content is too young to have reached the disk anyway.
+ */
+int file_replace_lazily(int dir, const char *path, const void *bytes, size_t len, mode_t mode,
+			struct error *err);
 
 /* Opens the directory `path`, first creating it and its parents with `mode` if need be. */
 int file_make_dirs(int dir, const char *path, mode_t mode, struct error *err);

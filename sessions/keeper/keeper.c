@@ -17,6 +17,7 @@
 #include "sessions/keeper/audit.h"
 #include "sessions/keeper/console.h"
 #include "sessions/keeper/job.h"
+#include "sessions/keeper/legacy.h"
 #include "sessions/keeper/lender.h"
 #include "sessions/keeper/life.h"
 #include "sessions/keeper/network.h"
@@ -47,6 +48,7 @@ static const struct {
 	{ .prepare = lender_prepare, .end = lender_end },
 	{ .start = sentry_start, .end = sentry_end },
 	{ .end = settle_volumes },
+	{ .end = legacy_end },
 	{ .start = audit_start, .end = audit_end },
 };
 

@@ -123,10 +123,18 @@ void executed_list(const struct policy *policy, struct strlist *paths)
 	struct search search = { policy, paths };
 	const char *project = policy->request->project;
 
-	if (!project)
+	if (!project || policy->request->clone)
 		return;
 	add_names(&search, project, in_project);
 	add_work_tree(&search, project);
 	if (policy->repository && !text_equal(policy->repository, project))
 		add_work_tree(&search, policy->repository);
+}
+
+bool executed_by_name(const char *name)
+{
+	auto_strlist struct strlist names = { 0 };
+
+	strlist_split(&names, in_project, " ");
+	return strlist_has(&names, name);
 }

@@ -1,4 +1,4 @@
-/* home.c - a home for each project and --user, or an empty one that is gone at the end. */
+/* home.c - a home for each project and --user, for each clone, or an empty one that is not kept. */
 #include "sessions/launch/home.h"
 
 #include <string.h>
@@ -7,6 +7,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/volume.h"
+#include "sessions/clone/clone.h"
 #include "sessions/launch/seed.h"
 
 static const struct {
@@ -36,12 +37,14 @@ static void mount_volume(struct policy *policy)
 {
 	const struct request *request = policy->request;
 	auto_free char *key = volume_key(request->project, request->user);
-	auto_free char *sub = path_join("homes", key);
+	auto_free char *sub = request->clone ? path_join(request->clone_dir, CLONE_HOME)
+					     : path_join("homes", key);
 	cJSON *about = cJSON_CreateObject();
 
 	json_put_text(about, "project", request->project);
 	json_put_text(about, "user", request->user);
-	policy_mount_volume(policy, STORAGE_DATA, sub, policy->home, about, fill);
+	policy_mount_volume(policy, request->clone ? STORAGE_STATE : STORAGE_DATA, sub,
+			    policy->home, about, fill);
 }
 
 static void mount_private(struct policy *policy)

@@ -21,6 +21,7 @@
 #include "core/client.h"
 #include "core/events.h"
 #include "core/volume.h"
+#include "sessions/clone/clone.h"
 #include "sessions/keeper/keeper.h"
 #include "sessions/launch/caches.h"
 #include "sessions/launch/lending.h"
@@ -30,6 +31,7 @@
 
 void launch_done(struct launch *launch)
 {
+	clone_abandon(&launch->request);
 	session_done(&launch->session);
 	plan_done(&launch->plan);
 	policy_done(&launch->policy);
@@ -121,6 +123,7 @@ static int finish_plan(struct launch *launch, struct error *err)
 int launch_rehearse(struct launch *launch, struct error *err)
 {
 	choose_name(&launch->request, launch->session.record.name);
+	clone_locate(&launch->request, launch->session.record.name);
 	if (policy_build(&launch->policy, &launch->request, err) < 0 ||
 	    finish_plan(launch, err) < 0)
 		return -1;
@@ -150,10 +153,11 @@ int launch_prepare(struct launch *launch, struct error *err)
 {
 	struct policy *policy = &launch->policy;
 
+	clone_locate(&launch->request, launch->again ? launch->session.record.name : NULL);
 	if (policy_build(policy, &launch->request, err) < 0 || lending_fetch(policy, err) < 0)
 		return err->status ? -1 : fail_status(err, EXIT_SANDBOX);
 	events_enable(!launch->request.no_audit);
-	if (make_exposed_areas(policy, err) < 0 ||
+	if (make_exposed_areas(policy, err) < 0 || clone_prepare(launch, err) < 0 ||
 	    (launch->request.cache_fresh && caches_renew(policy, err) < 0))
 		return fail_status(err, EXIT_SANDBOX);
 	launch->request.cache_fresh = false;
@@ -188,6 +192,7 @@ static void describe_start(struct launch *launch)
 	record->started_ms = units_now_ms();
 	record->ended_ms = 0;
 	record_clear(record, ATTENTION_EXIT, NULL);
+	clone_describe(launch);
 }
 
 static int enter_registry(struct launch *launch, struct error *err)
@@ -229,7 +234,9 @@ int launch_start(struct launch *launch, struct error *err)
 	if (enter_registry(launch, err) < 0)
 		return err->code == EEXIST ? -1 : fail_status(err, EXIT_SANDBOX);
 
-	auto_fd int sock = finish_plan(launch, err) < 0 ? -1 : fork_keeper(launch, err);
+	auto_fd int sock = clone_settle(launch, err) < 0 || finish_plan(launch, err) < 0
+				   ? -1
+				   : fork_keeper(launch, err);
 
 	if (sock < 0 && !launch->again)
 		registry_remove(&launch->session, &ignored);

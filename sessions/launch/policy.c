@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/base/trail.h"
 #include "core/volume.h"
+#include "sessions/clone/clone.h"
 #include "sessions/launch/caches.h"
 #include "sessions/launch/configure.h"
 #include "sessions/launch/environment.h"
@@ -26,15 +27,13 @@
 
 /* In order: what is writable is known before anything is read that a session might have written. */
 static int (*const parts[])(struct policy *policy, struct error *err) = {
-	identity_choose,      reach_build,
-	system_mount,         project_mount,
-	repository_mount,     home_mount,
-	login_mount,          toolchains_mount,
-	environment_build,    configure_environment,
-	caches_mount,         lending_plan,
-	repository_configure, project_choose_command,
-	invocation_compose,   login_guard,
-	guards_add,
+	identity_choose,    reach_build,           system_mount,
+	project_mount,      repository_mount,      clone_mount,
+	home_mount,         login_mount,           toolchains_mount,
+	environment_build,  configure_environment, caches_mount,
+	lending_plan,       repository_configure,  project_choose_command,
+	invocation_compose, login_guard,           guards_add,
+	clone_guard,
 };
 
 int policy_build(struct policy *policy, const struct request *request, struct error *err)
@@ -109,6 +108,8 @@ cJSON *policy_job(const struct policy *policy, const cJSON *asked)
 
 	json_strings(asked, "command", &command);
 	if (!asked)
+		clone_add_setup(policy->request, &command);
+	if (!asked)
 		strlist_extend(&command, &policy->command);
 	else if (!command.count)
 		strlist_add(&command, policy->shell);
@@ -124,7 +125,8 @@ cJSON *policy_job(const struct policy *policy, const cJSON *asked)
 void policy_mount(struct policy *policy, enum mount_origin origin, const char *host,
 		  const char *guest, bool writable)
 {
-	struct mount mount = { origin, host ? xstrdup(host) : NULL, xstrdup(guest), writable };
+	struct mount mount = { origin, host ? xstrdup(host) : NULL, xstrdup(guest), writable,
+			       false };
 
 	*array_push(policy->mounts, policy->mount_count) = mount;
 }

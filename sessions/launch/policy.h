@@ -26,6 +26,7 @@ struct mount {
 	char *host; /* a real path */
 	char *guest;
 	bool writable;
+	bool replaced; /* by a clone: it is not mounted, but other sessions write there */
 };
 
 enum guard_kind {

@@ -24,6 +24,8 @@ static void put_files(cJSON *json, const struct policy *policy)
 	for (size_t i = 0; i < policy->mount_count; i++) {
 		const struct mount *mount = &policy->mounts[i];
 
+		if (mount->replaced)
+			continue;
 		if (mount->host)
 			add_mount(mounts, mount->host, mount->guest, mount->writable);
 		else

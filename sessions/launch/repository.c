@@ -86,7 +86,7 @@ void git_dirs_done(struct git_dirs *dirs)
 }
 
 /* A repository of the home directory itself holds dotfiles, and is no project's. */
-static char *find_top(const struct policy *policy)
+char *repository_find_top(const struct policy *policy)
 {
 	auto_free char *dir = xstrdup(policy->request->project);
 	struct stat st;
@@ -117,7 +117,8 @@ int repository_mount(struct policy *policy, struct error *err)
 	const struct request *request = policy->request;
 	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs = { 0 };
 
-	if (!request->project || !(policy->repository = find_top(policy)))
+	if (!request->project || !(policy->repository = repository_find_top(policy)) ||
+	    request->clone)
 		return 0;
 
 	const char *top = policy->repository;

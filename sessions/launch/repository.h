@@ -14,6 +14,9 @@ struct git_dirs {
 bool repository_find_dirs(const char *top, struct git_dirs *dirs);
 void git_dirs_done(struct git_dirs *dirs);
 
+/* The work tree that holds the project, or NULL. */
+char *repository_find_top(const struct policy *policy);
+
 /* Reads the user's own git configuration. */
 void repository_read_global(const struct policy *policy, struct gitconfig *config);
 

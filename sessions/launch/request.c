@@ -43,6 +43,11 @@ static const struct field fields[] = {
 	{ FIELD(hide, FIELD_LIST), .setting = "sandbox.hide" },
 	{ FIELD(allow_sensitive, FIELD_SWITCH) },
 
+	{ FIELD(clone, FIELD_SWITCH) },
+	{ FIELD(clone_include, FIELD_LIST) },
+	{ FIELD(setup, FIELD_TEXT), .setting = "sandbox.setup" },
+	{ FIELD(clone_dir, FIELD_TEXT) },
+
 	{ FIELD(no_home, FIELD_SWITCH), .setting = "home.enabled", .negates = true },
 	{ FIELD(user, FIELD_TEXT) },
 	{ FIELD(seed, FIELD_LIST), .setting = "home.seed" },

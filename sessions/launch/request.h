@@ -26,6 +26,11 @@ struct request {
 	struct strlist protect, hide;
 	bool allow_sensitive;
 
+	bool clone;
+	struct strlist clone_include;
+	char *setup;
+	char *clone_dir; /* beneath the state area; see `clone_locate` */
+
 	bool no_home;
 	char *user;
 	struct strlist seed; /* what a new home gets from the user's */

@@ -165,6 +165,8 @@ int settle_request(struct request *request, struct error *err)
 		return -1;
 	if (request->log_size < LOG_SIZE_MIN || request->log_size > LOG_SIZE_MAX)
 		return fail_usage(err, "the log size must be from 4 bytes to 1024G");
+	if (request->clone)
+		request->wishes.no_github = request->wishes.no_ssh_agent = true;
 	settle_paths(&request->protect);
 	settle_paths(&request->hide);
 	free(request->user_home);

@@ -67,6 +67,8 @@ static void add_mounts(const struct policy *policy, struct plan *plan)
 	for (size_t i = 0; i < policy->mount_count; i++) {
 		const struct mount *mount = &policy->mounts[i];
 
+		if (mount->replaced)
+			continue;
 		plan_add(plan,
 			 (struct step){
 				 .kind = mount->host ? STEP_BIND : STEP_TMPFS,

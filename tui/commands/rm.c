@@ -4,15 +4,18 @@
 
 #include "core/base/report.h"
 #include "core/registry.h"
+#include "sessions/clone/work.h"
 #include "tui/commands/stop.h"
 
 /* One that is gone already, as after a stop of one started with --rm, is no failure. */
-static int remove_one(const char *name, struct error *err)
+static int remove_one(const char *name, bool force, struct error *err)
 {
 	auto_session struct session session = SESSION_INIT;
 
 	if (registry_find_named(name, &session, err) == 0 && registry_lock(&session, err) == 0)
-		return registry_remove(&session, err);
+		return !force && work_check_removal(&session, err) < 0
+			       ? -1
+			       : registry_remove(&session, err);
 	if (err->code == EBUSY)
 		return fail_hint(err, "'agenttop stop %s' first, or 'agenttop rm --force %s'", name,
 				 name);
@@ -29,7 +32,7 @@ static int rm_run(const struct args *args, struct error *err)
 	if (args_has(args, "force") && !args_has(args, "ended"))
 		status |= stop_sessions(&names, 0, true);
 	strlist_each (name, &names) {
-		if (remove_one(name, err) < 0)
+		if (remove_one(name, args_has(args, "force"), err) < 0)
 			status = report_error(err);
 		else
 			printf("%s: removed\n", name);
@@ -40,7 +43,9 @@ static int rm_run(const struct args *args, struct error *err)
 
 static const struct flag rm_flags[] = {
 	{ .name = "ended", .help = "Remove every session that has ended" },
-	{ .name = "force", .letter = 'f', .help = "Kill a running session first" },
+	{ .name = "force",
+	  .letter = 'f',
+	  .help = "Kill a running session first, and drop unapplied work" },
 	{ 0 },
 };
 

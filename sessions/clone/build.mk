@@ -1,0 +1,1 @@
+$(call objects,sessions/clone/script.c): $(wildcard sessions/clone/scripts/*.sh)

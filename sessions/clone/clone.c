@@ -1,0 +1,225 @@
+/*
+ * clone.c - make a clone, and give it to its session.
+ *
+ * A session has no name until it is on record, so the clone is made in a draft beside the sessions
+ * and then renamed into its own. From then on, whatever forgets the session removes the clone.
+ */
+#include "sessions/clone/clone.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/base/embed.h"
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/random.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "core/base/tree.h"
+#include "core/expiry.h"
+#include "sessions/clone/head.h"
+#include "sessions/clone/script.h"
+#include "sessions/clone/store.h"
+#include "sessions/launch/repository.h"
+
+/* `registry_sweep` removes one that an interrupted start left. */
+#define DRAFT "sessions/.new-"
+/* Made by setup.sh. */
+#define PREPARED ".git/agenttop-prepared"
+
+EMBED(script_setup, "sessions/clone/scripts/setup.sh");
+
+void clone_locate(struct request *request, const char *name)
+{
+	char id[SESSION_ID_LEN + 1];
+
+	if (!request->clone)
+		return;
+	random_hex(id, sizeof(id));
+	free(request->clone_dir);
+	request->clone_dir =
+		name ? xasprintf("sessions/%s/clone", name) : xasprintf(DRAFT "%s", id);
+}
+
+static bool is_draft(const struct request *request)
+{
+	return request->clone_dir && text_after(request->clone_dir, DRAFT);
+}
+
+char *clone_path(const struct request *request, const char *part)
+{
+	auto_free char *state = storage_path(STORAGE_STATE, "");
+	auto_free char *real = trail_foresee(state);
+	auto_free char *dir = path_join(real, request->clone_dir);
+
+	return path_join(dir, part);
+}
+
+static int check_source(const struct policy *policy, struct error *err)
+{
+	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs = { 0 };
+	const char *project = policy->request->project, *top = policy->repository;
+
+	if (!project) {
+		fail_usage(err, "--clone needs a project");
+		return fail_hint(err, "name one with --project");
+	}
+	if (top && !text_equal(top, project)) {
+		fail_usage(err, "clone %s: it is a sub-folder of the repository %s", project, top);
+		return fail_hint(err, "clone all of it, with --project %s --workdir %s", top,
+				 path_within(project, top));
+	}
+	if (!top || !repository_find_dirs(top, &dirs)) {
+		fail_usage(err, "clone %s: it is not a git repository", project);
+		return fail_hint(err, "run `git init` there, or leave out --clone");
+	}
+	return 0;
+}
+
+int clone_mount(struct policy *policy, struct error *err)
+{
+	const struct request *request = policy->request;
+
+	if (!request->clone) {
+		if (!request->clone_include.count)
+			return 0;
+		fail_usage(err, "--clone-include names files for a clone");
+		return fail_hint(err, "add --clone");
+	}
+	if (check_source(policy, err) < 0)
+		return -1;
+
+	auto_free char *tree = clone_path(request, CLONE_TREE);
+	auto_free char *store = clone_path(request, CLONE_STORE);
+
+	for (size_t i = 0; i < policy->mount_count; i++)
+		if (text_equal(policy->mounts[i].guest, policy->project_guest))
+			policy->mounts[i].replaced = true;
+	policy_mount(policy, MOUNT_STORAGE, tree, policy->project_guest, !request->project_ro);
+	policy_mount(policy, MOUNT_STORAGE, store, SCRIPT_STORE, false);
+	return 0;
+}
+
+/* Replaces the directory `from` at the start of a path. */
+static void rebase(char **path, const char *from, const char *to)
+{
+	const char *rest = *path ? path_within(*path, from) : NULL;
+	auto_free char *moved = rest ? path_join(to, rest) : NULL;
+
+	if (moved)
+		string_set(path, moved);
+}
+
+int clone_guard(struct policy *policy, struct error *err)
+{
+	const struct request *request = policy->request;
+	auto_free char *tree = request->clone ? clone_path(request, CLONE_TREE) : NULL;
+
+	for (size_t i = 0, count = policy->guard_count; tree && i < count; i++) {
+		const char *rest = path_within(policy->guards[i].host, request->project);
+		enum guard_kind kind = policy->guards[i].kind;
+
+		if (rest)
+			*array_push(policy->guards, policy->guard_count) =
+				(struct guard){ kind, path_join(tree, rest) };
+	}
+	return 0;
+}
+
+static int make_draft(const struct request *request, struct error *err)
+{
+	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs;
+	auto_findings struct findings findings = { 0 };
+
+	if (!repository_find_dirs(request->project, &dirs))
+		return fail(err, 0, "it is not a git repository");
+
+	auto_fd int dir = storage_open(STORAGE_STATE, request->clone_dir, err);
+	auto_fd int tree = dir < 0 ? -1 : file_make_dirs(dir, CLONE_TREE, 0755, err);
+	auto_fd int book = tree < 0 ? -1 : file_make_dirs(dir, CLONE_BOOK, 0700, err);
+	auto_fd int store = book < 0 ? -1 : file_make_dirs(dir, CLONE_STORE, 0700, err);
+
+	if (store < 0 || store_fill(store, dirs.common, err) < 0 ||
+	    script_run(SCRIPT_CREATE, request, request->project, &request->clone_include, &findings,
+		       err) < 0)
+		return -1;
+	strlist_each (glob, &findings.unmatched)
+		report_warning("--clone-include %s matches no ignored file", glob);
+	return 0;
+}
+
+int clone_prepare(struct launch *launch, struct error *err)
+{
+	const struct request *request = &launch->request;
+
+	if (is_draft(request) && make_draft(request, err) < 0)
+		return fail_while(err, "clone %s", request->project);
+	return 0;
+}
+
+/* A clone counts as unapplied until a look at it says otherwise, so a crash loses nothing. */
+void clone_describe(struct launch *launch)
+{
+	struct record *record = &launch->session.record;
+
+	if (launch->request.clone) {
+		json_put_bool(record_extra(record), CLONE_MARK, true);
+		json_put_bool(record_extra(record), EXPIRY_UNAPPLIED, true);
+	} else if (!launch->again && launch->policy.repository) {
+		auto_free char *commit = head_read(launch->policy.repository);
+
+		json_put_text(record_extra(record), CLONE_COMMIT, commit);
+	}
+}
+
+int clone_settle(struct launch *launch, struct error *err)
+{
+	struct request *request = &launch->request;
+	struct policy *policy = &launch->policy;
+
+	if (!is_draft(request))
+		return 0;
+
+	auto_free char *draft = clone_path(request, "");
+
+	if (renameat(AT_FDCWD, draft, launch->session.dir, "clone") < 0)
+		return fail(err, errno, "move the clone into its session");
+	clone_locate(request, launch->session.record.name);
+
+	auto_free char *settled = clone_path(request, "");
+
+	for (size_t i = 0; i < policy->mount_count; i++)
+		rebase(&policy->mounts[i].host, draft, settled);
+	for (size_t i = 0; i < policy->guard_count; i++)
+		rebase(&policy->guards[i].host, draft, settled);
+	return 0;
+}
+
+void clone_abandon(const struct request *request)
+{
+	auto_free char *draft = is_draft(request) ? clone_path(request, "") : NULL;
+	struct error ignored;
+
+	if (draft)
+		tree_remove(AT_FDCWD, draft, &ignored);
+}
+
+void clone_add_setup(const struct request *request, struct strlist *command)
+{
+	if (!request->clone || !request->setup || !*request->setup)
+		return;
+
+	auto_free char *mark = clone_path(request, CLONE_TREE "/" PREPARED);
+	auto_fd int prepared = tree_open(AT_FDCWD, mark, O_PATH, 0);
+
+	if (prepared >= 0)
+		return;
+	strlist_split(command, "/bin/sh -c", " ");
+	strlist_add(command, script_setup);
+	strlist_add(command, "agenttop");
+	strlist_add(command, request->project_at ? request->project_at : request->project);
+	strlist_add(command, request->setup);
+}

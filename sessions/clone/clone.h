@@ -1,0 +1,37 @@
+/* clone.h - a private git clone in place of the project. */
+#pragma once
+
+#include "sessions/launch/launch.h"
+
+/* A clone lies in its session's directory, and goes with it. These are its parts. */
+#define CLONE_TREE "tree"     /* the session's project */
+#define CLONE_STORE "objects" /* read-only in the session */
+#define CLONE_BOOK "book"     /* what was applied; no session sees it */
+#define CLONE_HOME "home"     /* a volume */
+
+/* Members of a record's `extra`: whether it has a clone, and else the commit at which it began. */
+#define CLONE_MARK "clone"
+#define CLONE_COMMIT "commit"
+
+/* Tells the request where its clone is: with the session `name`, or for NULL in a new draft. */
+void clone_locate(struct request *request, const char *name);
+/* The real path of a part. */
+char *clone_path(const struct request *request, const char *part);
+
+/* Parts of a policy: the mounts, and after all other guards those of the clone. */
+int clone_mount(struct policy *policy, struct error *err);
+int clone_guard(struct policy *policy, struct error *err);
+
+/* The steps of a start. They do what a session without a clone needs too. */
+
+/* Once the policy is built: makes the draft of a new clone. */
+int clone_prepare(struct launch *launch, struct error *err);
+/* Before the record is saved. */
+void clone_describe(struct launch *launch);
+/* Once the session has its name: moves the draft into it. */
+int clone_settle(struct launch *launch, struct error *err);
+/* Removes a draft that never got a session. */
+void clone_abandon(const struct request *request);
+
+/* Adds what stands before the command, so that `sandbox.setup` runs first if it is still due. */
+void clone_add_setup(const struct request *request, struct strlist *command);

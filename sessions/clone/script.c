@@ -1,0 +1,240 @@
+/*
+ * script.c - give each script the mounts that it needs, and read what it says.
+ *
+ * A repository's configuration runs commands, and sessions write both the clone and the project, so
+ * git never runs on the host. A script reads the hidden paths, and prints pairs of a kind and a
+ * text; each string ends in a NUL.
+ */
+#include "sessions/clone/script.h"
+
+#include <string.h>
+
+#include "core/base/embed.h"
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "sessions/clone/clone.h"
+#include "sessions/launch/errand.h"
+#include "sessions/launch/repository.h"
+
+#define IGNORE_FILE_MAX ((size_t)1 << 20)
+#define GUEST_COMMON PLAN_OWN_DIR "/common"
+#define GUEST_PROJECT PLAN_OWN_DIR "/project"
+#define GUEST_SCRIPT PLAN_OWN_DIR "/script.sh"
+#define TIMED_OUT 124
+
+EMBED(script_common, "sessions/clone/scripts/common.sh");
+EMBED(script_create, "sessions/clone/scripts/create.sh");
+EMBED(script_check, "sessions/clone/scripts/check.sh");
+EMBED(script_diff, "sessions/clone/scripts/diff.sh");
+EMBED(script_apply, "sessions/clone/scripts/apply.sh");
+EMBED(script_branch, "sessions/clone/scripts/branch.sh");
+
+enum sight {
+	ABSENT,
+	READ,
+	WRITE
+};
+
+/* git waits for ever on a fifo, so whatever reads a session's files has a time limit. */
+static const struct job {
+	const char *text;
+	enum sight project, repository, clone, book;
+	const char *seconds;
+} jobs[SCRIPTS] = {
+	[SCRIPT_CREATE] = { script_create, READ, READ, WRITE, WRITE, "3600" },
+	[SCRIPT_CHECK] = { script_check, ABSENT, ABSENT, READ, READ, "10" },
+	[SCRIPT_DIFF] = { script_diff, ABSENT, ABSENT, READ, READ, "600" },
+	[SCRIPT_APPLY] = { script_apply, WRITE, READ, READ, WRITE, "600" },
+	[SCRIPT_BRANCH] = { script_branch, READ, WRITE, READ, WRITE, "600" },
+	[SCRIPT_PROJECT_DIFF] = { script_diff, READ, READ, ABSENT, ABSENT, "600" },
+};
+
+static const struct {
+	const char *name;
+	size_t offset;
+} kinds[] = {
+	{ "changed", offsetof(struct findings, changed) },
+	{ "conflict", offsetof(struct findings, conflicts) },
+	{ "withheld", offsetof(struct findings, withheld) },
+	{ "aside", offsetof(struct findings, aside) },
+	{ "unmatched", offsetof(struct findings, unmatched) },
+	{ "branch", offsetof(struct findings, branch) },
+	{ "unapplied", offsetof(struct findings, unapplied) },
+	{ "error", offsetof(struct findings, error) },
+	{ "hint", offsetof(struct findings, hint) },
+};
+
+static struct strlist *list_of(struct findings *findings, size_t kind)
+{
+	return (struct strlist *)((char *)findings + kinds[kind].offset);
+}
+
+void findings_done(struct findings *findings)
+{
+	for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
+		strlist_done(list_of(findings, i));
+	buffer_done(&findings->patch);
+}
+
+static void read_findings(const struct buffer *out, struct findings *findings)
+{
+	const char *kind = buffer_text(out), *end = kind + out->len;
+
+	for (const char *text; kind < end && (text = strchr(kind, '\0') + 1) <= end;
+	     kind = strchr(text, '\0') + 1) {
+		if (text_equal(kind, "patch")) {
+			buffer_add(&findings->patch, text, end - text);
+			return;
+		}
+		for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
+			if (text_equal(kind, kinds[i].name))
+				strlist_add(list_of(findings, i), text);
+	}
+}
+
+static void mount_clone(struct errand *errand, const struct job *job, const struct request *request)
+{
+	auto_free char *tree = clone_path(request, CLONE_TREE);
+	auto_free char *store = clone_path(request, CLONE_STORE);
+	auto_free char *book = clone_path(request, CLONE_BOOK);
+	struct policy *policy = &errand->policy;
+
+	policy_mount(policy, MOUNT_STORAGE, tree, PLAN_OWN_DIR "/clone", job->clone == WRITE);
+	policy_mount(policy, MOUNT_STORAGE, book, PLAN_OWN_DIR "/book", job->book == WRITE);
+	policy_mount(policy, MOUNT_STORAGE, store, SCRIPT_STORE, false);
+}
+
+static int mount_project(struct errand *errand, const struct job *job, const char *top,
+			 struct error *err)
+{
+	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs;
+	auto_free char *dot_git = path_join(top, ".git");
+	struct policy *policy = &errand->policy;
+
+	if (!repository_find_dirs(top, &dirs))
+		return fail(err, 0, "%s is no longer a git repository", top);
+
+	auto_free char *own = path_join(GUEST_COMMON, path_within(dirs.own, dirs.common));
+
+	policy_mount(policy, MOUNT_USER, top, GUEST_PROJECT, job->project == WRITE);
+	policy_mount(policy, MOUNT_USER, dot_git, GUEST_PROJECT "/.git", false);
+	policy_mount(policy, MOUNT_USER, dirs.common, GUEST_COMMON, job->repository == WRITE);
+	strlist_set(&errand->request.env, "PROJECT_GIT", own);
+	return 0;
+}
+
+/* The user's own ignore file names secrets as often as a project's does. */
+static void add_global_ignores(struct errand *errand, const struct request *request)
+{
+	const char *xdg = strlist_get(&request->caller_env, "XDG_CONFIG_HOME");
+	auto_free char *dir =
+		path_resolve(request->user_home, xdg && *xdg == '/' ? xdg : ".config");
+	auto_gitconfig struct gitconfig config = { 0 };
+	auto_buffer struct buffer text = { 0 };
+	struct error ignored;
+
+	repository_read_global(&(struct policy){ .request = request }, &config);
+
+	const char *named = gitconfig_get(&config, "core.excludesfile");
+	auto_free char *path = named ? gitconfig_path(&config, request->user_home, named)
+				     : path_join(dir, "git/ignore");
+
+	file_read(AT_FDCWD, path, IGNORE_FILE_MAX, &text, &ignored);
+	policy_generate(&errand->policy, PLAN_OWN_DIR "/ignore", buffer_text(&text));
+}
+
+static void add_hidden(struct errand *errand, const char *top, const char *path)
+{
+	auto_free char *real = trail_foresee(path);
+	const char *inside = path_within(real, top);
+
+	if (inside && *inside)
+		buffer_add(&errand->input, inside, strlen(inside) + 1);
+}
+
+static void list_hidden(struct errand *errand, const struct request *request, const char *top)
+{
+	strlist_each (path, &request->hide)
+		add_hidden(errand, top, path);
+	for (int area = 0; area < STORAGE_AREAS; area++) {
+		auto_free char *path = storage_path(area, "");
+
+		add_hidden(errand, top, path);
+	}
+}
+
+/* A `git` that a session left in the project must not be the one that runs. */
+static void clear_path(struct errand *errand, const char *top)
+{
+	const char *path = strlist_get(&errand->request.caller_env, "PATH");
+	auto_strlist struct strlist all = { 0 }, kept = { 0 };
+
+	strlist_split(&all, path ? path : "", ":");
+	strlist_split(&all, "/usr/bin:/bin", ":");
+	strlist_each (dir, &all) {
+		auto_free char *real = dir[0] == '/' ? trail_foresee(dir) : NULL;
+
+		if (real && !path_within(real, top) && !path_within(dir, top))
+			strlist_add_once(&kept, dir);
+	}
+
+	auto_free char *joined = strlist_join(&kept, ":");
+
+	strlist_set(&errand->request.caller_env, "PATH", joined);
+}
+
+static int explain(struct errand *errand, const struct job *job, const struct findings *findings,
+		   struct error *err)
+{
+	auto_strlist struct strlist lines = { 0 };
+
+	if (findings->error.count && findings->hint.count) {
+		fail(err, 0, "%s", findings->error.items[0]);
+		return fail_hint(err, "%s", findings->hint.items[0]);
+	}
+	if (errand->status == TIMED_OUT)
+		return fail(err, 0, "git did not finish in %s seconds", job->seconds);
+	strlist_split(&lines, buffer_text(&errand->err), "\n");
+	while (lines.count > 2)
+		strlist_remove(&lines, 0);
+
+	auto_free char *said = strlist_join(&lines, "; ");
+
+	fail(err, 0, "git failed with status %d: %s", errand->status, said);
+	return errand->status == EXIT_NOT_FOUND ? fail_hint(err, "install git and bash") : -1;
+}
+
+int script_run(enum script script, const struct request *request, const char *top,
+	       const struct strlist *arguments, struct findings *findings, struct error *err)
+{
+	const struct job *job = &jobs[script];
+	auto_errand struct errand errand;
+	struct strlist *command = &errand.request.command;
+
+	errand_init(&errand);
+	if (job->project && mount_project(&errand, job, top, err) < 0)
+		return -1;
+	if (job->project)
+		add_global_ignores(&errand, request);
+	if (job->clone)
+		mount_clone(&errand, job, request);
+	list_hidden(&errand, request, top);
+	clear_path(&errand, top);
+	policy_generate(&errand.policy, PLAN_OWN_DIR "/common.sh", script_common);
+	policy_generate(&errand.policy, GUEST_SCRIPT, job->text);
+	strlist_add(command, "timeout");
+	strlist_add(command, job->seconds);
+	strlist_add(command, "bash");
+	strlist_add(command, GUEST_SCRIPT);
+	strlist_extend(command, arguments);
+	if (errand_run(&errand, err) < 0)
+		return -1;
+	if (errand.out.len == ERRAND_OUTPUT_MAX)
+		return fail(err, 0, "the changes take more than %zuM to show",
+			    ERRAND_OUTPUT_MAX >> 20);
+	read_findings(&errand.out, findings);
+	return errand.status ? explain(&errand, job, findings, err) : 0;
+}

@@ -1,0 +1,43 @@
+/* script.h - run git on a project and its clone, in a sandbox. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "sessions/launch/request.h"
+#include "sessions/sandbox/plan.h"
+
+/* Where a clone's alternate lies, in its session and for the scripts. */
+#define SCRIPT_STORE PLAN_OWN_DIR "/objects"
+
+enum script {
+	SCRIPT_CREATE,
+	SCRIPT_CHECK,
+	SCRIPT_DIFF,
+	SCRIPT_APPLY,
+	SCRIPT_BRANCH,
+	SCRIPT_PROJECT_DIFF,
+	SCRIPTS,
+};
+
+/* What a script found. All of it may come from the session. All zeroes is empty. */
+struct findings {
+	struct strlist changed;   /* paths */
+	struct strlist conflicts; /* paths */
+	struct strlist withheld;  /* paths that were not applied */
+	struct strlist aside;     /* branches and stashes that the work tree does not show */
+	struct strlist unmatched; /* patterns of --clone-include */
+	struct strlist branch;    /* the commit that the branch was moved to */
+	struct strlist unapplied; /* not empty if the work tree has unapplied changes */
+	struct strlist error, hint;
+	struct buffer patch;
+};
+
+#define auto_findings __attribute__((cleanup(findings_done)))
+
+void findings_done(struct findings *findings);
+
+/*
+ * Runs a script on the work tree `top`, and on the clone of the session that `request` describes.
+ * `findings` is filled after a failure too.
+ */
+int script_run(enum script script, const struct request *request, const char *top,
+	       const struct strlist *arguments, struct findings *findings, struct error *err);

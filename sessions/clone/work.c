@@ -1,0 +1,245 @@
+/* work.c - compare and merge a session's work, whether it runs or has ended. */
+#include "sessions/clone/work.h"
+
+#include <sys/file.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "core/events.h"
+#include "core/expiry.h"
+#include "sessions/clone/clone.h"
+#include "sessions/launch/executed.h"
+#include "sessions/launch/repository.h"
+
+#define APPLY_LOCK_FILE "apply.lock"
+
+/* Without its variables, some of which would have to come from the caller again. */
+static int recall(const struct session *session, struct request *request, struct error *err)
+{
+	auto_json cJSON *stored = json_load(session->dir, LAUNCH_FILE, LAUNCH_VERSION, err);
+	cJSON *json = json_get(stored, "request");
+
+	request_init(request);
+	cJSON_DeleteItemFromObject(json, "env");
+	if (!stored || request_from_json(request, json, err) < 0)
+		return fail_while(err, "read session %s", session->record.name);
+	clone_locate(request, session->record.name);
+	return 0;
+}
+
+int work_find(struct work *work, const char *wanted, struct error *err)
+{
+	if (registry_find(wanted, &work->session, err) < 0 ||
+	    recall(&work->session, &work->request, err) < 0)
+		return -1;
+
+	auto_free char *home = trail_foresee(work->request.user_home);
+	struct policy policy = { .request = &work->request, .real_home = home };
+
+	if (work->request.clone)
+		work->top = xstrdup(work->request.project);
+	else if (work->request.project)
+		work->top = repository_find_top(&policy);
+	return 0;
+}
+
+void work_done(struct work *work)
+{
+	session_done(&work->session);
+	request_done(&work->request);
+	findings_done(&work->findings);
+	strlist_done(&work->executed);
+	string_set(&work->top, NULL);
+}
+
+static void add_inside(struct strlist *paths, const char *top, const char *path)
+{
+	const char *inside = path_within(path, top);
+
+	if (inside && *inside && !path_within(inside, ".git"))
+		strlist_add_once(paths, inside);
+}
+
+/*
+ * The real checkout's host-executed paths, from its top: those that git is configured to run or
+ * read, and the others. Where one is a link, its target counts too.
+ */
+static void list_executed(const struct work *work, struct strlist *gits, struct strlist *others)
+{
+	struct request plain = work->request;
+	struct mount project = { .origin = MOUNT_USER, .host = work->top, .guest = work->top };
+	struct policy policy = {
+		.request = &plain, .repository = work->top, .mounts = &project, .mount_count = 1
+	};
+	auto_strlist struct strlist paths = { 0 };
+
+	plain.clone = false;
+	executed_list(&policy, &paths);
+	strlist_each (path, &paths) {
+		struct strlist *list = executed_by_name(path_base(path)) ? others : gits;
+		auto_free char *real = trail_foresee(path);
+
+		add_inside(list, work->top, path);
+		add_inside(list, work->top, real);
+	}
+}
+
+static bool is_executed(const char *path, const struct strlist *known)
+{
+	auto_strlist struct strlist names = { 0 };
+
+	strlist_each (other, known)
+		if (path_within(path, other) || path_within(other, path))
+			return true;
+	strlist_split(&names, path, "/");
+	strlist_each (name, &names)
+		if (executed_by_name(name))
+			return true;
+	return false;
+}
+
+static void find_executed(struct work *work)
+{
+	auto_strlist struct strlist known = { 0 };
+
+	list_executed(work, &known, &known);
+	strlist_each (path, &work->findings.changed)
+		if (is_executed(path, &known))
+			strlist_add(&work->executed, path);
+}
+
+int work_diff(struct work *work, const struct strlist *options, struct error *err)
+{
+	const struct record *record = &work->session.record;
+	const struct request *request = &work->request;
+	const char *since = request->clone ? "clone" : json_text(record->extra, CLONE_COMMIT);
+	auto_strlist struct strlist arguments = { 0 };
+
+	if (!request->project)
+		return fail(err, 0, "diff %s: it has no project", record->name);
+	if (!work->top || !since)
+		return fail(err, 0, "diff %s: %s was at no git commit when it began", record->name,
+			    request->project);
+	strlist_add(&arguments, since);
+	strlist_add(&arguments, path_within(request->project, work->top));
+	strlist_extend(&arguments, options);
+	if (script_run(request->clone ? SCRIPT_DIFF : SCRIPT_PROJECT_DIFF, request, work->top,
+		       &arguments, &work->findings, err) < 0)
+		return fail_while(err, "diff %s", record->name);
+	find_executed(work);
+	return 0;
+}
+
+static bool holds_work(const struct findings *findings)
+{
+	return findings->unapplied.count || findings->aside.count;
+}
+
+/* One at a time, so that each merges with what the last one wrote. */
+static int take_turn(struct error *err)
+{
+	auto_fd int state = storage_open(STORAGE_STATE, "", err);
+
+	if (state < 0)
+		return -1;
+
+	auto_fd int lock = openat(state, APPLY_LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (lock < 0 || flock(lock, LOCK_EX) < 0)
+		return fail(err, errno, "lock %s", APPLY_LOCK_FILE);
+	return take_fd(&lock);
+}
+
+static int run_apply(struct work *work, const char *branch, struct error *err)
+{
+	auto_strlist struct strlist arguments = { 0 }, others = { 0 };
+	auto_free char *real = trail_foresee(work->top);
+	const char *name = work->session.record.name;
+
+	if (!text_equal(real, work->top))
+		return fail(err, 0, "%s has become a link to %s", work->top, real);
+	if (branch) {
+		strlist_add(&arguments, branch);
+		strlist_adopt(&arguments,
+			      xasprintf("Take the uncommitted work of session %s", name));
+	} else {
+		list_executed(work, &arguments, &others);
+	}
+	if (script_run(branch ? SCRIPT_BRANCH : SCRIPT_APPLY, &work->request, work->top, &arguments,
+		       &work->findings, err) == 0)
+		return 0;
+	if (!work->findings.conflicts.count)
+		return -1;
+	fail(err, 0, "it conflicts with the project, so nothing was changed");
+	return fail_hint(
+		err, "`agenttop apply %s --branch NAME` gives you its work to merge by hand", name);
+}
+
+static void note_applied(struct work *work, const char *branch)
+{
+	struct session *session = &work->session;
+	auto_json cJSON *data = cJSON_CreateObject();
+	struct error ignored;
+
+	json_put_text(data, "branch", branch);
+	json_put_int(data, "files", (int64_t)work->findings.changed.count);
+	events_add(session->record.name, "applied", data);
+	if (session->lock < 0)
+		return;
+	json_put_bool(record_extra(&session->record), EXPIRY_UNAPPLIED,
+		      holds_work(&work->findings));
+	record_save(session->dir, &session->record, &ignored);
+}
+
+int work_apply(struct work *work, const char *branch, struct error *err)
+{
+	const char *name = work->session.record.name;
+
+	if (!work->request.clone) {
+		fail(err, 0, "apply %s: it has no clone, so its changes are in the project already",
+		     name);
+		return fail_hint(err,
+				 "a session that is started with --clone keeps its work apart");
+	}
+
+	auto_fd int turn = take_turn(err);
+
+	/* The record of one that runs is its keeper's, which looks for itself at the end. */
+	if (turn < 0 || (registry_lock(&work->session, err) < 0 && err->code != EBUSY) ||
+	    run_apply(work, branch, err) < 0)
+		return fail_while(err, "apply %s", name);
+	find_executed(work);
+	note_applied(work, branch);
+	return 0;
+}
+
+bool work_is_unapplied(const struct request *request, struct record *record)
+{
+	auto_findings struct findings findings = { 0 };
+	struct error ignored;
+	bool unapplied = script_run(SCRIPT_CHECK, request, request->project, &(struct strlist){ 0 },
+				    &findings, &ignored) < 0 ||
+			 holds_work(&findings);
+
+	json_put_bool(record_extra(record), EXPIRY_UNAPPLIED, unapplied);
+	return unapplied;
+}
+
+int work_check_removal(struct session *session, struct error *err)
+{
+	const char *name = session->record.name;
+	auto_request struct request request = { 0 };
+
+	/* The clone's presence decides, because a damaged record says nothing. */
+	if (faccessat(session->dir, "clone", F_OK, 0) < 0 ||
+	    (json_bool(session->record.extra, CLONE_MARK) &&
+	     !json_bool(session->record.extra, EXPIRY_UNAPPLIED)) ||
+	    (recall(session, &request, err) == 0 && request.clone &&
+	     !work_is_unapplied(&request, &session->record)))
+		return 0;
+	fail(err, 0, "remove session %s: it holds unapplied work", name);
+	return fail_hint(err, "`agenttop apply %s` takes it; `agenttop rm --force %s` drops it",
+			 name, name);
+}

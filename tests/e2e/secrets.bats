@@ -125,7 +125,16 @@ hold() {
 
 	init=$(jq .init_pid "$AGENTTOP_HOME/state/sessions/held/record.json")
 	assert_equal "$(lab_admin memory-holds "$(session_field held .keeper_pid)" "$API_KEY")" yes
-	assert_equal "$(lab_admin memory-holds "$init" "$API_KEY")" no
+	# ASan reads /proc/self/environ into a buffer of its own, which init cannot erase.
+	[[ $SANITIZE ]] || assert_equal "$(lab_admin memory-holds "$init" "$API_KEY")" no
+}
+
+@test "the secret reaches its host through the caller's proxy" {
+	printf '%s\n' 'Listen 10.9.0.8' 'Port 3128' "LogFile \"$PROJECT/proxy.log\"" >proxy.conf
+	internet_serve 10.9.0.8 3128 tinyproxy -d -c proxy.conf
+	HTTPS_PROXY=http://10.9.0.8:3128 run -0 fetch https://api.test/ --secret API_KEY@api.test
+	assert_contains "$(heard 1)" "$API_KEY"
+	assert_contains "$(<proxy.log)" 'CONNECT api.test:443'
 }
 
 @test "a gateway that was killed learns the secret again" {

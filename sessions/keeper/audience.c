@@ -255,6 +255,11 @@ bool audience_leave(struct audience *audience, struct channel *channel)
 	return controlled && !controller(audience);
 }
 
+bool audience_is_controller(const struct audience *audience, const struct channel *channel)
+{
+	return controller(audience) && controller(audience)->channel == channel;
+}
+
 void audience_note_typing(struct audience *audience, struct channel *channel)
 {
 	struct member **place = place_of(audience, channel), *member = *place;

@@ -33,6 +33,7 @@ void audience_dismiss(struct audience *audience, struct channel *channel, bool d
 /* Forgets the client. Returns whether it was the last that could type. */
 bool audience_leave(struct audience *audience, struct channel *channel);
 
+bool audience_is_controller(const struct audience *audience, const struct channel *channel);
 /* Typing takes control. */
 void audience_note_typing(struct audience *audience, struct channel *channel);
 void audience_note_size(struct audience *audience, struct channel *channel, int cols, int rows);

@@ -8,6 +8,7 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "core/base/units.h"
 #include "core/logreader.h"
 #include "sessions/keeper/audience.h"
 #include "sessions/keeper/mood.h"
@@ -23,6 +24,8 @@
 #define UPDATE_TIDYINGS 40
 /* A program that asks on and never reads gets no more answers. */
 #define UNREAD_MAX (4 << 20)
+/* A query that a terminal leaves unanswered for this long is one that it does not know. */
+#define ANSWER_MS 3000
 #define FOCUS_OUT "\033[O"
 
 struct console {
@@ -31,6 +34,8 @@ struct console {
 	struct audience *audience;
 	struct mood *mood; /* only for the session's command, while it runs */
 	struct buffer log, answers;
+	struct buffer reserve; /* our answers to what the controlling client has yet to answer */
+	int64_t asked_ms;
 	ev_timer tidy;
 	bool busy; /* there was output since the last tidying */
 	int updating;
@@ -134,6 +139,7 @@ struct console *console_new(struct job *job)
 	};
 	console->audience = audience_new(job->keeper->loop, console->term, &events, console);
 	terminal_sinks(console->term)->answers = &console->answers;
+	terminal_sinks(console->term)->reserve = &console->reserve;
 	ev_timer_init(&console->tidy, on_tidy, 0, TIDY_SECONDS);
 	return console;
 }
@@ -147,6 +153,7 @@ void console_free(struct console *console)
 	audience_free(console->audience);
 	terminal_free(console->term);
 	buffer_done(&console->log);
+	buffer_done(&console->reserve);
 	free(console);
 }
 
@@ -174,8 +181,17 @@ void console_start(struct keeper *keeper)
 			 keeper->record, on_mood, keeper);
 }
 
+static void expire_reserve(struct console *console)
+{
+	if (!console->reserve.len || units_steady_ms() - console->asked_ms >= ANSWER_MS) {
+		buffer_done(&console->reserve);
+		console->asked_ms = units_steady_ms();
+	}
+}
+
 void console_output(struct console *console, const char *bytes, size_t len)
 {
+	expire_reserve(console);
 	audience_feed(console->audience, bytes, len);
 	if (console->answers.len && console->job->pending.len < UNREAD_MAX)
 		job_input(console->job, console->answers.data, console->answers.len);
@@ -216,16 +232,28 @@ void console_join(struct console *console, struct peer *peer)
 
 void console_leave(struct console *console, struct peer *peer)
 {
+	bool controlled = audience_is_controller(console->audience, peer->channel);
+
 	audience_dismiss(console->audience, peer->channel, !console->ended);
-	if (audience_leave(console->audience, peer->channel) && !console->ended &&
-	    terminal_mode(console->term, 1004))
-		job_input(console->job, FOCUS_OUT, strlen(FOCUS_OUT));
+
+	bool deserted = audience_leave(console->audience, peer->channel);
+
+	if (!controlled || console->ended)
+		return;
+	expire_reserve(console);
+	if (deserted && terminal_mode(console->term, 1004))
+		buffer_add_text(&console->reserve, FOCUS_OUT);
+	if (console->reserve.len)
+		job_input(console->job, console->reserve.data, console->reserve.len);
+	buffer_done(&console->reserve);
 }
 
 void console_input(struct console *console, struct peer *peer, const char *bytes, size_t len)
 {
 	bool typing = keys_are_typing(bytes, len);
 
+	/* Any input may hold the answers, from this client or from one that had control before. */
+	buffer_done(&console->reserve);
 	if (typing)
 		audience_note_typing(console->audience, peer->channel);
 	job_input(console->job, bytes, len);

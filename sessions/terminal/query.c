@@ -92,7 +92,7 @@ static const struct query {
 /* Where an answer of ours goes, if one is due. */
 static struct buffer *answers(const struct terminal *term)
 {
-	return term->sinks.lead ? NULL : term->sinks.answers;
+	return term->sinks.lead ? term->sinks.reserve : term->sinks.answers;
 }
 
 enum route query_sequence(struct terminal *term, const struct sequence *seq)

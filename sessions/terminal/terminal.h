@@ -24,6 +24,8 @@ struct terminal_sinks {
 	struct buffer *others; /* without */
 	/* Input for the program: answers to the queries that no `lead` took. */
 	struct buffer *answers;
+	/* What would have been answered to those that it took. */
+	struct buffer *reserve;
 	/* Lines that have left the screen, as transcript.h describes them. */
 	struct buffer *log;
 	/* Fills `out` with whole lines from the last `len` bytes that were taken out of `log`. */

@@ -137,6 +137,26 @@ join() { TERMINAL=$1 terminal_start "$2" agenttop attach s "${@:3}" && TERMINAL=
 	wait_until input_is '^[[?62;22c^[[?1;2cx'
 }
 
+@test "the keeper answers for a client that leaves without answering" {
+	recorder
+	python3 - <<-'PYTHON'
+		import os, pty, termios, fcntl, struct, subprocess
+		master, slave = pty.openpty()
+		fcntl.ioctl(master, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+		client = subprocess.Popen(["agenttop", "attach", "s"], stdin=slave, stdout=slave)
+		def read_until(wanted, seen=b""):
+		    while wanted not in seen:
+		        seen += os.read(master, 4096)
+		read_until(b"ready")
+		with open("output", "wb") as output:
+		    output.write(b"\033[5n")
+		read_until(b"\033[5n")
+		assert not os.path.getsize("input")
+		client.kill()
+	PYTHON
+	wait_until input_is '^[[0n'
+}
+
 @test "the size follows the client that last typed, and a viewer sends nothing" {
 	size_is() { agenttop send s 'clear; stty size' --enter && TERMINAL=viewer screen_has "$1"; }
 

@@ -123,6 +123,9 @@ static int mount_project(struct errand *errand, const struct job *job, const cha
 	policy_mount(policy, MOUNT_USER, dot_git, GUEST_PROJECT "/.git", false);
 	policy_mount(policy, MOUNT_USER, dirs.common, GUEST_COMMON, job->repository == WRITE);
 	strlist_set(&errand->request.env, "PROJECT_GIT", own);
+	/* Root has another uid inside, so by its owner every file would seem to have changed. */
+	if (geteuid() == 0)
+		strlist_set(&errand->request.env, "CHECK_STAT", "minimal");
 	return 0;
 }
 

@@ -1,6 +1,6 @@
-# clone.sh - a --clone session of a repository with 20,000 files, from start to command.
-# shellcheck source=tests/bench/helpers.bash
-source "$SOURCE_DIR/tests/bench/helpers.bash"
+#!/usr/bin/env bash
+# A --clone session of a repository with 20,000 files, from start to command.
+source tests/bench/helpers.bash
 
 awk 'BEGIN {
 	print "commit refs/heads/bench\ncommitter Bench <bench@example.org> 0 +0000\ndata 0"

@@ -15,9 +15,8 @@ export LC_ALL=C GIT_CONFIG_NOSYSTEM=1 GIT_ALLOW_PROTOCOL=none GIT_DEFAULT_REF_FO
 	GIT_AUTHOR_NAME=$AUTHOR GIT_AUTHOR_EMAIL=$EMAIL \
 	GIT_COMMITTER_NAME=$AUTHOR GIT_COMMITTER_EMAIL=$EMAIL
 
-# Owners differ between an index and a sandbox, so only times and sizes are compared.
 export GIT_CONFIG_COUNT=0
-for pair in core.fsmonitor=false core.hooksPath=/dev/null core.checkStat=minimal \
+for pair in core.fsmonitor=false core.hooksPath=/dev/null "core.checkStat=${CHECK_STAT:-default}" \
 	core.splitIndex=false core.untrackedCache=false core.safecrlf=false core.quotePath=false \
 	merge.directoryRenames=false checkout.workers=0; do
 	export "GIT_CONFIG_KEY_$GIT_CONFIG_COUNT=${pair%=*}" "GIT_CONFIG_VALUE_$GIT_CONFIG_COUNT=${pair#*=}"
@@ -194,7 +193,7 @@ clone_read() {
 		ln -s $own/refs /tmp/view/refs
 		copy_files /tmp/view $own/{HEAD,packed-refs,shallow,index} $own/sharedindex.*
 	fi
-	TIP=$(clone_git rev-parse -q --verify 'HEAD^{commit}' 2>/dev/null) || TIP=
+	TIP=$(clone_git rev-parse -q --verify 'HEAD^{commit}' 2>/dev/null) || TIP=$START
 	tree_open $CLONE $BOOK $own/info/exclude
 	{
 		clone_git -C $CLONE --work-tree=. ls-files -z --cached --ignored --exclude-standard \

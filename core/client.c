@@ -12,6 +12,7 @@
 #include <sys/un.h>
 
 #include "core/base/fd.h"
+#include "core/base/report.h"
 #include "core/base/units.h"
 
 static struct sockaddr_un address_in(int dir)
@@ -145,6 +146,40 @@ cJSON *client_ask(const struct session *session, cJSON *request, struct error *e
 	auto_fd int sock = client_connect(session, err);
 
 	return sock < 0 ? NULL : client_call(sock, take_ptr(&owned), CLIENT_PATIENCE_MS, err);
+}
+
+int client_await_ending(int dir)
+{
+	struct error ignored;
+	auto_fd int sock = client_try_connect(dir, &ignored);
+	auto_json cJSON *request = client_request("wait");
+
+	if (sock < 0 || protocol_send_json(sock, FRAME_REQUEST, request, &ignored) < 0)
+		return -1;
+	return take_fd(&sock);
+}
+
+cJSON *client_hear_ending(int sock, int timeout_ms)
+{
+	auto_buffer struct buffer store = { 0 };
+	struct pollfd readable = { .fd = sock, .events = POLLIN };
+	struct frame frame = { .type = FRAME_REPLY };
+	struct error ignored;
+
+	while (frame.type == FRAME_REPLY)
+		if (sock < 0 || poll(&readable, 1, timeout_ms) <= 0 ||
+		    protocol_receive(sock, &store, &frame, &ignored) < 0)
+			return NULL;
+	return frame.type == FRAME_EXIT ? protocol_json(&frame) : NULL;
+}
+
+void client_report_notes(const cJSON *ending)
+{
+	auto_strlist struct strlist notes = { 0 };
+
+	json_strings(ending, "notes", &notes);
+	strlist_each (note, &notes)
+		report_warning("%s", note);
 }
 
 int client_dismiss(struct session *session, enum attention_kind kind, const char *text,

@@ -25,6 +25,13 @@ cJSON *client_reply(int sock, int timeout_ms, struct error *err);
 /* Connects, makes one call with the usual patience, and hangs up. */
 cJSON *client_ask(const struct session *session, cJSON *request, struct error *err);
 
+/* Asks to be told of the session's ending, on a new socket; -1 if no keeper listens. */
+int client_await_ending(int dir);
+/* The FRAME_EXIT on that socket; NULL if the time runs out or the keeper does not tell. */
+cJSON *client_hear_ending(int sock, int timeout_ms);
+/* Prints what the keeper has to warn of in an ending, which may be NULL. */
+void client_report_notes(const cJSON *ending);
+
 /* Clears attention items, whether or not the session runs. A NULL `text` is all of the kind. */
 int client_dismiss(struct session *session, enum attention_kind kind, const char *text,
 		   struct error *err);

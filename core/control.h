@@ -42,7 +42,7 @@ enum frame_type {
 	FRAME_STDOUT = 66, /* bytes; also a pty's */
 	FRAME_STDERR = 67,
 	FRAME_CREDIT = 68, /* {bytes} of input have been passed on */
-	FRAME_EXIT = 69,   /* {status, detached, outcome, notes}: the last frame */
+	FRAME_EXIT = 69,   /* last: {status, detached, outcome, ended_as, exit_code, notes} */
 	FRAME_UNDO =
 		70, /* bytes that put a terminal back as it was, once the next output is written */
 };

@@ -32,7 +32,7 @@ struct stopper {
 	int keeper, init; /* pidfds */
 	struct channel *channel;
 	ev_timer tick;
-	int status; /* -1 until the keeper has told */
+	cJSON *ending; /* once the keeper has told */
 	uint64_t bytes_logged;
 };
 
@@ -43,6 +43,7 @@ void stopper_cancel(struct stopper *stopper)
 	drop_fd(&stopper->keeper);
 	drop_fd(&stopper->init);
 	session_done(&stopper->session);
+	cJSON_Delete(stopper->ending);
 	free(stopper);
 }
 
@@ -71,7 +72,8 @@ static void finish(struct stopper *stopper, const struct error *error)
 	struct stop_result result = {
 		.record = record,
 		.error = error,
-		.status = stopper->status < 0 ? record_exit_status(record) : stopper->status,
+		.status = (int)json_int(stopper->ending, "status", record_exit_status(record)),
+		.ending = stopper->ending,
 		.bytes_logged = stopper->bytes_logged,
 	};
 
@@ -90,11 +92,10 @@ static void on_close(void *owner)
 static void on_frame(void *owner, const struct frame *frame)
 {
 	struct stopper *stopper = owner;
-	auto_json cJSON *json = protocol_json(frame);
 
 	if (frame->type != FRAME_EXIT)
 		return;
-	stopper->status = (int)json_int(json, "status", -1);
+	stopper->ending = protocol_json(frame);
 	stopper->deadline_ms = units_steady_ms() + LINGER_MS;
 	on_close(stopper);
 }
@@ -222,7 +223,6 @@ struct stopper *stopper_start(struct ev_loop *loop, struct session *session, int
 		.deadline_ms = units_steady_ms() + CLIENT_PATIENCE_MS,
 		.keeper = -1,
 		.init = -1,
-		.status = -1,
 	};
 	*session = (struct session)SESSION_INIT;
 	ev_timer_init(&stopper->tick, on_tick, 0, TICK_MIN_S);

@@ -15,6 +15,7 @@ struct stop_result {
 	const struct error *error; /* NULL if the session is gone */
 	int status;                /* as `wait` exits with */
 	uint64_t bytes_logged;
+	const cJSON *ending; /* the keeper's FRAME_EXIT, or NULL */
 };
 
 /*

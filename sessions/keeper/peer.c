@@ -265,6 +265,8 @@ void peers_end(struct keeper *keeper)
 
 	json_put_int(json, "status", record_exit_status(keeper->record));
 	json_put_text(json, "outcome", outcome);
+	json_put_text(json, "ended_as", status_names[keeper->record->status]);
+	json_put_int(json, "exit_code", keeper->record->exit_code);
 	json_put_strings(json, "notes", &keeper->notes);
 	if (keeper->failed)
 		peers_hear_start(keeper->main, &keeper->failure);

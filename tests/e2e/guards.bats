@@ -128,6 +128,18 @@ attention() { session_field s '[.attention[] | "\(.kind) \(.text)"] | join("; ")
 	refute_output_has appeared
 }
 
+@test "stop and wait warn of a new host-executed path too" {
+	agenttop run -d --rm -n s -- sleep 1000
+	inside 'touch .envrc'
+	agenttop wait s 2>waited 3>&- &
+	wait_until prints socket: ls -l "/proc/$!/fd"
+	wait_until grep -q "^State:.S" "/proc/$!/status"
+	run -0 agenttop stop s
+	assert_output_has 'warning: .envrc appeared'
+	wait $! || true
+	assert_contains "$(<waited)" 'warning: .envrc appeared'
+}
+
 @test "an ending that nobody saw raises attention until its log is read" {
 	agenttop run -d -n s -- sh -c 'exit 3'
 	wait_until session_is s .status exited

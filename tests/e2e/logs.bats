@@ -104,6 +104,15 @@ finished() { script "$@" && agenttop wait "$1"; }
 	assert_equal "$(<text)" $'hello\ngoodbye'
 }
 
+@test "a JSON follower ends with the status of a session that removes itself" {
+	script job 'echo hello; await gate; exit 3' --rm
+	agenttop logs -f --format json job >lines 3>&- &
+	wait_until grep hello lines
+	touch gate
+	wait $!
+	assert_json "$(tail -1 lines)" '[.status, .exit_code]' '["exited",3]'
+}
+
 @test "a stuck follower delays nobody, and is told what it missed" {
 	script job 'echo first; await gate; seq 2000000' --log-size 64K
 	agenttop logs -f job >text 2>said 3>&- &

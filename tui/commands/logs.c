@@ -84,13 +84,28 @@ static bool await_change(const struct session *session, int *sock)
 	return !fds[0].revents;
 }
 
-static int follow(struct session *session, struct logprint *print, print_fn *print_more,
+/* A session that removes itself leaves no record of its ending, so its keeper has to tell. */
+static void learn_ending(struct record *record, int sock)
+{
+	auto_json cJSON *ending = client_hear_ending(sock, CLIENT_PATIENCE_MS);
+
+	record->status = STATUS_LOST;
+	for (int status = 0; status < STATUSES; status++)
+		if (text_equal(status_names[status], json_text(ending, "ended_as")))
+			record->status = status;
+	record->exit_code = (int)json_int(ending, "exit_code", -1);
+}
+
+/* `waiter` awaits the ending, or is -1. */
+static int follow(struct session *session, struct logprint *print, print_fn *print_more, int waiter,
 		  struct error *err)
 {
 	auto_fd int sock = -1;
 
 	while (!print->complete && await_change(session, &sock)) {
-		print->complete = !registry_refresh(session) || record_has_ended(&session->record);
+		if (!registry_refresh(session))
+			learn_ending(&session->record, waiter);
+		print->complete = record_has_ended(&session->record);
 		if (logreader_refresh(print->reader, err) < 0 || print_more(print, err) < 0)
 			return -1;
 	}
@@ -116,6 +131,8 @@ static int print_log(const struct args *args, struct session *session, struct er
 		.colour = args_has(args, "color"),
 		.complete = record_has_ended(&session->record),
 	};
+	bool tells_ending = args_has(args, "follow") && print_more == logprint_json;
+	auto_fd int waiter = tells_ending ? client_await_ending(session->dir) : -1;
 
 	choose_streams(args, &print);
 
@@ -129,7 +146,7 @@ static int print_log(const struct args *args, struct session *session, struct er
 		logreader_hold(reader);
 	if (place_cursor(args, &print, err) < 0 || print_more(&print, err) < 0)
 		return -1;
-	if (args_has(args, "follow") && follow(session, &print, print_more, err) < 0)
+	if (args_has(args, "follow") && follow(session, &print, print_more, waiter, err) < 0)
 		return -1;
 	mark_read(session);
 	return logprint_finish(&print, err);

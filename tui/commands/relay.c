@@ -17,8 +17,7 @@
 #include "core/base/report.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/control.h"
-#include "core/protocol.h"
+#include "core/client.h"
 #include "core/settings/settings.h"
 #include "sessions/terminal/detach.h"
 
@@ -333,11 +332,8 @@ static int step(struct relay *relay, struct error *err)
 static int conclude(struct relay *relay, struct error *err)
 {
 	const char *name = relay->options->name;
-	auto_strlist struct strlist notes = { 0 };
 
-	json_strings(relay->ending, "notes", &notes);
-	strlist_each (note, &notes)
-		report_warning("%s", note);
+	client_report_notes(relay->ending);
 	if (text_equal(json_text(relay->ending, "outcome"), "timed out"))
 		report_notice("session %s timed out", name);
 	if (relay->write_error)

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include "core/base/report.h"
+#include "core/client.h"
 #include "core/stopper.h"
 
 #define SPARE_FDS 32
@@ -64,6 +65,7 @@ static void on_stopped(void *owner, const struct stop_result *result)
 	else if (!batch->quiet)
 		printf("%s: stopped with status %d, %" PRIu64 " bytes logged\n",
 		       result->record->name, result->status, result->bytes_logged);
+	client_report_notes(result->ending);
 	batch->active--;
 	start_more(batch);
 }

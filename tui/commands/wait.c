@@ -28,22 +28,10 @@ static int left_ms(int64_t deadline_ms)
 /* Returns the exit status, or -1 if the time ran out or the keeper did not tell. */
 static int hear_ending(const struct session *session, int64_t deadline_ms)
 {
-	struct error ignored;
-	auto_fd int sock = client_try_connect(session->dir, &ignored);
-	auto_json cJSON *request = client_request("wait");
-	auto_buffer struct buffer store = { 0 };
-	struct pollfd readable = { .fd = sock, .events = POLLIN };
-	struct frame frame = { .type = FRAME_REPLY };
+	auto_fd int sock = client_await_ending(session->dir);
+	auto_json cJSON *ending = client_hear_ending(sock, left_ms(deadline_ms));
 
-	if (sock < 0 || protocol_send_json(sock, FRAME_REQUEST, request, &ignored) < 0)
-		return -1;
-	while (frame.type == FRAME_REPLY)
-		if (poll(&readable, 1, left_ms(deadline_ms)) <= 0 ||
-		    protocol_receive(sock, &store, &frame, &ignored) < 0)
-			return -1;
-
-	auto_json cJSON *ending = frame.type == FRAME_EXIT ? protocol_json(&frame) : NULL;
-
+	client_report_notes(ending);
 	return (int)json_int(ending, "status", -1);
 }
 

@@ -39,5 +39,5 @@ int helper_open(const char *name, struct error *err)
 	if (fd >= 0)
 		return fd;
 	fail(err, path ? errno : ENOENT, "open the helper %s", name);
-	return fail_hint(err, "install agenttop again, with `make install`");
+	return fail_hint(err, "install agenttop again, with 'make install'");
 }

@@ -173,11 +173,11 @@ int registry_list(struct records *records, struct error *err)
 
 static int fail_unknown(const char *wanted, const char *near, struct error *err)
 {
-	fail(err, 0, "find session %s: no such session", wanted);
+	fail(err, 0, "find session %.*s: no such session", text_name_len(wanted), wanted);
 	err->code = ENOENT;
 	if (near)
 		return fail_hint(err, "did you mean %s?", near);
-	return fail_hint(err, "`agenttop list --all` shows the sessions");
+	return fail_hint(err, "'agenttop list --all' shows the sessions");
 }
 
 static const struct record *pick_by_id(const struct records *records, const char *wanted,
@@ -212,7 +212,7 @@ static const struct record *pick_newest(const struct records *records, struct er
 			return &records->items[i];
 	fail(err, 0, "find a session: none is running");
 	err->code = ENOENT;
-	fail_hint(err, "`agenttop run` starts one");
+	fail_hint(err, "'agenttop run' starts one");
 	return NULL;
 }
 
@@ -266,7 +266,7 @@ int registry_find_running(const char *wanted, struct session *session, struct er
 
 	fail(err, 0, "session %s is not running: %s", name, outcome);
 	return fail_hint(err,
-			 "`agenttop start %s` runs it again; `agenttop logs %s` shows its output",
+			 "'agenttop start %s' runs it again; 'agenttop logs %s' shows its output",
 			 name, name);
 }
 
@@ -316,7 +316,7 @@ static int publish(int sessions, const char *draft, struct session *session, boo
 	}
 	fail(err, 0, "name the session %s: the name is in use", name);
 	err->code = EEXIST;
-	return fail_hint(err, "choose another name, or free this one with `agenttop rm %s`", name);
+	return fail_hint(err, "choose another name, or free this one with 'agenttop rm %s'", name);
 }
 
 int registry_create(struct session *session, bool numbered, struct error *err)

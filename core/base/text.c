@@ -100,6 +100,13 @@ char *text_quote_all(const struct strlist *words)
 	return strlist_join(&quoted, " ");
 }
 
+int text_name_len(const char *word)
+{
+	size_t len = strcspn(word, "=");
+
+	return (int)len + (word[len] == '=');
+}
+
 bool text_equal(const char *a, const char *b)
 {
 	return a && b ? strcmp(a, b) == 0 : a == b;

@@ -17,6 +17,9 @@ char *text_sanitise(const char *text);
 /* Words as a shell would read them back, quoted only where they need it. */
 char *text_quote(const char *word);
 char *text_quote_all(const struct strlist *words);
+/* How much of a stray word an error repeats: of NAME=VALUE, not the value, which may be a secret.
+ */
+int text_name_len(const char *word);
 
 bool text_equal(const char *a, const char *b); /* either may be NULL */
 /* What follows `prefix` in `text`, or NULL. */

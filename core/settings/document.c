@@ -46,10 +46,13 @@ static int refuse(const struct parser *p, size_t offset, const char *cause)
 static int expected(const struct parser *p, const char *what)
 {
 	const char *here = p->text + p->at;
-	size_t word = MIN(strspn(here, WORD_LETTERS), 32);
+	size_t word = strspn(here, WORD_LETTERS);
 	uint32_t c = 0;
 	size_t len = *here ? MAX(word, text_decode(here, strnlen(here, 4), &c)) : 0;
-	auto_free char *cause = len ? xasprintf("expected %s, found '%.*s'", what, (int)len, here)
+	/* A longer word may be a secret that has lost its quotes. */
+	auto_free char *found = word > strlen("false") ? xstrdup("a word without quotes")
+						       : xasprintf("'%.*s'", (int)len, here);
+	auto_free char *cause = len ? xasprintf("expected %s, found %s", what, found)
 				    : xasprintf("expected %s, but the file ends", what);
 
 	refuse(p, p->at, cause);

@@ -74,7 +74,7 @@ static int check_source(const struct policy *policy, struct error *err)
 	}
 	if (!top || !repository_find_dirs(top, &dirs)) {
 		fail_usage(err, "clone %s: it is not a git repository", project);
-		return fail_hint(err, "run `git init` there, or leave out --clone");
+		return fail_hint(err, "run 'git init' there, or leave out --clone");
 	}
 	return 0;
 }

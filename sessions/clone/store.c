@@ -81,7 +81,7 @@ static int refuse_alternates(int objects, struct error *err)
 	if (fstatat(objects, "info/alternates", &st, 0) < 0 || !st.st_size)
 		return 0;
 	fail(err, 0, "it borrows objects from another repository (objects/info/alternates)");
-	return fail_hint(err, "run `git repack -a -d` there, then remove that file");
+	return fail_hint(err, "run 'git repack -a -d' there, then remove that file");
 }
 
 int store_fill(int store, const char *git_dir, struct error *err)

@@ -174,7 +174,7 @@ static int run_apply(struct work *work, const char *branch, struct error *err)
 		return -1;
 	fail(err, 0, "it conflicts with the project, so nothing was changed");
 	return fail_hint(
-		err, "`agenttop apply %s --branch NAME` gives you its work to merge by hand", name);
+		err, "'agenttop apply %s --branch NAME' gives you its work to merge by hand", name);
 }
 
 static void note_applied(struct work *work, const char *branch)
@@ -240,6 +240,6 @@ int work_check_removal(struct session *session, struct error *err)
 	     !work_is_unapplied(&request, &session->record)))
 		return 0;
 	fail(err, 0, "remove session %s: it holds unapplied work", name);
-	return fail_hint(err, "`agenttop apply %s` takes it; `agenttop rm --force %s` drops it",
+	return fail_hint(err, "'agenttop apply %s' takes it; 'agenttop rm --force %s' drops it",
 			 name, name);
 }

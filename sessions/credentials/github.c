@@ -98,5 +98,5 @@ int github_check(const char *host, const struct strlist *writable, struct error 
 	int status = result.status;
 
 	host_result_done(&result);
-	return status == 0 ? 0 : fail(err, 0, "`gh auth token` ended with status %d", status);
+	return status == 0 ? 0 : fail(err, 0, "'gh auth token' ended with status %d", status);
 }

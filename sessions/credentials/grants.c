@@ -138,7 +138,7 @@ static int check_github(const struct grants *grants, const struct wishes *wishes
 	else if (!secret || !secret->gh_host || !wishes->strict ||
 		 github_check(secret->gh_host, writable, err) == 0)
 		return 0;
-	fail_hint(err, "log in with `gh auth login`, or export GH_TOKEN");
+	fail_hint(err, "log in with 'gh auth login', or export GH_TOKEN");
 	return go_without(wishes, "GitHub", err);
 }
 
@@ -148,7 +148,7 @@ static int check_ssh_agent(const struct grants *grants, const struct wishes *wis
 	if (grants->ssh_agent || !wishes->ssh_agent)
 		return 0;
 	fail(err, 0, "$SSH_AUTH_SOCK names no socket");
-	fail_hint(err, "start an agent with `eval $(ssh-agent)`, then run `ssh-add`");
+	fail_hint(err, "start an agent with 'eval $(ssh-agent)', then run 'ssh-add'");
 	return go_without(wishes, "SSH", err);
 }
 

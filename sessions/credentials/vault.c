@@ -11,7 +11,7 @@
 #include "sessions/credentials/authority.h"
 #include "sessions/credentials/github.h"
 
-#define NO_GITHUB_TOKEN "`gh auth token` gave no token: log in with `gh auth login` on the host"
+#define NO_GITHUB_TOKEN "'gh auth token' gave no token: log in with 'gh auth login' on the host"
 
 struct vault {
 	struct ev_loop *loop;

@@ -21,6 +21,6 @@ void legacy_end(struct keeper *keeper)
 	if (unapplied && request->remove)
 		strlist_adopt(&keeper->notes,
 			      xasprintf("session %s is kept, because it holds unapplied work: see "
-					"`agenttop diff %s`",
+					"'agenttop diff %s'",
 					name, name));
 }

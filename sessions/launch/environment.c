@@ -81,8 +81,12 @@ int environment_check_name(const char *name, struct error *err)
 	while (*at == '_' || (!(*at & 0x80) && isalnum((unsigned char)*at)))
 		at++;
 	if (*at || at == name || isdigit((unsigned char)name[0])) {
-		fail_usage(err, "'%.*s' is not the name of a variable", (int)strcspn(name, "="),
-			   name);
+		/* A secret's value may follow, after the wrong separator too. */
+		size_t len = strcspn(name, environment_is_secret(name) ? "=: " : "=");
+
+		len += name[len] != '\0';
+		fail_usage(err, "'%.*s%s' is not the name of a variable", (int)len, name,
+			   name[len] ? "..." : "");
 		return fail_hint(err, "use letters, digits and _, not starting with a digit");
 	}
 	if (text_after(name, "AGENTTOP_"))
@@ -100,6 +104,17 @@ int environment_check_pair(const char *pair, struct error *err)
 		return 0;
 	fail_usage(err, "the variable %s has no value", name);
 	return fail_hint(err, "write %s=VALUE, or pass your own with --pass-env %s", name, name);
+}
+
+int environment_check_command(const struct strlist *command, struct error *err)
+{
+	auto_free char *name = environment_name(command->count ? command->items[0] : "");
+	struct error ignored;
+
+	if (environment_check_name(name, &ignored) < 0 || text_equal(name, command->items[0]))
+		return 0;
+	fail_usage(err, "%s=... sets a variable, and is no command", name);
+	return fail_hint(err, "write -e %s=VALUE before the command", name);
 }
 
 /* Returns -1 for a variable that stays outside. */

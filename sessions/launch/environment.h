@@ -9,6 +9,8 @@ bool environment_is_secret(const char *name);
 /* Refuse, as bad usage, a malformed or reserved name. */
 int environment_check_name(const char *name, struct error *err);
 int environment_check_pair(const char *pair, struct error *err);
+/* Refuses a first word of the form NAME=VALUE, which would put the value on record. */
+int environment_check_command(const struct strlist *command, struct error *err);
 
 /* Adds those of this process's variables that a policy may draw on. */
 void environment_collect(struct strlist *caller_env);

@@ -47,7 +47,7 @@ int launch_recall(struct launch *launch, const char *wanted, struct error *err)
 	if (registry_find(wanted, session, err) < 0)
 		return -1;
 	if (registry_lock(session, err) < 0)
-		return err->code == EBUSY ? fail_hint(err, "`agenttop attach %s` joins it", name)
+		return err->code == EBUSY ? fail_hint(err, "'agenttop attach %s' joins it", name)
 					  : -1;
 
 	auto_json cJSON *stored = json_load(session->dir, LAUNCH_FILE, LAUNCH_VERSION, err);

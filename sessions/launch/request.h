@@ -67,7 +67,7 @@ void request_init(struct request *request);
 void request_done(struct request *request);
 
 /* Sets a switch, a number or a text, or adds to a list, by the field's name in the table. */
-void request_set(struct request *request, const char *field, const char *text, int64_t number);
+void request_set(struct request *request, const char *name, const char *text, int64_t number);
 
 /* Sets each field that has a setting, except for lists that the `flagged` fields will replace. */
 void request_take_settings(struct request *request, const struct settings *settings,

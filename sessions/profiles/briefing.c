@@ -33,7 +33,7 @@ static int fail_unknown(const char *name, struct error *err)
 	auto_free char *all = strlist_join(&names, ", ");
 
 	fail_usage(err, "there is no profile '%s'", name);
-	return fail_hint(err, "the profiles are %s; `agenttop run -- CMD` starts anything else",
+	return fail_hint(err, "the profiles are %s; 'agenttop run -- CMD' starts anything else",
 			 all);
 }
 

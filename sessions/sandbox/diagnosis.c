@@ -24,8 +24,8 @@ static bool blame_apparmor(struct error *err)
 		return false;
 	fail_while(err, "AppArmor restricts user namespaces");
 	fail_hint(err,
-		  "give agenttop an AppArmor profile that allows `userns` (see `man agenttop`), "
-		  "or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`");
+		  "give agenttop an AppArmor profile that allows 'userns' (see 'man agenttop'), "
+		  "or run 'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0'");
 	return true;
 }
 
@@ -33,11 +33,11 @@ int diagnosis_of_clone(struct error *err)
 {
 	if (sysctl_is("user/max_user_namespaces", "0")) {
 		fail(err, 0, "user namespaces are turned off (user.max_user_namespaces is 0)");
-		fail_hint(err, "run `sudo sysctl user.max_user_namespaces=15000`");
+		fail_hint(err, "run 'sudo sysctl user.max_user_namespaces=15000'");
 	} else if (sysctl_is("kernel/unprivileged_userns_clone", "0")) {
 		fail(err, 0,
 		     "user namespaces are turned off (kernel.unprivileged_userns_clone is 0)");
-		fail_hint(err, "run `sudo sysctl kernel.unprivileged_userns_clone=1`");
+		fail_hint(err, "run 'sudo sysctl kernel.unprivileged_userns_clone=1'");
 	} else if (err->code == ENOSPC) {
 		fail(err, 0, "user namespaces are turned off or used up");
 		fail_hint(err, "raise user.max_user_namespaces and its neighbours with sysctl");

@@ -220,6 +220,9 @@ static int fail_step(const struct step *step, struct error *err)
 	if (code == ELOOP)
 		fail_hint(err,
 			  "a link is in the way, and links are never followed here: remove it");
+	else if (code == ENOENT && step->kind == STEP_BIND && !step->creates)
+		fail_hint(err, "no mount point is made in the system's directories or in yours: "
+			       "choose a guest path that exists, or one elsewhere, such as /work");
 	else if (code == EPERM && step->kind == STEP_PROC)
 		fail_hint(err,
 			  "parts of /proc are masked, as in a container; start the container with "

@@ -6,15 +6,15 @@ static const struct {
 } phrases[STEP_KINDS] = {
 	[STEP_BIND] = { "mount", "from" },
 	[STEP_DEVICE] = { "mount the device", "from" },
-	[STEP_TMPFS] = { "mount a private" },
-	[STEP_PROC] = { "mount a private" },
-	[STEP_DEVPTS] = { "mount a private" },
-	[STEP_DIR] = { "create" },
-	[STEP_FILE] = { "write" },
+	[STEP_TMPFS] = { "mount a private", NULL },
+	[STEP_PROC] = { "mount a private", NULL },
+	[STEP_DEVPTS] = { "mount a private", NULL },
+	[STEP_DIR] = { "create", NULL },
+	[STEP_FILE] = { "write", NULL },
 	[STEP_LINK] = { "link", "to" },
 	[STEP_COVER] = { "cover", "with" },
-	[STEP_PIN] = { "pin" },
-	[STEP_FREEZE] = { "protect" },
+	[STEP_PIN] = { "pin", NULL },
+	[STEP_FREEZE] = { "protect", NULL },
 };
 
 void plan_add(struct plan *plan, struct step step)

@@ -118,6 +118,22 @@ refused() {
 	assert_equal "$(agenttop exec box -- printenv api_key)" decoy-two
 }
 
+@test "a secret that is typed in the wrong place is neither repeated nor stored" {
+	local line
+
+	echo '{"sandbox": {"env": {"API_KEY": decoy123}}}' >settings
+	agenttop run -d -n box -- sleep 1000
+	for line in 'run API_KEY=decoy true' 'exec box API_KEY=decoy true' 'exec API_KEY=decoy true' \
+		'API_KEY=decoy run' 'start box API_KEY=decoy' 'run -e API_KEY:decoy true' \
+		'run --pass-env API_KEY=decoy true' '-c settings run true'; do
+		# shellcheck disable=SC2086
+		run ! agenttop -vv $line
+		assert_output_has 'hint: '
+		refute_output_has decoy
+	done
+	refute grep -rs decoy "$AGENTTOP_HOME"
+}
+
 @test "--dry-run prints the policy, and starts and stores nothing" {
 	mkdir ~/data
 	run -0 agenttop run --dry-run --project-at /w --volume ~/data:/data:ro -e A=b --network none -- touch ran

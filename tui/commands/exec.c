@@ -33,6 +33,7 @@ static int exec_run(const struct args *args, struct error *err)
 	const char *wanted = args->operands.count ? args->operands.items[0] : NULL;
 
 	if (sandbox_options_check_env(args, err) < 0 ||
+	    environment_check_command(&args->command_line, err) < 0 ||
 	    registry_find_running(wanted, &session, err) < 0)
 		return -1;
 

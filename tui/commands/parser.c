@@ -113,7 +113,7 @@ static int read_operand(struct parser *parser, const char *word, struct error *e
 		return 0;
 	}
 	if (!args->command->takes_command)
-		return fail_usage(err, "unexpected argument '%s'", word);
+		return fail_usage(err, "unexpected argument '%.*s'", text_name_len(word), word);
 	strlist_add(&args->command_line, word);
 	take_command_line(parser);
 	return 0;

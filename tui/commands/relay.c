@@ -240,7 +240,7 @@ static int read_keeper(struct relay *relay, struct error *err)
 		return 0;
 	if (n <= 0) {
 		fail(err, 0, "session %s is lost: its keeper died", relay->options->name);
-		return fail_hint(err, "`agenttop start %s` runs it again", relay->options->name);
+		return fail_hint(err, "'agenttop start %s' runs it again", relay->options->name);
 	}
 	buffer_commit(received, n);
 	while (!relay->ending &&
@@ -341,7 +341,7 @@ static int conclude(struct relay *relay, struct error *err)
 	if (!json_bool(relay->ending, "detached"))
 		return (int)json_int(relay->ending, "status", 1);
 	if (relay->options->detachable)
-		report_notice("detached from %s; `agenttop attach %s` returns to it", name, name);
+		report_notice("detached from %s; 'agenttop attach %s' returns to it", name, name);
 	return relay->ended_by ? 128 + relay->ended_by : 0;
 }
 

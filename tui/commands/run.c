@@ -5,6 +5,7 @@
 
 #include "core/base/fd.h"
 #include "core/base/report.h"
+#include "sessions/launch/environment.h"
 #include "sessions/profiles/profile.h"
 #include "tui/commands/relay.h"
 #include "tui/commands/sandbox_options.h"
@@ -57,7 +58,8 @@ static int run_run(const struct args *args, struct error *err)
 {
 	auto_launch struct launch launch = LAUNCH_INIT;
 
-	if (sandbox_options_apply(args, &launch, err) < 0)
+	if (environment_check_command(&args->command_line, err) < 0 ||
+	    sandbox_options_apply(args, &launch, err) < 0)
 		return -1;
 	launch.request.tty = run_wants_tty(args);
 	if (briefing_settle(&launch.request, err) < 0)

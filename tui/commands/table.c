@@ -112,7 +112,7 @@ int table_fail_unknown(const char *family, const char *word, struct error *err)
 	list_words(family, &words);
 	strlist_each (candidate, &words)
 		text_offer(&nearest, candidate);
-	fail_usage(err, "unknown command '%s%s'", prefix, word);
+	fail_usage(err, "unknown command '%s%.*s'", prefix, text_name_len(word), word);
 	if (nearest.best)
 		return fail_hint(err, "did you mean '%s%s'?", prefix, nearest.best);
 	return fail_hint(err, "'agenttop %s--help' lists the commands", prefix);

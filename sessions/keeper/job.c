@@ -12,6 +12,7 @@
 #include "core/base/process.h"
 #include "core/control.h"
 #include "sessions/keeper/console.h"
+#include "sessions/keeper/journal.h"
 #include "sessions/keeper/life.h"
 #include "sessions/keeper/peer.h"
 #include "sessions/keeper/remote.h"
@@ -89,6 +90,7 @@ static size_t read_output(struct job *job, enum stream stream)
 		console_output(job->console, bytes, n);
 	else
 		relay(job, stream, bytes, n);
+	journal_write(job->journal, stream, bytes, n);
 	if (job->logbook) {
 		logbook_write(job->logbook, stream, bytes, n);
 		peers_note_change(job->keeper);
@@ -182,6 +184,7 @@ int job_spawn(struct job *job, const cJSON *request, struct error *err)
 {
 	auto_json cJSON *spec = policy_job(&job->keeper->launch->policy, request);
 
+	job->journal = journal_new(job->keeper, request);
 	json_put_bool(spec, "tty", job->tty);
 	json_put_int(spec, "cols", job->cols);
 	json_put_int(spec, "rows", job->rows);
@@ -204,6 +207,7 @@ void job_started(struct job *job, struct order *order)
 	adopt(&job->outputs[0], take_fd(&fds[!job->tty]), EV_READ);
 	adopt(&job->outputs[1], take_fd(&fds[2]), EV_READ);
 	job->started = true;
+	job->pid = order->value;
 	if (job->tty && job->logbook)
 		logbook_resize(job->logbook, job->cols, job->rows);
 	if (job == job->keeper->main) {
@@ -217,6 +221,7 @@ void job_started(struct job *job, struct order *order)
 
 void job_refused(struct job *job, const struct error *why)
 {
+	journal_close(job->journal, why->status ?: EXIT_SANDBOX);
 	peers_hear_start(job, why);
 	job_free(job);
 }
@@ -242,6 +247,7 @@ static void drain(struct job *job)
 void job_exited(struct job *job, int wait_status)
 {
 	drain(job);
+	journal_close(take_ptr(&job->journal), process_status(wait_status));
 	peers_hear_exit(job, process_status(wait_status));
 	free_if_spent(job);
 }

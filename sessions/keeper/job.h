@@ -10,6 +10,7 @@ struct job {
 	struct keeper *keeper;
 	struct job *next;
 	int id;
+	pid_t pid; /* as the sandbox numbers it */
 	bool tty;
 	int cols, rows;
 	bool started, exited;
@@ -18,6 +19,7 @@ struct job {
 	ev_io outputs[2], input; /* a pty has one output, which is also the input */
 	struct buffer pending;   /* input that it has not taken yet */
 	struct logbook *logbook; /* optional */
+	struct journal *journal; /* optional */
 	struct console *console; /* for a pty */
 	ev_timer orphaned;       /* its caller has gone, and it is being given time to end */
 };

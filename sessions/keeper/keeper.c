@@ -34,6 +34,14 @@ static void settle_volumes(struct keeper *keeper)
 		      keeper->record->exit_code == 0 && !keeper->record->reason);
 }
 
+static void collect_for_driver(struct keeper *keeper)
+{
+	const struct driver *driver = keeper->launch->driver;
+
+	if (driver && driver->collect && keeper->main->started)
+		driver->collect(driver->owner, keeper->sandbox.handles[HANDLE_ROOT]);
+}
+
 /* A feature that lives as long as the session. Each hook is optional. */
 static const struct {
 	/* Before the sandbox exists; a failure fails the start. */
@@ -46,6 +54,7 @@ static const struct {
 	{ .start = console_start },
 	{ .prepare = network_prepare, .end = network_end },
 	{ .prepare = lender_prepare, .end = lender_end },
+	{ .end = collect_for_driver },
 	{ .start = sentry_start, .end = sentry_end },
 	{ .end = settle_volumes },
 	{ .end = legacy_end },
@@ -191,7 +200,7 @@ static void watch(struct keeper *keeper, ev_io *io,
 /* Holding the caller's terminal, pipes or directory would keep them from ever being released. */
 static void leave_caller(struct launch *launch, int caller)
 {
-	auto_free int *keep = xcalloc(launch->policy.volume_count + 3, sizeof(int));
+	auto_free int *keep = xcalloc(launch->policy.volume_count + 3 + DRIVER_PIPES, sizeof(int));
 	size_t count = 0;
 
 	keep[count++] = caller;
@@ -199,6 +208,8 @@ static void leave_caller(struct launch *launch, int caller)
 	keep[count++] = launch->session.lock;
 	for (size_t i = 0; i < launch->policy.volume_count; i++)
 		keep[count++] = launch->policy.volumes[i].held;
+	for (size_t i = 0; launch->driver && i < DRIVER_PIPES; i++)
+		keep[count++] = launch->driver->pipes[i];
 	setsid();
 	fd_close_others(keep, count);
 	fd_silence_stdio();
@@ -251,6 +262,17 @@ static void catch_signals(struct keeper *keeper)
 	}
 }
 
+static void lend_pipes(struct keeper *keeper)
+{
+	const struct driver *driver = keeper->launch->driver;
+
+	if (!driver || driver->pipes[0] < 0)
+		return;
+	sandbox_lend(&keeper->sandbox, driver->pipes, DRIVER_PIPES);
+	for (size_t i = 0; i < DRIVER_PIPES; i++)
+		close(driver->pipes[i]);
+}
+
 /* init sets itself up meanwhile, and gets the command only when all here has succeeded. */
 static int begin(struct keeper *keeper, struct error *err)
 {
@@ -277,6 +299,7 @@ static int begin(struct keeper *keeper, struct error *err)
 	if (listener < 0)
 		return -1;
 	watch(keeper, &keeper->listener, on_client, listener);
+	lend_pipes(keeper);
 	return save_launch(keeper, err) < 0 ? -1 : job_spawn(keeper->main, NULL, err);
 }
 

@@ -211,6 +211,9 @@ void peer_refuse(struct peer *peer, const struct error *why)
 
 void peers_hear_start(struct job *job, const struct error *why)
 {
+	auto_json cJSON *json = cJSON_CreateObject();
+
+	json_put_int(json, "pid", job->pid);
 	for (struct peer *peer = job->keeper->peers; peer; peer = peer->next) {
 		if (peer->awaits != job)
 			continue;
@@ -218,7 +221,7 @@ void peers_hear_start(struct job *job, const struct error *why)
 		if (why)
 			peer_refuse(peer, why);
 		else
-			peer_reply(peer, NULL);
+			peer_reply(peer, json);
 		if (why && peer->job == job)
 			leave_job(peer);
 	}

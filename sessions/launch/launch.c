@@ -50,6 +50,14 @@ int launch_recall(struct launch *launch, const char *wanted, struct error *err)
 		return err->code == EBUSY ? fail_hint(err, "'agenttop attach %s' joins it", name)
 					  : -1;
 
+	const char *driver = json_text(session->record.extra, DRIVER_KEY);
+
+	if (driver) {
+		fail(err, 0, "start session %s: it belongs to a run of `agenttop %s`", name,
+		     driver);
+		return fail_hint(err, "run that again");
+	}
+
 	auto_json cJSON *stored = json_load(session->dir, LAUNCH_FILE, LAUNCH_VERSION, err);
 
 	request_init(&launch->request);
@@ -106,6 +114,15 @@ static int write_policy(const struct launch *launch, struct error *err)
 	return 0;
 }
 
+static int build_policy(struct launch *launch, struct error *err)
+{
+	const struct driver *driver = launch->driver;
+
+	if (policy_build(&launch->policy, &launch->request, err) < 0)
+		return -1;
+	return driver && driver->amend ? driver->amend(driver->owner, &launch->policy, err) : 0;
+}
+
 static int finish_plan(struct launch *launch, struct error *err)
 {
 	policy_name(&launch->policy, launch->session.record.name);
@@ -124,8 +141,7 @@ int launch_rehearse(struct launch *launch, struct error *err)
 {
 	choose_name(&launch->request, launch->session.record.name);
 	clone_locate(&launch->request, launch->session.record.name);
-	if (policy_build(&launch->policy, &launch->request, err) < 0 ||
-	    finish_plan(launch, err) < 0)
+	if (build_policy(launch, err) < 0 || finish_plan(launch, err) < 0)
 		return -1;
 
 	auto_json cJSON *json = policy_json(&launch->policy);
@@ -154,7 +170,7 @@ int launch_prepare(struct launch *launch, struct error *err)
 	struct policy *policy = &launch->policy;
 
 	clone_locate(&launch->request, launch->again ? launch->session.record.name : NULL);
-	if (policy_build(policy, &launch->request, err) < 0 || lending_fetch(policy, err) < 0)
+	if (build_policy(launch, err) < 0 || lending_fetch(policy, err) < 0)
 		return err->status ? -1 : fail_status(err, EXIT_SANDBOX);
 	events_enable(!launch->request.no_audit);
 	if (make_exposed_areas(policy, err) < 0 || clone_prepare(launch, err) < 0 ||
@@ -192,6 +208,8 @@ static void describe_start(struct launch *launch)
 	record->started_ms = units_now_ms();
 	record->ended_ms = 0;
 	record_clear(record, ATTENTION_EXIT, NULL);
+	if (launch->driver)
+		json_put_text(record_extra(record), DRIVER_KEY, launch->driver->name);
 	clone_describe(launch);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/registry.h"
+#include "sessions/launch/driver.h"
 #include "sessions/launch/policy.h"
 #include "sessions/sandbox/plan.h"
 
@@ -12,10 +13,11 @@ struct launch {
 	struct policy policy;
 	struct plan plan;
 	struct session session;
-	bool foreground;        /* the caller joins the command from its first byte */
-	int cols, rows;         /* of the pty; 0 is 80 by 24 */
-	const char *policy_out; /* optional: a file to write the policy to */
-	bool again;             /* `session` has run before */
+	bool foreground;             /* the caller joins the command from its first byte */
+	int cols, rows;              /* of the pty; 0 is 80 by 24 */
+	const char *policy_out;      /* optional: a file to write the policy to */
+	const struct driver *driver; /* optional */
+	bool again;                  /* `session` has run before */
 };
 
 #define LAUNCH_INIT                                                                                \

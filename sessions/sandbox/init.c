@@ -39,6 +39,7 @@ struct init {
 	int sock;
 	struct netns netns;
 	struct order ready; /* what the keeper gets once all is set up */
+	struct order lent;  /* descriptors for the next job */
 	struct child *children;
 	size_t child_count;
 	bool terminating;
@@ -119,6 +120,14 @@ static void tell(struct init *init, struct order *order)
 	order_done(order);
 }
 
+/* Moved clear of the numbers that the job will have them under. */
+static void obey_lend(struct init *init, struct order *order)
+{
+	for (size_t i = 0; i < order->fd_count; i++)
+		init->lent.fds[i] = fcntl(order->fds[i], F_DUPFD_CLOEXEC, 3 + FD_PASS_MAX);
+	init->lent.fd_count = order->fd_count;
+}
+
 static void obey_spawn(struct init *init, struct order *order)
 {
 	auto_buffer struct buffer text = { 0 };
@@ -128,8 +137,10 @@ static void obey_spawn(struct init *init, struct order *order)
 	if (file_read_fd(order->fds[0], "the job", ORDER_FILE_MAX, &text, &reply.error) == 0) {
 		auto_json cJSON *spec = cJSON_ParseWithLength(text.data, text.len);
 
-		pid = spawn_job(spec, &reply, &reply.error);
+		pid = spawn_job(spec, &init->lent, &reply, &reply.error);
 	}
+	order_done(&init->lent);
+	reply.value = pid;
 	if (pid < 0) {
 		reply.type = ORDER_REFUSED;
 		order_done(&reply);
@@ -162,9 +173,8 @@ static void obey_sockets(struct init *init, struct order *order)
 }
 
 static void (*const obedience[ORDER_TYPES])(struct init *init, struct order *order) = {
-	[ORDER_SPAWN] = obey_spawn,
-	[ORDER_SIGNAL] = obey_signal,
-	[ORDER_TERMINATE] = obey_terminate,
+	[ORDER_LEND] = obey_lend,       [ORDER_SPAWN] = obey_spawn,
+	[ORDER_SIGNAL] = obey_signal,   [ORDER_TERMINATE] = obey_terminate,
 	[ORDER_SOCKETS] = obey_sockets,
 };
 

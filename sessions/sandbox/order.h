@@ -10,6 +10,7 @@
 enum order_type {
 	/* From the keeper. */
 	ORDER_FILTER,    /* the first order; a file of BPF instructions */
+	ORDER_LEND,      /* descriptors for the next job */
 	ORDER_SPAWN,     /* `job`; a file of JSON: {command, env, workdir, tty, cols, rows} */
 	ORDER_SIGNAL,    /* sends `value` to the process group of `job` */
 	ORDER_TERMINATE, /* asks every process to end, and then waits for all, not just the command
@@ -19,7 +20,7 @@ enum order_type {
 	/* From init. */
 	ORDER_READY,   /* the descriptors of `enum sandbox_handle`, then those of `trap_open` */
 	ORDER_BROKEN,  /* `error`: the sandbox could not be set up */
-	ORDER_STARTED, /* `job`; its pty, or its stdin, stdout and stderr */
+	ORDER_STARTED, /* `job` has the pid `value`; its pty, or its stdin, stdout and stderr */
 	ORDER_REFUSED, /* `job` could not start: `error` */
 	ORDER_EXITED,  /* `job` ended with the wait status `value` */
 	ORDER_SOCKETS_MADE, /* see `portal_make_sockets` */

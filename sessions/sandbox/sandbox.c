@@ -69,6 +69,14 @@ int sandbox_start(struct sandbox *sandbox, const struct plan *plan, struct error
 	return send_filter(sandbox, plan, err);
 }
 
+void sandbox_lend(struct sandbox *sandbox, const int *fds, size_t count)
+{
+	struct order order = { .type = ORDER_LEND, .fd_count = count };
+
+	memcpy(order.fds, fds, count * sizeof(*fds));
+	order_send(sandbox->sock, &order);
+}
+
 int sandbox_spawn(struct sandbox *sandbox, int job, const cJSON *spec, struct error *err)
 {
 	auto_free char *text = json_pack(spec);

@@ -15,6 +15,8 @@ struct sandbox {
 /* Starts init on the plan. How that goes arrives on `sock`; orders may be sent before it does. */
 int sandbox_start(struct sandbox *sandbox, const struct plan *plan, struct error *err);
 
+/* The next job gets these as its descriptors from 3 on. */
+void sandbox_lend(struct sandbox *sandbox, const int *fds, size_t count);
 int sandbox_spawn(struct sandbox *sandbox, int job, const cJSON *spec, struct error *err);
 /* These two ask init, and do nothing if it does not listen. */
 void sandbox_signal(struct sandbox *sandbox, int job, int signal);

@@ -136,13 +136,15 @@ static int execute(struct birth *birth, const char *program, pid_t *pid)
 	return posix_spawn(pid, "/bin/sh", &birth->actions, &birth->attributes, script.items, env);
 }
 
-static pid_t start(struct birth *birth, struct error *err)
+static pid_t start(struct birth *birth, const struct order *lent, struct error *err)
 {
 	const char *name = birth->argv.items[0];
 	auto_free char *program = find_program(name, strlist_get(&birth->env, "PATH"));
 	sigset_t none;
 	pid_t pid = -1;
 
+	for (size_t i = 0; i < lent->fd_count; i++)
+		posix_spawn_file_actions_adddup2(&birth->actions, lent->fds[i], 3 + (int)i);
 	sigemptyset(&none);
 	posix_spawnattr_setsigmask(&birth->attributes, &none);
 	posix_spawnattr_setflags(&birth->attributes, birth->flags);
@@ -162,7 +164,7 @@ static pid_t start(struct birth *birth, struct error *err)
 	return fail_status(err, code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-pid_t spawn_job(const cJSON *spec, struct order *reply, struct error *err)
+pid_t spawn_job(const cJSON *spec, const struct order *lent, struct order *reply, struct error *err)
 {
 	__attribute__((
 		cleanup(birth_done))) struct birth birth = { .flags = POSIX_SPAWN_SETSIGMASK };
@@ -180,6 +182,6 @@ pid_t spawn_job(const cJSON *spec, struct order *reply, struct error *err)
 	else if ((tty ? wire_pty(&birth, spec, reply) : wire_pipes(&birth, reply)) < 0)
 		fail(err, errno, "create the job's %s", tty ? "terminal" : "pipes");
 	else
-		return start(&birth, err);
+		return start(&birth, lent, err);
 	return fail_status(err, EXIT_SANDBOX);
 }

@@ -8,6 +8,8 @@
 
 /*
  * Returns the pid, which leads a process group, once the exec has succeeded. Adds the outer ends of
- * the job's pty or pipes to `reply`, also on failure.
+ * the job's pty or pipes to `reply`, also on failure. The job gets the descriptors of `lent` from 3
+ * on.
  */
-pid_t spawn_job(const cJSON *spec, struct order *reply, struct error *err);
+pid_t spawn_job(const cJSON *spec, const struct order *lent, struct order *reply,
+		struct error *err);

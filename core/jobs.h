@@ -1,0 +1,13 @@
+/*
+ * jobs.h - a session's background jobs, as any process finds them.
+ *
+ * The record's `extra` has an array of {id, command, started_ms}, to which an ending adds ended_ms
+ * and status. Each job has a logbook in a folder named after its id.
+ */
+#pragma once
+
+#define JOBS_KEY "jobs"
+#define JOBS_DIR "jobs"
+#define JOBS_ID_LEN 12
+/* Past it, the oldest that has ended is forgotten. */
+#define JOBS_KEPT_MAX 256

@@ -1,0 +1,1 @@
+$(call objects,sessions/eval/stage.c): $(wildcard sessions/eval/runner/*.py)

@@ -1,0 +1,297 @@
+/*
+ * eval.c - be the foreground of an eval's session.
+ *
+ * An interpreter is chosen by trying it. Until the runner has said "ready" none of the code has
+ * run, so a session that ends before that is forgotten, and the next interpreter gets one.
+ */
+#include "sessions/eval/eval.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/channel.h"
+#include "core/client.h"
+#include "sessions/eval/outputs.h"
+#include "sessions/eval/result.h"
+#include "sessions/eval/stage.h"
+
+#define PROBE_TIMEOUT_MS 20000
+#define PROBE_CODE                                                                                 \
+	"import os, sys\n_set_result({'interpreter': sys.executable, "                             \
+	"'version': sys.version.split()[0], 'directory': os.getcwd()})"
+
+struct attempt {
+	const struct eval_spec *spec;
+	const char *code;
+	struct strlist *warnings;
+	struct interpreter interpreter;
+	struct driver driver;
+	struct launch launch;
+	char *target; /* for the outputs */
+
+	struct ev_loop *loop;
+	struct channel *channel;
+	ev_io signals;
+	struct dialogue dialogue;
+	struct excerpt streams[2];
+	bool interrupted;
+	bool unfit; /* the interpreter is why there is no result */
+};
+
+void eval_spec_done(struct eval_spec *spec)
+{
+	request_done(&spec->request);
+	strlist_done(&spec->inputs);
+	strlist_done(&spec->formats);
+	strlist_done(&spec->tools);
+	strlist_done(&spec->host_tools);
+	free(spec->output_dir);
+}
+
+static int amend(void *owner, struct policy *policy, struct error *err)
+{
+	struct attempt *attempt = owner;
+	const struct eval_spec *spec = attempt->spec;
+
+	if (spec->output_dir &&
+	    !(attempt->target = stage_resolve(spec, policy, spec->output_dir, err)))
+		return -1;
+	return stage_policy(spec, &attempt->interpreter, attempt->code, policy, err);
+}
+
+static void collect(void *owner, int root)
+{
+	struct attempt *attempt = owner;
+
+	outputs_collect(attempt->spec, &attempt->launch, root, attempt->target);
+}
+
+/* `spec`, `code` and `interpreter` are set. */
+static void attempt_init(struct attempt *attempt)
+{
+	attempt->driver = (struct driver){ "eval", attempt, amend, collect, { -1, -1 } };
+	attempt->launch = (struct launch)LAUNCH_INIT;
+	attempt->launch.driver = &attempt->driver;
+	attempt->launch.foreground = true;
+	attempt->launch.policy_out = attempt->spec->policy_out;
+	attempt->streams[0].limit = attempt->streams[1].limit = attempt->spec->max_output;
+	attempt->signals.fd = -1;
+	stage_request(attempt->spec, &attempt->interpreter, &attempt->launch.request);
+}
+
+static void attempt_done(struct attempt *attempt)
+{
+	channel_free(attempt->channel);
+	dialogue_done(&attempt->dialogue);
+	if (attempt->loop)
+		ev_loop_destroy(attempt->loop);
+	drop_fd(&attempt->signals.fd);
+	driver_close_pipes(&attempt->driver);
+	excerpt_done(&attempt->streams[0]);
+	excerpt_done(&attempt->streams[1]);
+	launch_done(&attempt->launch);
+	free(attempt->interpreter.program);
+	free(attempt->target);
+}
+
+static void on_frame(void *owner, const struct frame *frame)
+{
+	struct attempt *attempt = owner;
+
+	if (frame->type == FRAME_STDOUT || frame->type == FRAME_STDERR) {
+		excerpt_add(&attempt->streams[frame->type - FRAME_STDOUT], frame->payload,
+			    frame->len);
+	} else if (frame->type == FRAME_EXIT) {
+		auto_json cJSON *json = protocol_json(frame);
+
+		json_strings(json, "notes", attempt->warnings);
+		ev_break(attempt->loop, EVBREAK_ALL);
+	}
+}
+
+static void on_close(void *owner)
+{
+	struct attempt *attempt = owner;
+
+	channel_free(take_ptr(&attempt->channel));
+	ev_break(attempt->loop, EVBREAK_ALL);
+}
+
+/* A second signal cuts the grace short. */
+static void on_signal(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct attempt *attempt = io->data;
+	auto_json cJSON *request = client_request("stop");
+	struct signalfd_siginfo info;
+
+	if (read(io->fd, &info, sizeof(info)) < 0 || !attempt->channel)
+		return;
+	json_put_int(request, "grace_ms", attempt->interrupted ? 0 : -1);
+	channel_send_json(attempt->channel, FRAME_REQUEST, request);
+	attempt->interrupted = true;
+}
+
+static int catch_signals(struct attempt *attempt, struct error *err)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGTERM);
+	sigaddset(&set, SIGHUP);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	signal(SIGPIPE, SIG_IGN);
+
+	int fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+
+	if (fd < 0)
+		return fail(err, errno, "catch signals");
+	ev_io_init(&attempt->signals, on_signal, fd, EV_READ);
+	attempt->signals.data = attempt;
+	ev_io_start(attempt->loop, &attempt->signals);
+	return 0;
+}
+
+/* Better to learn now than after the code has run that its files have nowhere to go. */
+static int make_target(const struct attempt *attempt, struct error *err)
+{
+	auto_fd int dir = attempt->target ? outputs_open_target(attempt->target, err) : -1;
+
+	return attempt->target && dir < 0 ? fail_while(err, "use the output directory") : 0;
+}
+
+static int start(struct attempt *attempt, struct error *err)
+{
+	static const struct channel_events events = { .on_frame = on_frame, .on_close = on_close };
+	struct launch *launch = &attempt->launch;
+
+	attempt->loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
+	if (launch_prepare(launch, err) < 0 || make_target(attempt, err) < 0 ||
+	    catch_signals(attempt, err) < 0 ||
+	    dialogue_init(&attempt->dialogue, attempt->loop, attempt->spec, &launch->policy,
+			  attempt->driver.pipes, err) < 0)
+		return -1;
+
+	int sock = launch_start(launch, err);
+
+	driver_close_pipes(&attempt->driver);
+	if (sock < 0) {
+		attempt->unfit = err->status == EXIT_NOT_FOUND || err->status == EXIT_CANNOT_RUN;
+		return -1;
+	}
+	attempt->channel = channel_new(attempt->loop, sock, &events, attempt);
+	channel_send(attempt->channel, FRAME_INPUT_END, "", 0);
+	return 0;
+}
+
+/* After a failed start the keeper may hold the session for a moment more. */
+static void forget(struct session *session)
+{
+	struct error err;
+
+	for (int tries = 0; registry_lock(session, &err) < 0; tries++) {
+		if (err.code != EBUSY || tries == 500)
+			return;
+		ev_sleep(0.002);
+	}
+	registry_remove(session, &err);
+}
+
+static cJSON *try_interpreter(struct attempt *attempt, struct error *err)
+{
+	struct session *session = &attempt->launch.session;
+
+	if (start(attempt, err) < 0)
+		return NULL;
+
+	int64_t started_ms = units_steady_ms();
+
+	ev_run(attempt->loop, 0);
+	dialogue_finish(&attempt->dialogue);
+	registry_refresh(session);
+	if (!attempt->dialogue.ready && !attempt->interrupted && !session->record.reason) {
+		auto_buffer struct buffer said = { 0 };
+		auto_free char *outcome = record_outcome(&session->record);
+
+		excerpt_write(&attempt->streams[1], &said);
+		attempt->unfit = true;
+		fail(err, 0, "run %s: %s", attempt->interpreter.program,
+		     said.len ? text_trim(said.data) : outcome);
+		return NULL;
+	}
+	return result_of_session(&(struct result_facts){
+		&attempt->launch, &attempt->dialogue, attempt->streams, attempt->warnings,
+		units_steady_ms() - started_ms, attempt->interrupted });
+}
+
+static cJSON *try_each(const struct eval_spec *spec, const char *code, bool keep, struct error *err)
+{
+	auto_strlist struct strlist warnings = { 0 };
+	struct interpreter interpreter;
+
+	for (size_t cursor = 0; interpreter_next(spec, &cursor, &interpreter);) {
+		__attribute__((cleanup(attempt_done))) struct attempt attempt = {
+			spec, code, &warnings, .interpreter = interpreter
+		};
+
+		attempt_init(&attempt);
+
+		cJSON *result = try_interpreter(&attempt, err);
+
+		if (attempt.unfit || (result && !keep))
+			forget(&attempt.launch.session);
+		if (!attempt.unfit)
+			return result;
+		strlist_adopt(&warnings, xasprintf("tried another interpreter: %s", err->text));
+	}
+	fail_while(err, "find Python 3.8 or newer");
+	fail_hint(err, "install python3, or activate an environment that has it");
+	fail_status(err, EXIT_SANDBOX);
+	return NULL;
+}
+
+cJSON *eval_run(const struct eval_spec *spec, const struct buffer *code, struct error *err)
+{
+	return result_of_refusal(code) ?: try_each(spec, buffer_text(code), true, err);
+}
+
+int eval_exit_status(const cJSON *result)
+{
+	const char *status = json_text(result, "status");
+
+	return text_equal(status, "timeout") ? EXIT_TIMEOUT : !text_equal(status, "success");
+}
+
+int eval_rehearse(const struct eval_spec *spec, struct error *err)
+{
+	__attribute__((cleanup(attempt_done))) struct attempt attempt = { spec, .code = "" };
+	size_t cursor = 0;
+
+	interpreter_next(spec, &cursor, &attempt.interpreter);
+	attempt_init(&attempt);
+	return launch_rehearse(&attempt.launch, err);
+}
+
+cJSON *eval_probe(const struct eval_spec *spec, struct error *err)
+{
+	struct eval_spec plain = *spec;
+	sigset_t before;
+
+	plain.validate = false;
+	plain.policy_out = NULL;
+	plain.request.timeout_ms = PROBE_TIMEOUT_MS;
+	sigprocmask(SIG_BLOCK, NULL, &before);
+
+	auto_json cJSON *result = try_each(&plain, PROBE_CODE, false, err);
+	const cJSON *value = json_get(result, "return_value");
+
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	if (cJSON_IsRaw(value))
+		return cJSON_Parse(value->valuestring);
+	if (result)
+		fail(err, 0, "try Python: %s", json_text(result, "error") ?: "it gave no answer");
+	return NULL;
+}

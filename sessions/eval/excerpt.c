@@ -1,0 +1,54 @@
+/* excerpt.c - keep both ends of a stream. */
+#include "sessions/eval/excerpt.h"
+
+#include <inttypes.h>
+
+#include "core/base/text.h"
+
+void excerpt_add(struct excerpt *excerpt, const char *bytes, size_t len)
+{
+	size_t head_max = excerpt->limit * 2 / 5, tail_max = excerpt->limit - head_max;
+	size_t first = MIN(len, head_max - excerpt->head.len);
+	size_t last = MIN(len - first, tail_max);
+
+	excerpt->total += len;
+	buffer_add(&excerpt->head, bytes, first);
+	buffer_add(&excerpt->tail, bytes + len - last, last);
+	if (excerpt->tail.len > tail_max)
+		buffer_consume(&excerpt->tail, excerpt->tail.len - tail_max);
+}
+
+bool excerpt_is_cut(const struct excerpt *excerpt)
+{
+	return excerpt->total > excerpt->limit;
+}
+
+size_t excerpt_stray_len(const char *bytes, size_t len)
+{
+	size_t count = 0;
+
+	while (count < MIN(len, 3) && (bytes[count] & 0xc0) == 0x80)
+		count++;
+	return count;
+}
+
+void excerpt_write(const struct excerpt *excerpt, struct buffer *out)
+{
+	const char *head = buffer_text(&excerpt->head), *tail = buffer_text(&excerpt->tail);
+	bool cut = excerpt_is_cut(excerpt);
+	size_t head_len = cut ? text_whole_len(head, excerpt->head.len) : excerpt->head.len;
+	size_t tail_len =
+		excerpt->tail.len - (cut ? excerpt_stray_len(tail, excerpt->tail.len) : 0);
+
+	buffer_add(out, head, head_len);
+	if (cut)
+		buffer_printf(out, "\n[... %" PRIu64 " bytes left out ...]\n",
+			      excerpt->total - head_len - tail_len);
+	buffer_add(out, tail + excerpt->tail.len - tail_len, tail_len);
+}
+
+void excerpt_done(struct excerpt *excerpt)
+{
+	buffer_done(&excerpt->head);
+	buffer_done(&excerpt->tail);
+}

@@ -1,0 +1,175 @@
+/*
+ * interpreter.c - find Pythons by looking, never by running one on the host.
+ *
+ * An environment comes in as any toolchain does, through PATH. One that lies where a session can
+ * write earns no mount through its links: it works only if what they name is there anyway.
+ */
+#include "sessions/eval/interpreter.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "sessions/launch/project.h"
+#include "sessions/launch/settle.h"
+
+#define ROOT_PARTS "bin lib lib64 include etc share fonts icons macros js"
+
+static const struct {
+	const char *variable, *program;
+} places[] = {
+	{ "VIRTUAL_ENV", "bin/python" },
+	{ "CONDA_PREFIX", "bin/python" },
+	{ NULL, "/usr/bin/python3" },
+	{ NULL, "/usr/local/bin/python3" },
+	{ NULL, "python3" },
+};
+
+static char *locate(const struct eval_spec *spec, const char *variable, const char *program)
+{
+	const char *top = variable ? strlist_get(&spec->request.caller_env, variable) : "/";
+
+	if (!strchr(program, '/'))
+		return xstrdup(program);
+	if ((variable && spec->strict) || !top || top[0] != '/')
+		return NULL;
+
+	auto_free char *path = path_resolve(top, program);
+
+	return access(path, X_OK) == 0 ? take_ptr(&path) : NULL;
+}
+
+bool interpreter_next(const struct eval_spec *spec, size_t *cursor, struct interpreter *found)
+{
+	for (found->program = NULL; !found->program && *cursor < ARRAY_LEN(places); ++*cursor) {
+		found->variable = places[*cursor].variable;
+		found->program = locate(spec, found->variable, places[*cursor].program);
+	}
+	return found->program;
+}
+
+static bool is_mounted_by_user(const struct request *request, const char *host)
+{
+	bool mounted = request->project && path_within(host, request->project);
+
+	strlist_each (text, &request->volumes) {
+		struct volume_spec volume = { 0 };
+		struct error ignored;
+		auto_free char *real = settle_volume(text, &volume, &ignored) < 0
+					       ? NULL
+					       : trail_foresee(volume.host);
+
+		mounted |= real && path_within(host, real);
+		volume_spec_done(&volume);
+	}
+	return mounted;
+}
+
+/* The `bin` of the installation that a virtual environment was made from. */
+static char *find_base(const struct request *request, const char *program)
+{
+	auto_strlist struct strlist links = { 0 };
+	auto_free char *real = trail_follow(program, &links);
+
+	strlist_each (link, &links)
+		if (is_mounted_by_user(request, link))
+			return NULL;
+	return real && text_after(path_base(real), "py") ? path_parent(real) : NULL;
+}
+
+static void leave_environment(struct request *request, const char *variable, struct strlist *path)
+{
+	const char *top = strlist_get(&request->caller_env, variable);
+	auto_free char *bin = top && top[0] == '/' ? path_resolve(top, "bin") : NULL;
+
+	for (size_t i = path->count; i--;)
+		if (text_equal(path->items[i], bin))
+			strlist_remove(path, i);
+	strlist_set(&request->caller_env, variable, NULL);
+}
+
+void interpreter_request(const struct interpreter *interpreter, struct request *request)
+{
+	const char *callers = strlist_get(&request->caller_env, "PATH");
+	auto_free char *base =
+		interpreter->variable ? find_base(request, interpreter->program) : NULL;
+	auto_strlist struct strlist path = { 0 };
+
+	if (interpreter->variable)
+		strlist_adopt(&path, path_parent(interpreter->program));
+	strlist_split(&path, callers ?: "", ":");
+	for (size_t i = 0; !text_equal(places[i].variable, interpreter->variable); i++)
+		leave_environment(request, places[i].variable, &path);
+	if (base)
+		strlist_add(&path, base);
+
+	auto_free char *joined = strlist_join(&path, ":");
+
+	strlist_set(&request->caller_env, "PATH", joined);
+}
+
+/* ROOT's own script sets ROOTSYS; a conda environment that was only named has not run it. */
+static char *find_root(const struct interpreter *interpreter)
+{
+	const char *named = getenv("ROOTSYS");
+	auto_free char *top = named && named[0] == '/' ? path_resolve(named, ".")
+			      : interpreter->variable  ? path_resolve(interpreter->program, "../..")
+						       : NULL;
+	auto_free char *marker = top ? path_join(top, "bin/root-config") : NULL;
+
+	return marker && access(marker, F_OK) == 0 ? take_ptr(&top) : NULL;
+}
+
+static void mount_root_part(struct policy *policy, const char *path)
+{
+	auto_free char *host = policy_resolve(policy, path);
+	const struct mount *mount = policy_mount_at(policy, path);
+
+	if (host && !policy_can_write(policy, host) && !project_is_sensitive(policy, host) &&
+	    (!mount || mount->origin == MOUNT_STORAGE || mount->origin == MOUNT_PRIVATE))
+		policy_mount(policy, MOUNT_TOOL, host, path, false);
+}
+
+static void pass_root_entries(struct policy *policy, const char *variable, const char *top)
+{
+	auto_free char *module = path_join(top, "lib/ROOT");
+	auto_strlist struct strlist entries = { 0 };
+	auto_strlist struct strlist kept = { 0 };
+
+	strlist_split(&entries, getenv(variable) ?: "", ":");
+	if (access(module, F_OK) == 0)
+		strlist_adopt(&entries, path_parent(module));
+	strlist_each (entry, &entries) {
+		auto_free char *clean = path_resolve("/", entry);
+
+		if (path_within(clean, top))
+			strlist_add_once(&kept, clean);
+	}
+	if (!kept.count)
+		return;
+	strlist_split(&kept, strlist_get(&policy->env, variable) ?: "", ":");
+
+	auto_free char *joined = strlist_join(&kept, ":");
+
+	strlist_set(&policy->env, variable, joined);
+}
+
+void interpreter_add_root(const struct interpreter *interpreter, struct policy *policy)
+{
+	auto_free char *top = find_root(interpreter);
+	auto_strlist struct strlist parts = { 0 };
+
+	if (!top)
+		return;
+	strlist_split(&parts, ROOT_PARTS, " ");
+	strlist_each (part, &parts) {
+		auto_free char *path = path_join(top, part);
+
+		mount_root_part(policy, path);
+	}
+	strlist_set(&policy->env, "ROOTSYS", top);
+	pass_root_entries(policy, "PYTHONPATH", top);
+	pass_root_entries(policy, "LD_LIBRARY_PATH", top);
+}

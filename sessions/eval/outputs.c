@@ -1,0 +1,178 @@
+/*
+ * outputs.c - copy regular files out of a dead sandbox.
+ *
+ * Their names and sizes are the code's choice, and the target may lie in the project. So no link is
+ * followed on either side, and nothing is written where the session itself was not allowed to.
+ */
+#include "sessions/eval/outputs.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/random.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "core/base/tree.h"
+
+#define LIST_FILE "outputs.json"
+#define LIST_VERSION 1
+#define ENTRIES_MAX 1000
+#define DEPTH_MAX 16
+#define BYTES_MAX ((off_t)1 << 30)
+
+struct harvest {
+	const struct eval_spec *spec;
+	const struct policy *policy;
+	const char *target;
+	size_t entries;
+	off_t bytes;
+	struct strlist kept, dropped;
+};
+
+static bool has_format(const struct strlist *formats, const char *name)
+{
+	size_t len = strlen(name);
+
+	strlist_each (format, formats) {
+		size_t ending = strlen(format);
+
+		if (len > ending && name[len - ending - 1] == '.' &&
+		    strcasecmp(name + len - ending, format) == 0)
+			return true;
+	}
+	return !formats->count;
+}
+
+static bool is_guarded(const struct policy *policy, const char *path)
+{
+	for (size_t i = 0; i < policy->guard_count; i++)
+		if (path_within(path, policy->guards[i].host))
+			return true;
+	return strstr(path, "/.git/") || text_ends_with(path, "/.git");
+}
+
+int outputs_open_target(const char *path, struct error *err)
+{
+	auto_fd int top = open("/", O_PATH | O_CLOEXEC);
+
+	return tree_make_dirs(top, path, 0777, err);
+}
+
+static int copy(int from, const char *path, struct error *err)
+{
+	auto_free char *parent = path_parent(path);
+	auto_fd int dir = outputs_open_target(parent, err);
+	char draft[17];
+	ssize_t n = -1;
+
+	if (dir < 0)
+		return -1;
+	random_hex(draft, sizeof(draft));
+
+	auto_fd int to = tree_open(dir, draft, O_WRONLY | O_CREAT | O_EXCL, 0666);
+
+	while (to >= 0 && (n = sendfile(to, from, NULL, BYTES_MAX)) > 0)
+		;
+	if (n == 0 && renameat(dir, draft, dir, path_base(path)) == 0)
+		return 0;
+	fail(err, errno, "write %s", path);
+	unlinkat(dir, draft, 0);
+	return -1;
+}
+
+static int keep(struct harvest *harvest, int dir, const char *relative, const struct stat *st,
+		struct error *err)
+{
+	auto_free char *path = path_join(harvest->target, relative);
+
+	if (!S_ISREG(st->st_mode))
+		return fail(err, 0, "not a regular file");
+	if (!has_format(&harvest->spec->formats, relative))
+		return fail(err, 0, "not one of the formats");
+	if (is_guarded(harvest->policy, path))
+		return fail(err, 0, "%s is protected", path);
+	if (st->st_size > BYTES_MAX - harvest->bytes)
+		return fail(err, 0, "over the limit of 1G for all files");
+
+	auto_fd int from = tree_open(dir, path_base(relative), O_RDONLY, 0);
+
+	if (from < 0)
+		return fail(err, errno, "open it");
+	if (copy(from, path, err) < 0)
+		return -1;
+	harvest->bytes += st->st_size;
+	strlist_add(&harvest->kept, path);
+	return 0;
+}
+
+static int walk(struct harvest *harvest, int parent, const char *name, const char *relative,
+		int depth, struct error *err)
+{
+	auto_fd int dir = tree_open(parent, name, O_PATH | O_DIRECTORY, 0);
+	auto_dir DIR *list = dir < 0 ? NULL : fd_list(dir);
+	struct stat st;
+
+	if (!list || depth > DEPTH_MAX)
+		return fail(err, list ? ENAMETOOLONG : errno, "list it");
+	for (struct dirent *entry;
+	     (entry = fd_next_entry(list)) && ++harvest->entries <= ENTRIES_MAX;) {
+		auto_free char *path =
+			xasprintf("%s%s%s", relative, depth ? "/" : "", entry->d_name);
+
+		if (fstatat(dir, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+			st.st_mode = 0;
+		if ((S_ISDIR(st.st_mode) ? walk(harvest, dir, entry->d_name, path, depth + 1, err)
+					 : keep(harvest, dir, path, &st, err)) < 0)
+			strlist_adopt(&harvest->dropped,
+				      xasprintf("dropped %s: %s", path, err->text));
+	}
+	return 0;
+}
+
+static void save_list(struct harvest *harvest, int session_dir)
+{
+	auto_json cJSON *json = cJSON_CreateObject();
+	struct error ignored;
+
+	strlist_sort(&harvest->kept);
+	strlist_sort(&harvest->dropped);
+	json_put_strings(json, "kept", &harvest->kept);
+	json_put_strings(json, "dropped", &harvest->dropped);
+	json_save(session_dir, LIST_FILE, LIST_VERSION, json, &ignored);
+}
+
+void outputs_collect(const struct eval_spec *spec, const struct launch *launch, int root,
+		     const char *target)
+{
+	auto_free char *sub = xasprintf("sessions/%s/outputs", launch->session.record.name);
+	auto_free char *stored = storage_path(STORAGE_STATE, sub);
+	auto_free char *own = trail_foresee(stored);
+	/* Storage is itself guarded, against the session but not against us. */
+	struct policy unguarded = { 0 };
+	struct harvest harvest = { spec, target ? &launch->policy : &unguarded,
+				   .target = target ?: own };
+	struct error err;
+
+	if (walk(&harvest, root, &EVAL_OUTPUT_DIR[1], "", 0, &err) < 0)
+		strlist_adopt(&harvest.dropped, xasprintf("dropped _output_dir: %s", err.text));
+	if (harvest.entries > ENTRIES_MAX)
+		strlist_adopt(&harvest.dropped,
+			      xasprintf("dropped all but %d entries of _output_dir", ENTRIES_MAX));
+	if (harvest.kept.count || harvest.dropped.count)
+		save_list(&harvest, launch->session.dir);
+	strlist_done(&harvest.kept);
+	strlist_done(&harvest.dropped);
+}
+
+void outputs_list(const struct session *session, struct strlist *kept, struct strlist *dropped)
+{
+	struct error ignored;
+	auto_json cJSON *json = json_load(session->dir, LIST_FILE, LIST_VERSION, &ignored);
+
+	json_strings(json, "kept", kept);
+	json_strings(json, "dropped", dropped);
+}

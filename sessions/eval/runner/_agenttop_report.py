@@ -1,0 +1,80 @@
+"""What the runner says to agenttop, beyond its first word."""
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import sys
+import threading
+import traceback
+from typing import Any
+
+TO_HOST, FROM_HOST = 3, 4
+VALUE_MAX = 4 << 20
+TEXT_MAX = 20000
+MAIN = os.path.join(os.path.dirname(__file__), "main.py")
+
+turn = threading.RLock()
+
+
+def plain(value: Any) -> Any:
+    """Arrays and scalars of numpy and its kin know their plain form."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"{type(value).__name__} has no form in JSON")
+
+
+def encode(value: object) -> bytes:
+    data = json.dumps(value, ensure_ascii=False, allow_nan=False, default=plain).encode()
+    if len(data) > VALUE_MAX:
+        raise ValueError(f"{len(data)} bytes are over the limit of {VALUE_MAX}")
+    return data
+
+
+def say(word: str, data: bytes, answered: bool = False) -> bytes:
+    """Threads and forked processes take turns, so each gets its own answer."""
+    with turn:
+        fcntl.lockf(TO_HOST, fcntl.LOCK_EX)
+        try:
+            with open(TO_HOST, "wb", closefd=False) as out:
+                out.write(word.encode() + b" " + data + b"\n")
+            if not answered:
+                return b""
+            with open(FROM_HOST, "rb", closefd=False) as answers:
+                return answers.readline()
+        finally:
+            fcntl.lockf(TO_HOST, fcntl.LOCK_UN)
+
+
+def result(value: object) -> None:
+    try:
+        data = encode(value)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise TypeError(f"the result is not JSON serializable: {error}") from None
+    say("result", data)
+
+
+def verdict(errors: list[str], warnings: list[str]) -> None:
+    say("validation", encode({"errors": [*map(fit, errors)], "warnings": [*map(fit, warnings)]}))
+
+
+def fit(text: str) -> str:
+    if len(text) > TEXT_MAX:
+        text = text[:TEXT_MAX // 2] + "\n[...]\n" + text[-TEXT_MAX // 2:]
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+
+
+def failure(error: BaseException, is_first_process: bool) -> None:
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_code.co_filename != MAIN:
+        frames = frames.tb_next
+    summary = traceback.format_exception_only(type(error), error)[-1].strip()
+    if not frames:
+        line = getattr(error, "lineno", None)
+        verdict([f"line {line}: {summary}" if line else summary], [])
+        return
+    text = "".join(traceback.format_exception(type(error), error, frames))
+    if is_first_process:
+        say("failure", encode({"error": fit(summary), "traceback": fit(text)}))
+    if sys.__stderr__ and not sys.__stderr__.closed:
+        sys.__stderr__.write(text)

@@ -1,0 +1,50 @@
+"""Run the code as __main__. Every start compiles this file, so all else is imported on need.
+
+Descriptor 3 carries lines to agenttop and 4 its answers: see dialogue.h.
+"""
+import os
+import sys
+
+
+def report() -> "object":
+    """Import our own module, which a project's json.py or token.py must not get into."""
+    theirs, sys.path = sys.path, PATH
+    try:
+        return __import__("_agenttop_report")
+    finally:
+        sys.path = theirs
+
+
+def set_result(value: object) -> None:
+    """Make `value` the return_value."""
+    getattr(report(), "result")(value)
+
+
+def run() -> None:
+    with open(HERE + "/main.py", "rb") as file:
+        source = file.read()
+    if sys.argv[1] == "validate":
+        __import__("_agenttop_validate").check(source)
+    code = compile(source, HERE + "/main.py", "exec")
+    main = sys.modules["__main__"] = type(sys)("__main__")
+    vars(main).update(
+        _input_files=sys.argv[2:], _output_dir=HERE + "/output", _set_result=set_result,
+        __file__=code.co_filename)
+    sys.argv = [code.co_filename]
+    sys.path = [os.getcwd()] + PATH
+    exec(code, vars(main))
+
+
+if sys.hexversion < 0x03080000:
+    sys.exit("Python 3.8 or newer is needed")
+HERE, PATH, PID, SELF = os.path.dirname(__file__), sys.path, os.getpid(), sys.modules[__name__]
+os.set_inheritable(3, False)
+os.set_inheritable(4, False)
+os.write(3, b"ready\n")
+try:
+    run()
+except SystemExit:
+    raise
+except BaseException as error:
+    getattr(report(), "failure")(error, os.getpid() == PID)
+    sys.exit(1)

@@ -97,8 +97,13 @@ fingerprint() { { find . -printf '%p %y %m %l\n' && find . -type f -exec sha256s
 	cp -a "$AGENTTOP_HOME/state/sessions/a/clone/tree" "$TEST_DIR/copy"
 	run -0 agenttop diff a
 	assert_output_has +new
+	terminal_start 100x40 agenttop
+	wait_for_screen Changes
+	terminal_keys 5
+	wait_for_screen '+echo hello'
 	run -0 agenttop apply a
 	assert_output_has '.envrc changed: the host may execute it'
+	assert_output_has 'the host may execute 1 of them; 1 left out'
 	assert_output_has '.githooks/pre-commit is left out'
 	run -1 agenttop rm a
 	agenttop apply a --branch taken

@@ -18,10 +18,16 @@ static void print_outcome(const struct work *work, const char *branch)
 		printf("  %s\n", safe);
 	}
 	if (!count && !findings->branch.count)
-		printf("%s: nothing new to apply\n", name);
+		printf("%s: nothing new to apply", name);
 	else
-		printf("%s: applied %zu file%s to %s%s\n", name, count, count == 1 ? "" : "s",
+		printf("%s: applied %zu file%s to %s%s", name, count, count == 1 ? "" : "s",
 		       branch ? "the branch " : "the project", branch ? branch : "");
+	/* The dashboard shows only this line. */
+	if (work->executed.count)
+		printf("; the host may execute %zu of them", work->executed.count);
+	if (findings->withheld.count)
+		printf("; %zu left out", findings->withheld.count);
+	putchar('\n');
 	fflush(stdout);
 }
 

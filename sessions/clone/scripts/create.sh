@@ -62,5 +62,5 @@ if [[ $staged != "$BASE" ]]; then
 	own_git read-tree --reset -i "$staged"
 	sed -zn 's/^. 160000 [^\t]*\t//p' /tmp/special | (cd $CLONE && xargs -0r mkdir -p --)
 fi
-APPLIED=$BASE SAVED=$BASE
+APPLIED=$BASE SAVED=none
 book_save

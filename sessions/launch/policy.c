@@ -20,6 +20,7 @@
 #include "sessions/launch/project.h"
 #include "sessions/launch/reach.h"
 #include "sessions/launch/repository.h"
+#include "sessions/launch/subfolder.h"
 #include "sessions/launch/system.h"
 #include "sessions/launch/toolchains.h"
 #include "sessions/profiles/invocation.h"
@@ -27,12 +28,25 @@
 
 /* In order: what is writable is known before anything is read that a session might have written. */
 static int (*const parts[])(struct policy *policy, struct error *err) = {
-	identity_choose,    reach_build,           system_mount,
-	project_mount,      repository_mount,      clone_mount,
-	home_mount,         login_mount,           toolchains_mount,
-	environment_build,  configure_environment, caches_mount,
-	lending_plan,       repository_configure,  project_choose_command,
-	invocation_compose, login_guard,           guards_add,
+	identity_choose,
+	reach_build,
+	system_mount,
+	project_mount,
+	repository_mount,
+	clone_mount,
+	home_mount,
+	login_mount,
+	toolchains_mount,
+	environment_build,
+	configure_environment,
+	caches_mount,
+	lending_plan,
+	repository_configure,
+	subfolder_configure,
+	project_choose_command,
+	invocation_compose,
+	login_guard,
+	guards_add,
 	clone_guard,
 };
 

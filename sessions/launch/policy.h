@@ -47,6 +47,7 @@ struct generated {
 	char *guest;
 	char *text; /* the content, or the target of a link */
 	bool is_link;
+	bool is_program;
 	bool is_secret; /* for its owner alone */
 };
 

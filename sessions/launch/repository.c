@@ -136,10 +136,6 @@ int repository_mount(struct policy *policy, struct error *err)
 			return 0;
 		if (!text_equal(dirs.own, dot_git))
 			grant(policy, dot_git, false);
-		if (isatty(STDERR_FILENO))
-			report_notice("the rest of %s is not in the session, where git shows it as "
-				      "deleted: stage with 'git add .'",
-				      top);
 	}
 	grant(policy, dirs.common, !request->project_ro);
 	return 0;

@@ -7,14 +7,15 @@
  */
 #include "sessions/launch/toolchains.h"
 
-#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "core/base/fd.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "sessions/launch/home.h"
 #include "sessions/launch/project.h"
+#include "sessions/launch/sieve.h"
 
 #define SHIM_PARTS "bin libexec shims versions version plugins pyenv.d rbenv.d nodenv.d"
 
@@ -47,9 +48,11 @@ static const struct {
 	{ "release", "conf jmods release" },
 };
 
-/* Beside the scripts in a directory such as ~/bin. */
-static const char *const credential_names[] = { ".*",   "*.pem",        "*.key",    "*.env",
-						"id_*", "*credential*", "*secret*", "*token*" };
+/* Real paths, gathered while PATH is gone through. */
+struct survey {
+	struct strlist folders; /* in directories that a person fills by hand */
+	struct strlist needed;  /* what PATH and the links on it name */
+};
 
 static bool is_shown(const struct policy *policy, const char *host, const char *guest)
 {
@@ -145,11 +148,13 @@ static bool show_prefix(struct policy *policy, const char *bin)
 }
 
 /* A program that a link names: its installation, its npm package and its kin, or the file alone. */
-static void show_linked(struct policy *policy, const char *link)
+static void show_linked(struct policy *policy, const char *link, struct survey *survey)
 {
 	auto_free char *program = policy_resolve(policy, link);
 	struct stat st;
 
+	if (program)
+		strlist_add(&survey->needed, program);
 	if (!program || is_shown(policy, program, program) || stat(program, &st) < 0 ||
 	    !S_ISREG(st.st_mode) || !(st.st_mode & 0111))
 		return;
@@ -175,19 +180,8 @@ static void show_linked(struct policy *policy, const char *link)
 	}
 }
 
-static bool looks_private(DIR *list, const struct dirent *entry)
-{
-	if (entry->d_type == DT_SOCK || entry->d_type == DT_FIFO)
-		return true;
-	for (size_t i = 0; i < ARRAY_LEN(credential_names); i++)
-		if (fnmatch(credential_names[i], entry->d_name, FNM_CASEFOLD) == 0)
-			return entry->d_type == DT_DIR ||
-			       faccessat(dirfd(list), entry->d_name, X_OK, 0) < 0;
-	return false;
-}
-
 /* Links lead far only in a directory that a person fills by hand; an installation has hundreds. */
-static void sift(struct policy *policy, const char *dir, bool by_hand)
+static void sift(struct policy *policy, const char *dir, bool by_hand, struct survey *survey)
 {
 	auto_dir DIR *list = opendir(dir);
 
@@ -195,13 +189,15 @@ static void sift(struct policy *policy, const char *dir, bool by_hand)
 		auto_free char *path = path_join(dir, entry->d_name);
 
 		if (entry->d_type == DT_LNK && by_hand)
-			show_linked(policy, path);
-		else if (entry->d_type != DT_LNK && looks_private(list, entry))
+			show_linked(policy, path, survey);
+		else if (entry->d_type != DT_LNK && sieve_is_private(list, entry))
 			policy_guard(policy, GUARD_CLOSE, path);
+		else if (entry->d_type == DT_DIR && by_hand && !path_within(dir, "/usr"))
+			strlist_add(&survey->folders, path);
 	}
 }
 
-static void add_entry(struct policy *policy, const char *entry)
+static void add_entry(struct policy *policy, const char *entry, struct survey *survey)
 {
 	const struct mount *mount = policy_mount_at(policy, entry);
 	auto_free char *host = NULL;
@@ -210,7 +206,10 @@ static void add_entry(struct policy *policy, const char *entry)
 	if ((!mount || mount->origin <= MOUNT_USER) && policy_has(policy, entry)) {
 		strlist_add_once(&policy->path, entry);
 		if (text_equal(entry, "/usr/local/bin"))
-			sift(policy, entry, true);
+			sift(policy, entry, true, survey);
+		else if (mount && mount->origin == MOUNT_TOOL)
+			strlist_adopt(&survey->needed,
+				      path_join(mount->host, path_within(entry, mount->guest)));
 		return;
 	}
 	if (!(host = policy_resolve(policy, entry)))
@@ -218,15 +217,47 @@ static void add_entry(struct policy *policy, const char *entry)
 
 	auto_free char *guest = policy_to_guest(policy, host);
 
+	strlist_add(&survey->needed, host);
 	if (!guest && may_show(policy, host)) {
 		bool by_hand = !show_prefix(policy, host);
 
 		if (show(policy, host))
-			sift(policy, host, by_hand);
+			sift(policy, host, by_hand, survey);
 		guest = policy_to_guest(policy, host);
 	}
 	if (guest && !strchr(guest, ':'))
 		strlist_add_once(&policy->path, guest);
+}
+
+/*
+ * What the host's `pip install --user` installed, for its scripts in ~/.local/bin. A .pth file,
+ * unlike PYTHONPATH, reaches only that version of Python, and no virtual environment.
+ */
+static void show_user_packages(struct policy *policy, const char *local, const char *version)
+{
+	auto_free char *part = xasprintf("lib/%s/site-packages", version);
+	auto_free char *packages = path_join(local, part);
+	auto_free char *file = xasprintf("%s/" HOME_PREFIX "/%s/host.pth", policy->home, part);
+	auto_free char *line = xasprintf(
+		"import os, site; site.addsitedir(os.path.expanduser('~/.local/%s'))\n", part);
+
+	if (show(policy, packages))
+		policy_generate(policy, file, line);
+}
+
+static void show_pythons(struct policy *policy, const struct strlist *entries)
+{
+	auto_free char *local = path_join(policy->request->user_home, ".local");
+	auto_free char *bin = path_join(local, "bin");
+	auto_free char *lib = path_join(local, "lib");
+	auto_dir DIR *list = strlist_has(entries, bin) ? opendir(lib) : NULL;
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		const char *number = text_after(entry->d_name, "python");
+
+		if (number && !number[strspn(number, "0123456789.t")])
+			show_user_packages(policy, local, entry->d_name);
+	}
 }
 
 int toolchains_mount(struct policy *policy, struct error *err)
@@ -234,6 +265,7 @@ int toolchains_mount(struct policy *policy, struct error *err)
 	const char *search = strlist_get(&policy->request->caller_env, "PATH");
 	auto_strlist struct strlist typed = { 0 };
 	auto_strlist struct strlist entries = { 0 };
+	struct survey survey = { 0 };
 
 	strlist_split(&typed, search ? search : "/usr/local/bin", ":");
 	strlist_split(&typed, "/usr/bin:/bin", ":");
@@ -246,6 +278,11 @@ int toolchains_mount(struct policy *policy, struct error *err)
 	for (size_t i = 0; i < ARRAY_LEN(managers); i++)
 		show_manager(policy, &managers[i], &entries);
 	strlist_each (entry, &entries)
-		add_entry(policy, entry);
+		add_entry(policy, entry, &survey);
+	show_pythons(policy, &entries);
+	sieve_folders(policy, &survey.folders, &survey.needed);
+	sieve_sockets(policy);
+	strlist_done(&survey.folders);
+	strlist_done(&survey.needed);
 	return 0;
 }

@@ -175,7 +175,8 @@ static int copy_cover(int root, const struct step *step, int target)
 /* A link is mounted on, not followed: so resolv.conf may point anywhere. */
 static int overmount(int root, const struct step *step)
 {
-	auto_fd int target = open_guest(root, step->guest);
+	auto_fd int target = step->creates ? make_guest(root, step->guest, S_IFREG)
+					   : open_guest(root, step->guest);
 
 	if (target < 0)
 		return step->optional && (errno == ENOENT || errno == ENOTDIR) ? 0 : -1;

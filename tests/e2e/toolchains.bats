@@ -65,6 +65,54 @@ set_git_identity() {
 	[[ ! -e .git/hooks/pre-commit ]]
 }
 
+# A repository with an awkward name, of which the project is the folder `sub`.
+enter_subfolder() {
+	set_git_identity
+	mkdir -p "it's [a] repo"/{sub,other}
+	cd "it's [a] repo" || return
+	git init -q
+	echo '*.log' >.gitignore
+	touch top 'other/zoë "q"' sub/old
+	git add .
+	git commit -qm first
+	echo decoy | tee untracked >other/untracked
+	cd sub || return
+}
+
+last_change() { git show --no-renames --format= --name-status | tr -s '\t\n' ' '; }
+
+@test "in a sub-folder, staging or committing everything leaves the rest of the repository alone" {
+	enter_subfolder
+	git config core.hooksPath .git/own
+	mkdir ../.git/own
+	printf '#!/bin/sh\necho checked >>"$1"\n' >../.git/own/commit-msg
+	chmod +x ../.git/own/commit-msg
+
+	agenttop run -- sh -c 'echo 1 >new; rm old; touch a.log; git add -A; ! grep -rs decoy ..'
+	assert_equal "$(git diff --cached --name-status | xargs)" 'A sub/new D sub/old'
+	agenttop run -- git commit -qm second
+	agenttop run -- sh -c 'echo 2 >new; git commit -qam third'
+	assert_equal "$(last_change)$(git log -1 --format=%B | xargs)" 'M sub/new third checked'
+	assert_equal "$(git status --short --untracked-files=no)" ''
+	run -1 agenttop run -- git commit --no-verify -qam fourth
+	assert_output_has 'would delete files'
+
+	run -0 agenttop run -- sh -c 'git init -q /tmp/another; git -C /tmp/another rev-parse --git-path hooks'
+	assert_output .git/hooks
+	agenttop run -- git -c core.hooksPath=/none commit -qam unguarded
+	assert_contains "$(last_change)" 'D top'
+}
+
+@test "in a sub-folder, a merge still deletes what it means to" {
+	enter_subfolder
+	git switch -qc topic
+	git rm -q ../top
+	git commit -qm gone
+	git switch -q -
+	agenttop run -- sh -c 'git merge -q --no-ff --no-commit topic && git commit -qam merged'
+	assert_equal "$(git diff --name-status HEAD^ HEAD | xargs)" 'D top'
+}
+
 @test "a new branch can be pushed, though the configuration is read-only" {
 	set_git_identity
 	git init -q
@@ -91,6 +139,20 @@ set_git_identity() {
 	run -0 agenttop run -- hello-py
 	assert_output "hello from $HOME/.pyenv/versions/3/bin/python3"
 	[[ ! -e ~/.local ]]
+}
+
+@test "a script of the host's pip install --user finds its packages" {
+	local packages option
+
+	packages=$(/usr/bin/python3 -c 'import site; print(site.getusersitepackages())')
+	mkdir -p "$packages" ~/.local/bin
+	echo 'print("found")' >"$packages/hello.py"
+	printf '#!/usr/bin/python3\nimport hello\n' >~/.local/bin/hello-py
+	chmod +x ~/.local/bin/hello-py
+	for option in --rm --no-home; do
+		assert_equal "$(PATH=~/.local/bin:$PATH agenttop run $option -- hello-py)" found
+	done
+	run -1 agenttop run -- /usr/bin/python3 -c 'import hello'
 }
 
 @test "nvm's Node runs, and npm install -g lasts to the next session" {
@@ -144,20 +206,32 @@ set_git_identity() {
 		.linuxbrew/bin          .linuxbrew/Cellar/jq/1/lib/libjq   .linuxbrew/var/postgres/data
 		.local/bin              .local/bin/notes                   .local/bin/api.key
 		bin                     bin/notes                          bin/.env
+		scripts                 scripts/lib/common.sh              scripts/clients/list
 	END
 }
 
 @test "a daemon's socket among a toolchain's programs is out of reach" {
-	local bin
+	local socket
 
-	cp "$(command -v greeter)" .
-	for bin in ~/bin ~/.tool/bin; do
-		mkdir -p "$bin"
-		cp greeter "$bin/asker"
-		greeter serve "$bin/daemon.sock" 3>&- &
-		wait_until greeter ask "$bin/daemon.sock"
-		run -1 env PATH="$bin:$PATH" agenttop run -- asker ask "$bin/daemon.sock"
+	mkdir -p ~/bin ~/.tool/{bin,'lib/deep er'}
+	cp "$(command -v greeter)" ~/bin/asker
+	PATH=~/bin:~/.tool/bin:$PATH
+	for socket in ~/bin/sock ~/.tool/{bin,'lib/deep er'}/sock; do
+		greeter serve "$socket" 3>&- &
+		wait_until greeter ask "$socket"
+		run -1 agenttop run -- asker ask "$socket"
 	done
+	agenttop run --volume "$socket:/sock" -- asker ask /sock
+}
+
+@test "a folder in ~/bin is there if PATH, a link or a volume leads into it" {
+	mkdir -p ~/bin/{listed,linked,mounted,stray}
+	printf '#!/bin/sh\necho works\n' | tee ~/bin/{listed/one,linked/real,mounted/three} >~/bin/stray/four
+	chmod +x ~/bin/*/*
+	ln -s linked/real ~/bin/two
+	run -0 env PATH=~/bin:~/bin/listed:"$PATH" agenttop run --volume ~/bin/mounted:/mounted -- \
+		sh -c 'one && two && /mounted/three && ! ~/bin/stray/four 2>/dev/null'
+	assert_output $'works\nworks\nworks'
 }
 
 @test "job control and tty work" {

@@ -1,0 +1,1 @@
+$(call objects,sessions/launch/subfolder.c): sessions/launch/subfolder.sh

@@ -1,0 +1,131 @@
+/*
+ * subfolder.c - give git hooks that make up for the files that are not there.
+ *
+ * The rest of the work tree may hold untracked secrets, so it stays outside. A sparse checkout
+ * would be git's own answer, but its marks go into the index, which is the host's too. This guards
+ * against a slip, not against the session: it can write the repository.
+ */
+#include "sessions/launch/subfolder.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/base/embed.h"
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "sessions/launch/repository.h"
+#include "sessions/sandbox/plan.h"
+
+#define OWN PLAN_OWN_DIR "/subfolder"
+
+EMBED(subfolder_hook, "sessions/launch/subfolder.sh");
+
+/* All that a work tree's own commands run, because ours take the place of the repository's. */
+static const char hook_names[] =
+	"applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit "
+	"prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge pre-push "
+	"pre-auto-gc post-rewrite post-index-change reference-transaction sendemail-validate";
+
+/* As shell words: the pathspecs of all that the session does not see. */
+static char *describe_unseen(const struct policy *policy)
+{
+	auto_strlist struct strlist words = { 0 };
+
+	strlist_add(&words, ":(top)");
+	for (size_t i = 0; i < policy->mount_count; i++) {
+		const struct mount *mount = &policy->mounts[i];
+		const char *seen = path_within(mount->guest, policy->repository);
+
+		if (seen && mount->origin == MOUNT_USER && text_equal(mount->host, mount->guest))
+			strlist_adopt(&words, xasprintf(":(top,exclude,literal)%s", seen));
+	}
+	return text_quote_all(&words);
+}
+
+static void generate_hooks(struct policy *policy)
+{
+	auto_free char *unseen = describe_unseen(policy);
+	auto_free char *script =
+		xasprintf("#!/bin/sh\nunseen() { \"$@\" -- %s; }\n%s", unseen, subfolder_hook);
+	auto_strlist struct strlist names = { 0 };
+
+	policy_generate(policy, OWN "/hook", script);
+	policy->generated[policy->generated_count - 1].is_program = true;
+	strlist_split(&names, hook_names, " ");
+	strlist_each (name, &names) {
+		auto_free char *guest = path_join(OWN "/hooks", name);
+
+		policy_generate(policy, guest, "../hook");
+		policy->generated[policy->generated_count - 1].is_link = true;
+	}
+}
+
+/* Without it, `git add .` would stage what the repository ignores. */
+static bool mount_ignore_file(struct policy *policy)
+{
+	auto_free char *path = path_join(policy->repository, ".gitignore");
+	struct stat st;
+
+	if (lstat(path, &st) < 0 || !S_ISREG(st.st_mode))
+		return false;
+	policy_mount(policy, MOUNT_TOOL, path, OWN "/ignore", false);
+	return true;
+}
+
+/* As `git -c` does, so that it outweighs the repository's own core.hooksPath, there alone. */
+static void include_for(struct policy *policy, const char *git_dir, const char *file)
+{
+	auto_buffer struct buffer text = { 0 };
+
+	buffer_add_text(&text, "'includeIf.gitdir:");
+	for (const char *at = git_dir; *at; at++) {
+		if (strchr("\\*?[", *at))
+			buffer_add_byte(&text, '\\');
+		if (*at == '\'')
+			buffer_add_text(&text, "'\\'");
+		/* No key may hold a newline. */
+		buffer_add_byte(&text, (char)(*at == '\n' ? '?' : *at));
+	}
+	buffer_printf(&text, ".path'='%s'", file);
+	strlist_set(&policy->env, "GIT_CONFIG_PARAMETERS", text.data);
+}
+
+static bool is_partial(const struct policy *policy)
+{
+	const struct request *request = policy->request;
+
+	if (!policy->repository || request->clone ||
+	    !text_equal(policy->project_guest, request->project))
+		return false;
+
+	const struct mount *top = policy_mount_at(policy, policy->repository);
+
+	return !top || top->origin == MOUNT_STORAGE || top->origin == MOUNT_PRIVATE;
+}
+
+int subfolder_configure(struct policy *policy, struct error *err)
+{
+	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs = { 0 };
+
+	if (!is_partial(policy) || !repository_find_dirs(policy->repository, &dirs))
+		return 0;
+
+	auto_free char *config =
+		xasprintf("[core]\n\thooksPath = " OWN "/hooks\n%s",
+			  mount_ignore_file(policy) ? "\texcludesFile = " OWN "/ignore\n" : "");
+
+	/* What a checkout writes there must not be kept: a later session would commit it, stale. */
+	policy_mount(policy, MOUNT_PRIVATE, NULL, policy->repository, true);
+	strlist_set(&policy->env, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");
+	generate_hooks(policy);
+	policy_generate(policy, OWN "/config", config);
+	include_for(policy, dirs.own, OWN "/config");
+	if (isatty(STDERR_FILENO))
+		report_notice(
+			"the rest of %s is not in the session: git there shows it as deleted, "
+			"but does not commit that",
+			policy->repository);
+	return 0;
+}

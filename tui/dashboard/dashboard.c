@@ -18,6 +18,8 @@
 
 #define FRAME_S 0.033
 #define TICK_S 2.0
+/* CPU use takes two counts, and the second need not wait a whole tick. */
+#define FIRST_TICK_S 0.4
 #define NOTICE_S 4.0
 /* A paste is taken in pieces of this many keys, between which the loop runs. */
 #define KEYS_PER_TURN 1024
@@ -118,16 +120,27 @@ void dashboard_lend(struct dashboard *dash, const char *session, const struct st
 	dash->guest = task_start(dash->loop, &order);
 }
 
+static void attend(struct dashboard *dash)
+{
+	struct error err;
+
+	dash->attendance = network_attend(&err);
+	if (dash->attendance < 0)
+		dashboard_complain(dash, &err);
+}
+
 void dashboard_suspend(struct dashboard *dash)
 {
 	struct sigaction handler;
 
 	if (!dash->guest)
 		display_leave();
+	drop_fd(&dash->attendance);
 	sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = SIG_DFL }, &handler);
 	/* The whole job, as the terminal would: under `make run` the shell waits for make. */
 	kill(dash->guest ? getpid() : 0, SIGTSTP);
 	sigaction(SIGTSTP, &handler, NULL);
+	attend(dash);
 	if (!dash->guest)
 		display_enter();
 	dashboard_touch(dash);
@@ -160,7 +173,9 @@ static void on_keys(struct ev_loop *loop, ev_io *io, int revents)
 	     i++) {
 		if (!input.key)
 			continue;
-		clear_notice(dash);
+		/* A dialog hides it, so it has not been read. */
+		if (!dash->dialog)
+			clear_notice(dash);
 		dispatch_input(dash, &input);
 	}
 	ev_timer_stop(loop, &dash->frame);
@@ -192,8 +207,12 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int revents)
 {
 	struct dashboard *dash = timer->data;
 
-	if (!dash->census.latest.count)
+	if (!dash->census.latest.count) {
 		volumes_measure(dash);
+		ev_timer_stop(loop, timer);
+		ev_timer_set(timer, FIRST_TICK_S, TICK_S);
+		ev_timer_start(loop, timer);
+	}
 	ev_idle_start(loop, &dash->counting);
 }
 
@@ -277,13 +296,10 @@ static void apply_settings(struct dashboard *dash)
 
 static int show(struct dashboard *dash, struct error *err)
 {
-	auto_fd int attendance = network_attend(err);
-
 	start_watchers(dash);
 	if (display_open(err) < 0)
 		return -1;
-	if (attendance < 0)
-		dashboard_complain(dash, err);
+	attend(dash);
 	input_open();
 	apply_settings(dash);
 	layout_init(dash);
@@ -292,6 +308,7 @@ static int show(struct dashboard *dash, struct error *err)
 	dashboard_set_dialog(dash, NULL);
 	layout_done(dash);
 	display_close();
+	drop_fd(&dash->attendance);
 	return dash->status;
 }
 

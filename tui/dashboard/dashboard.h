@@ -23,6 +23,7 @@ struct dashboard {
 	struct layout layout;
 	struct notify notify;
 	struct dialog *dialog;
+	int attendance; /* see network_attend */
 
 	char *notice; /* takes the footer's place */
 	enum role notice_role;

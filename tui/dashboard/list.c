@@ -12,7 +12,7 @@ static const struct grid_column columns[COLUMNS_OF_ROSTER + 1] = {
 	[COLUMN_MEMORY] = { "MEM", 5, 5, .spare = 4, .right = true },
 	[COLUMN_NETWORK] = { "NET", 8, 14, .spare = 6 },
 	[COLUMN_AGE] = { "AGE", 4, 4, .spare = 1, .right = true },
-	[COLUMN_LAST] = { "LAST", 18 },
+	[COLUMN_LAST] = { "LAST", 18, 60 },
 };
 
 static void fill_last(const struct entry *entry, struct listing_cell *cell)
@@ -23,9 +23,12 @@ static void fill_last(const struct entry *entry, struct listing_cell *cell)
 	bool tells = item && item->kind != ATTENTION_EXIT &&
 		     !text_equal(item->text, state_names[record->state]);
 	auto_free char *words = tells ? notify_words(item) : NULL;
+	struct badge badge = entry_badge(entry);
+	const char *rest = words ? text_after(words, badge.word) : NULL;
 
 	if (words)
-		listing_printf(cell, entry_badge(entry).role, "%s", words);
+		listing_printf(cell, badge.role, "%s",
+			       rest && text_after(rest, ": ") ? rest + 2 : words);
 	else if (record->status == STATUS_FAILED && record->reason)
 		listing_set(cell, ROLE_ERROR, record->reason);
 	else

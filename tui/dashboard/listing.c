@@ -50,12 +50,13 @@ static int wanted_width(const struct listing *listing, int column)
 }
 
 /* The shown column that is furthest above its least width, or -1. */
-static int most_padded(const struct listing *listing, int count)
+static int most_padded(const struct listing *listing, int count, bool only_spare)
 {
 	int best = -1, most = 0;
 
 	for (int i = 0; i < count; i++) {
-		if (listing->widths[i] - listing->columns[i].least > most) {
+		if (listing->widths[i] - listing->columns[i].least > most &&
+		    (listing->columns[i].spare || !only_spare)) {
 			most = listing->widths[i] - listing->columns[i].least;
 			best = i;
 		}
@@ -63,15 +64,21 @@ static int most_padded(const struct listing *listing, int count)
 	return best;
 }
 
+/* The column that is sorted by goes last. */
 static int most_spare(const struct listing *listing, int count)
 {
-	int best = -1;
+	int best = -1, most = 0;
 
-	for (int i = 0; i < count; i++)
-		if (listing->widths[i] && listing->columns[i].spare &&
-		    !(listing->sort_mark && i == listing->sorted) &&
-		    (best < 0 || listing->columns[i].spare > listing->columns[best].spare))
+	for (int i = 0; i < count; i++) {
+		int spare = listing->widths[i] ? 2 * listing->columns[i].spare : 0;
+
+		if (listing->sort_mark && i == listing->sorted)
+			spare = MIN(spare, 1);
+		if (spare > most) {
+			most = spare;
 			best = i;
+		}
+	}
 	return best;
 }
 
@@ -98,7 +105,11 @@ static void lay_out(struct listing *listing)
 	while (room_left(listing, last, true) < least && (column = most_spare(listing, last)) >= 0)
 		listing->widths[column] = 0;
 	while (room_left(listing, last, false) < least &&
-	       (column = most_padded(listing, last)) >= 0)
+	       (column = most_padded(listing, last, false)) >= 0)
+		listing->widths[column]--;
+	while (room_left(listing, last, false) <
+		       MIN(listing->columns[last].most, listing->area.cols / 4) &&
+	       (column = most_padded(listing, last, true)) >= 0)
 		listing->widths[column]--;
 	listing->widths[last] = room_left(listing, last, false);
 }

@@ -26,7 +26,7 @@ struct logs_pane {
 	ev_idle working;
 	bool wraps, timestamps, forwards;
 	bool piped; /* some session has two streams */
-	bool read;  /* it has had the whole screen */
+	int read;   /* how many of the sessions had ended when it last had the whole screen */
 	unsigned streams;
 	int left, name_cols;
 };
@@ -171,10 +171,16 @@ static void draw_line(struct logs_pane *state, const struct tape_line *line, str
 static void mark_read(struct pane *pane)
 {
 	struct logs_pane *state = pane->state;
+	int ended = 0;
 
-	if (state->read || !pane->dash->layout.zoomed)
+	strlist_each (name, &pane->names) {
+		const struct entry *entry = roster_find(&pane->dash->roster, name);
+
+		ended += entry && record_has_ended(entry->record);
+	}
+	if (ended == state->read || !pane->dash->layout.zoomed)
 		return;
-	state->read = true;
+	state->read = ended;
 	strlist_each (name, &pane->names)
 		verbs_mark_read(pane->dash, roster_find(&pane->dash->roster, name));
 }

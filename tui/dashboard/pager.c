@@ -195,28 +195,27 @@ void pager_reload(struct pager *pager)
 }
 
 /* Gives up the lines that may have changed, to read them again. */
-static void drop_unfirm(struct pager *pager, int session)
+static void drop_unfirm(struct pager *pager, int session, const struct log_cursor *firm)
 {
-	struct log_cursor firm = tape_firm_end(pager->tape).of[session];
-	uint64_t *foot = pager->foot.of[session].at;
-
 	for (size_t i = 0; i < pager->count; i++) {
 		const struct tape_line *line = &pager->lines[i].line;
 
-		if (line->session == session && line->end > firm.at[line->stream])
+		if (line->session == session && line->end > firm->at[line->stream])
 			while (pager->count > i)
 				drop_last(pager);
 	}
-	for (int stream = 0; stream < STREAMS; stream++)
-		foot[stream] =
-			MAX(pager->head.of[session].at[stream], MIN(foot[stream], firm.at[stream]));
-	pager->at_foot = false;
 }
 
 void pager_refresh(struct pager *pager, int session, const cJSON *screen)
 {
-	drop_unfirm(pager, session);
-	tape_refresh(pager->tape, session, screen);
+	struct log_cursor firm = tape_firm_end(pager->tape).of[session];
+	uint64_t *head = pager->head.of[session].at, *foot = pager->foot.of[session].at;
+
+	drop_unfirm(pager, session, &firm);
+	tape_refresh(pager->tape, session, screen, &pager->head);
+	for (int stream = 0; stream < STREAMS; stream++)
+		foot[stream] = MAX(head[stream], MIN(foot[stream], firm.at[stream]));
+	pager->at_foot = false;
 	if (pager->following && !pager->filter.text)
 		jump(pager, tape_end(pager->tape));
 }

@@ -1,5 +1,7 @@
 /* policy.c - the pane that says in plain words what a session was started with. */
+#include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/storage.h"
 #include "tui/dashboard/dashboard.h"
 
 #define LABEL_COLS 13
@@ -50,6 +52,17 @@ static void write_strings(struct pen *pen, const char *label, const cJSON *objec
 	write_list(pen, label, &items);
 }
 
+static bool is_stored(const char *host)
+{
+	for (int area = 0; area < STORAGE_CONFIG; area++) {
+		auto_free char *path = storage_path(area, "");
+
+		if (path_within(host, path))
+			return true;
+	}
+	return false;
+}
+
 static void write_mounts(struct pen *pen, const char *label, const cJSON *policy, const char *mode)
 {
 	auto_strlist struct strlist places = { 0 };
@@ -64,7 +77,9 @@ static void write_mounts(struct pen *pen, const char *label, const cJSON *policy
 		auto_free char *inside = roster_shorten(guest);
 		auto_free char *outside = host ? roster_shorten(host) : NULL;
 
-		if (host && !text_equal(host, guest))
+		if (host && is_stored(host))
+			strlist_adopt(&places, xasprintf("%s (its own, not yours)", inside));
+		else if (host && !text_equal(host, guest))
 			strlist_adopt(&places, xasprintf("%s (from %s)", inside, outside));
 		else
 			strlist_add(&places, inside);

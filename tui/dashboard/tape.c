@@ -67,6 +67,25 @@ void tape_line_done(struct tape_line *line)
 	buffer_done(&line->plain);
 }
 
+static void reel_refresh(struct reel *reel, const cJSON *screen)
+{
+	struct ring_window *text = &reel->tracks[STREAM_TEXT].held;
+	uint64_t screen_at = json_int(screen, "end", 0);
+	struct error ignored; /* what was readable stays so */
+
+	logreader_refresh(reel->reader, &ignored);
+	for (int stream = 0; stream < STREAMS; stream++) {
+		reel->tracks[stream].held = logreader_window(reel->reader, stream);
+		buffer_truncate(&reel->tracks[stream].block, 0);
+	}
+	buffer_truncate(&reel->screen, 0);
+	reel->dated = (struct ring_window){ 0 };
+	if (json_text(screen, "text") && screen_at >= text->start && screen_at <= text->end) {
+		buffer_add_text(&reel->screen, json_text(screen, "text"));
+		text->end = screen_at + reel->screen.len;
+	}
+}
+
 int tape_add(struct tape *tape, const char *name, struct error *err)
 {
 	if (tape->count == TAPE_SESSIONS_MAX)
@@ -84,7 +103,8 @@ int tape_add(struct tape *tape, const char *name, struct error *err)
 		session_done(&reel->session);
 		return fail_while(err, "show the log of %s", name);
 	}
-	tape_refresh(tape, tape->count++, NULL);
+	reel_refresh(reel, NULL);
+	tape->count++;
 	return 0;
 }
 
@@ -102,26 +122,6 @@ void tape_choose(struct tape *tape, unsigned streams)
 {
 	tape->streams =
 		streams | (streams & STREAM_BIT(STREAM_STDOUT) ? STREAM_BIT(STREAM_TEXT) : 0);
-}
-
-void tape_refresh(struct tape *tape, int session, const cJSON *screen)
-{
-	struct reel *reel = &tape->reels[session];
-	struct ring_window *text = &reel->tracks[STREAM_TEXT].held;
-	uint64_t screen_at = json_int(screen, "end", 0);
-	struct error ignored; /* what was readable stays so */
-
-	logreader_refresh(reel->reader, &ignored);
-	for (int stream = 0; stream < STREAMS; stream++) {
-		reel->tracks[stream].held = logreader_window(reel->reader, stream);
-		buffer_truncate(&reel->tracks[stream].block, 0);
-	}
-	buffer_truncate(&reel->screen, 0);
-	reel->dated = (struct ring_window){ 0 };
-	if (json_text(screen, "text") && screen_at >= text->start && screen_at <= text->end) {
-		buffer_add_text(&reel->screen, json_text(screen, "text"));
-		text->end = screen_at + reel->screen.len;
-	}
 }
 
 static uint64_t ring_end(const struct reel *reel, enum stream stream)
@@ -203,6 +203,23 @@ static bool line_before(struct reel *reel, enum stream stream, uint64_t at,
 	else if (line->start + BREAK_BYTES == edge)
 		line->start = edge;
 	return true;
+}
+
+void tape_refresh(struct tape *tape, int session, const cJSON *screen, struct tape_place *kept)
+{
+	struct reel *reel = &tape->reels[session];
+	uint64_t *at = &kept->of[session].at[STREAM_TEXT];
+	uint64_t split = ring_end(reel, STREAM_TEXT);
+	struct ring_window line;
+	int rows = 0;
+
+	while (*at > split && line_before(reel, STREAM_TEXT, *at, &line)) {
+		*at = MAX(line.start, split);
+		rows++;
+	}
+	reel_refresh(reel, screen);
+	while (rows-- && line_after(reel, STREAM_TEXT, *at, &line))
+		*at = line.end;
 }
 
 /* Notes the last stamp that begins between `start` and `end`, if there is one. */

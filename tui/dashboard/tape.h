@@ -36,8 +36,11 @@ int tape_count(const struct tape *tape);
 const struct record *tape_record(const struct tape *tape, int session);
 /* Which of stdout and stderr to read, as STREAM_BITs. A pty's lines count as stdout. */
 void tape_choose(struct tape *tape, unsigned streams);
-/* Takes in what has been written. `screen` is a snapshot of the form SNAPSHOT_LINES, or NULL. */
-void tape_refresh(struct tape *tape, int session, const cJSON *screen);
+/*
+ * Takes in what has been written. `screen` is a snapshot of the form SNAPSHOT_LINES, or NULL.
+ * Places among a screen's lines become void, but for `kept`, which stays before the same row.
+ */
+void tape_refresh(struct tape *tape, int session, const cJSON *screen, struct tape_place *kept);
 
 struct tape_place tape_end(const struct tape *tape);
 /* Lines before this place never change; an unfinished line, or one of a screen, may. */

@@ -68,6 +68,19 @@ blocks() { printf 'printf "\\033]7501;state=blocked:msg=%s\\007"' "$(printf %s "
 
 # mouse BUTTON COLUMN ROW: 0 is a click, 64 and 65 the wheel. Counted from 1.
 mouse() {
-	terminal_type $'\e'"[<$1;$2;$3M"
-	(($1 >= 64)) || terminal_type $'\e'"[<$1;$2;$3m"
+	mouse_report M "$1" "$2" "$3"
+	(($1 >= 64)) || mouse_report m "$1" "$2" "$3"
+}
+
+# In the encoding that the program asked its terminal for.
+mouse_report() {
+	local button=$2 bytes
+
+	if (($(terminal_flag mouse_sgr_flag))); then
+		terminal_type $'\e'"[<$2;$3;$4$1"
+	else
+		[[ $1 == M ]] || button=3
+		read -ra bytes <<<"$(printf '%x ' $((32 + button)) $((32 + $3)) $((32 + $4)))"
+		terminal_keys -H 1b 5b 4d "${bytes[@]}"
+	fi
 }

@@ -1,0 +1,237 @@
+# The dashboard on any terminal, under signals, and beside sessions that misbehave.
+# shellcheck disable=SC2016 # variables expand inside the session
+
+load helpers
+load dashboard
+
+has_colours() { assert_matches "$(terminal_screen -e)" "$1"; }
+
+is_sane() {
+	assert_equal "$(terminal display -p '#{alternate_on}#{mouse_any_flag}#{keypad_flag}#{cursor_flag}')" 0001
+	assert_equal "$(stty -g -F "$(terminal_flag pane_tty)")" "$1"
+}
+
+@test "it fits 80x24, 200x60 and 40x10 with wide characters, and a dialog survives resizing" {
+	mkdir ~/日本語
+	session wide 'printf "漢字とカナ｜e\314\201\n"' -p ~/日本語
+	dashboard_start
+	wait_for_whole_screen <<-'END'
+		 agenttop  1 running
+		   NAME   STATE       PROJECT   COMMAND    CPU    MEM  AGE▲  LAST
+		▶  wide   ○ idle      日本語    sh -c '… ~ 漢字とカナ｜é
+
+
+
+		╭─ 1 Screen  2 Logs  3 Network  4 Processes  5 Changes  6 Policy  7 Events ────╮
+		│ 漢字とカナ｜é                                                                │
+		│                                                                              │
+		│                                                                              │
+		│                                                                              │
+		│                                                                              │
+		│                                                                              │
+		│                                                                              │
+		│                                                                              │
+		│                                                                              │
+		│                                                                              │
+		│                                                                              │
+		│                                                                              │
+		│                                                                              │
+		│                                                                              │
+		│                                                                              │
+		╰─ wide ───────────────────────────────────────────────────────────────────────╯
+		 Enter attach  l logs  e shell  i send  x stop  n new  Tab next          ? help
+	END
+	terminal_resize 200x60
+	wait_until screen_matches 'wide +○ idle +日本語 +sh -c'
+	assert_equal "$(terminal_screen | grep '^[│╭╰]' | while read -r row; do wc -L <<<"$row"; done | uniq -c | xargs)" '53 200'
+
+	terminal_keys n
+	terminal_type 名前
+	terminal_resize 40x10
+	wait_for_whole_screen <<-'END'
+		╭─ New session ────────────────────────╮
+		│ ▶ Name        名前                   │
+		│   Project     ~/project              │
+		│   Run         command                │
+		│   Command     your shell             │
+		│                                      │
+		│ Letters, digits, _ and -             │
+		│ $ agenttop run -d --name '名前'      │
+		╰──────────────────────────────────────╯
+		 Enter start  Esc cancel  Tab next field
+	END
+	terminal_resize 3x2
+	terminal_type x
+	terminal_resize 80x24
+	wait_for_screen "--name '名前x'"
+	terminal_resize 40x10
+	escape_from 'New session'
+	terminal_keys x
+	wait_for_whole_screen <<-'END'
+		 agenttop  1 running
+		   NAME   STATE       LAST
+		▶  wide   ○ idle      漢字とカナ｜é
+
+
+
+
+
+		 Stop wide?  y yes  k kill at once
+		 Esc cancel
+	END
+	escape_from 'Stop wide?'
+	terminal_keys l
+	wait_for_whole_screen <<-'END'
+		 agenttop  1 running
+		╭─ 1  2 Logs  3  4  5  6  7 ───────────╮
+		│ 漢字とカナ｜é                        │
+		│                                      │
+		│                                      │
+		│                                      │
+		│                                      │
+		│                                      │
+		╰─ wide ─────────────────── following ─╯
+		 q back  F follow  / search      h help
+	END
+}
+
+@test "Ctrl-Z, SIGTERM and a hang-up leave the terminal sane and every session running" {
+	local modes pid
+
+	session api 'echo hello'
+	terminal_start 80x24 dash -i
+	modes=$(stty -g -F "$(terminal_flag pane_tty)")
+	terminal_enter agenttop
+	wait_until selected api
+	refute is_sane "$modes"
+	terminal_keys x C-z
+	wait_for_screen Stopped
+	is_sane "$modes"
+	terminal_enter fg
+	wait_for_screen 'Stop api?'
+	escape_from 'Stop api?'
+
+	kill -TERM "$(dashboard_pid)"
+	wait_until refute dashboard_pid
+	is_sane "$modes"
+
+	terminal_enter agenttop
+	wait_until selected api
+	terminal_keys Enter
+	wait_until screen_lacks COMMAND
+	wait_for_screen hello
+	kill -TERM "$(dashboard_pid)"
+	wait_until refute dashboard_pid
+	is_sane "$modes"
+
+	terminal_enter agenttop
+	wait_until selected api
+	pid=$(dashboard_pid)
+	terminal kill-server
+	wait_until refute kill -0 "$pid"
+	session_is api .status running
+}
+
+@test "a session's title, message and output cannot move the cursor, set the clipboard or fake a prompt" {
+	local attack='\033]52;c;aGk=\007\033]2;owned\007\033[24;1H\033[7m Stop all? y yes\033[m\302\233H\033[?1049l' step
+
+	printf '%b\n' "$attack" >attack
+	terminal_start
+	terminal set -s set-clipboard on
+	terminal_enter 'cat attack'
+	wait_until prints hi terminal show-buffer
+	assert_equal "$(terminal_flag pane_title)" owned
+	terminal delete-buffer
+	terminal select-pane -T ours
+
+	finished piped 'cat attack'
+	session painted "cat attack; $(blocks "$(<attack)")"
+	wait_until session_is painted .state blocked
+	terminal_enter 'clear; agenttop'
+	wait_until listed painted piped
+	for step in 'g:│[^│]*Stop all.*─ painted' '2:following' '7:EVENT' 'j 1:│[^│]*Stop all.*─ piped'; do
+		# shellcheck disable=SC2086 # several keys
+		terminal_keys ${step%%:*}
+		wait_until screen_matches "${step#*:}"
+		assert_matches "$(terminal_screen | head -1)" '^ agenttop  1 running'
+		assert_matches "$(terminal_screen | tail -1)" '\? help$'
+		assert_equal "$(terminal_screen | tail -n +8 | grep -c '^│.*│$')" 15
+	done
+	refute terminal show-buffer
+	assert_equal "$(terminal display -p '#{pane_title} #{alternate_on}')" 'ours 1'
+}
+
+@test "keys are answered during a grace, a slow provider, a stopped keeper and a flood" {
+	mkdir "$TEST_DIR/bin"
+	printf '#!/bin/sh\ntouch "%s"; exec sleep 100\n' "$TEST_DIR/asked" >"$TEST_DIR/bin/gcloud"
+	chmod +x "$TEST_DIR/bin/gcloud"
+	agenttop config set session.grace 100s
+	session frozen 'echo frozen'
+	session stubborn 'trap "" TERM HUP; echo ready; sleep 100'
+	wait_for_log stubborn ready
+	kill -STOP "$(session_field frozen .keeper_pid)"
+	agenttop config set credentials.gcp.enabled true
+	dashboard_start "PATH=$TEST_DIR/bin:\$PATH"
+	terminal_keys x y n Enter
+	wait_until test -e "$TEST_DIR/asked"
+	escape_from 'New session'
+
+	agenttop config unset credentials.gcp.enabled
+	session flood 'yes flooding' --log-size 1M
+	wait_for_screen '│ ready'
+	wait_for_screen ' flood '
+	terminal_keys G
+	wait_until selected frozen
+	terminal_keys i Enter g
+	wait_for_screen '│ flooding'
+	terminal_keys l k
+	wait_for_screen paused
+	terminal_keys q
+	agenttop stop -f flood
+	session_is stubborn .status running
+	terminal_keys 1 G
+	wait_for_screen 'its keeper does not answer'
+	kill -CONT "$(agenttop list -f json | jq '.[] | select(.name == "frozen").keeper_pid')"
+	wait_for_screen '│ frozen'
+}
+
+@test "themes switch live, the user's own too, and a broken one is named" {
+	mkdir -p ~/.config/agenttop/themes
+	echo '{"version": 1, "base": "mono", "roles": {"badge": "201 on 22"}}' >~/.config/agenttop/themes/own.json
+	echo '{"version": 1, "roles": {"badge": "purpel"}}' >~/.config/agenttop/themes/typo.json
+	agenttop config set ui.theme dark
+	dashboard_start
+	has_colours '48;5;234m'
+	terminal_keys T
+	wait_until has_colours '48;5;231m'
+	terminal_keys T T
+	wait_for_screen 'Theme mono'
+	refute has_colours '[[;][349][0-8][;m]'
+	terminal_keys T
+	wait_until has_colours '38;5;201m.\[48;5;22m'
+	terminal_keys T
+	wait_for_screen "'purpel' is no colour"
+}
+
+@test "8, 256 and direct colour, NO_COLOR, and ASCII outside UTF-8" {
+	local TERMINAL
+
+	printf 'direct|direct colour,\n\tRGB, colors#0x1000000, pairs#0x10000, %s, %s, use=tmux-256color,\n' \
+		'setaf=\E[38;2;%p1%{65536}%/%d;%p1%{256}%/%{255}%&%d;%p1%{255}%&%dm' \
+		'setab=\E[48;2;%p1%{65536}%/%d;%p1%{256}%/%{255}%&%d;%p1%{255}%&%dm' >direct
+	tic -x -o ~/.terminfo direct
+	agenttop config set ui.theme dark
+	session api "printf '\\033[38;2;250;10;10mred é\\033[m\\n'; $(blocks Why)"
+	for TERMINAL in TERM=direct TERM=tmux-256color TERM=screen NO_COLOR=1 LANG=C; do
+		dashboard_start $TERMINAL
+		wait_until screen_matches '(│|\|) red'
+		wait_until screen_matches '(◆|!) blocked'
+		case $TERMINAL in
+		*direct) has_colours '38;2;250;10;10mred' ;;
+		*256color) has_colours '38;5;196mred' ;;
+		*screen) has_colours '\[31mred' && refute has_colours '8;5;' ;;
+		NO_COLOR*) refute has_colours '[[;][349][0-8][;m]' ;;
+		LANG*) screen_has '| red ?' && refute env LC_ALL=C grep '[^ -~]' <<<"$(terminal_screen)" ;;
+		esac
+	done
+}

@@ -60,6 +60,15 @@ bool dns_parse(const uint8_t *bytes, size_t len, struct dns_query *query)
 	return true;
 }
 
+bool dns_fail(uint8_t *message, size_t len)
+{
+	if (len < HEADER_SIZE || message[2] & IS_REPLY)
+		return false;
+	message[2] |= IS_REPLY;
+	message[3] = RECURSION_AVAILABLE | DNS_FAILED;
+	return true;
+}
+
 size_t dns_reply(uint8_t message[DNS_MESSAGE_MAX], const struct dns_query *query, uint32_t address)
 {
 	/* The question's name, type A, class IN, good for 60 s, four bytes. */

@@ -24,5 +24,8 @@ struct dns_query {
 /* Returns false for bytes that deserve no reply. */
 bool dns_parse(const uint8_t *bytes, size_t len, struct dns_query *query);
 
+/* Turns any query into a "server failure" of the same length. False if it deserves no reply. */
+bool dns_fail(uint8_t *message, size_t len);
+
 /* Turns the parsed query in `message` into its reply. `address` is in host order; 0 is none. */
 size_t dns_reply(uint8_t message[DNS_MESSAGE_MAX], const struct dns_query *query, uint32_t address);

@@ -11,6 +11,9 @@
 #include <linux/netfilter/nf_tables.h>
 #include <linux/netfilter/nfnetlink.h>
 #include <linux/rtnetlink.h>
+#include <netinet/ip.h>
+#include <netinet/tcp.h>
+#include <string.h>
 
 #include "core/base/fd.h"
 #include "sessions/gateway/netlink.h"
@@ -20,6 +23,8 @@
 #define CHAIN "output"
 /* A datagram sent here is refused at once, where it would otherwise vanish. */
 #define CLOSED_PORT 1
+#define TCP_OPTIONS_MAX 40
+#define STRAYS_MAX 4096
 #define NAT_PRIORITY (-100)
 /* SO_ORIGINAL_DST and IP6T_SO_ORIGINAL_DST, whose headers clash with libc's. */
 #define ORIGINAL_DESTINATION 80
@@ -104,6 +109,7 @@ int trap_open(int fds[TRAP_FDS], struct error *err)
 		fds[TRAP_LISTENER] = open_port("0.0.0.0", SOCK_STREAM);
 	if (fds[TRAP_LISTENER] < 0)
 		return fail(err, errno, "open the gateway's listener");
+	fds[TRAP_STRAYS] = socket(AF_INET, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, IPPROTO_TCP);
 	fds[TRAP_NETFILTER] = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_NETFILTER);
 	return fds[TRAP_NETFILTER] < 0 ? lacks_nftables(err) : 0;
 }
@@ -224,6 +230,65 @@ static int redirect(int sock, const struct version *version)
 	return netlink_commit(sock, &batch);
 }
 
+/* The kernel wrote it: a session has no raw sockets. */
+struct packet {
+	struct iphdr ip;
+	struct tcphdr tcp;
+	uint8_t options[TCP_OPTIONS_MAX];
+};
+
+static uint32_t sum_words(const void *bytes, size_t len)
+{
+	uint32_t sum = 0;
+	uint16_t word;
+
+	for (size_t at = 0; at + sizeof(word) <= len; at += sizeof(word)) {
+		memcpy(&word, (const char *)bytes + at, sizeof(word));
+		sum += word;
+	}
+	return sum;
+}
+
+/* The loopback device leaves it unfinished. `len` is that of the TCP header, a multiple of four. */
+static void set_checksum(struct packet *packet, size_t len)
+{
+	const uint32_t pseudo[] = { packet->ip.saddr, packet->ip.daddr,
+				    htonl(IPPROTO_TCP << 16 | len) };
+
+	packet->tcp.check = 0;
+
+	uint32_t sum = sum_words(pseudo, sizeof(pseudo)) +
+		       sum_words((char *)packet + sizeof(packet->ip), len);
+
+	while (sum >> 16)
+		sum = (sum & 0xffff) + (sum >> 16);
+	packet->tcp.check = ~sum;
+}
+
+/*
+ * A connection to an address that came before the redirect got no answer. The kernel would try
+ * again only after a second, so its first packet is sent once more, this time into the redirect.
+ */
+static void resend_strays(int sock)
+{
+	struct packet packet;
+	ssize_t n;
+
+	for (int i = 0; i < STRAYS_MAX && (n = recv(sock, &packet, sizeof(packet), 0)) >= 0; i++) {
+		ssize_t len = n - (ssize_t)sizeof(packet.ip);
+		struct sockaddr_in to = { .sin_family = AF_INET,
+					  .sin_addr.s_addr = packet.ip.daddr };
+
+		if (len < (ssize_t)sizeof(packet.tcp) || packet.ip.ihl * 4 != sizeof(packet.ip) ||
+		    packet.tcp.doff * 4 != len || !packet.tcp.syn || packet.tcp.ack ||
+		    ntohl(packet.ip.daddr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET)
+			continue;
+		set_checksum(&packet, len);
+		sendto(sock, (char *)&packet + sizeof(packet.ip), len, 0, (struct sockaddr *)&to,
+		       sizeof(to));
+	}
+}
+
 int trap_arm(int fds[TRAP_FDS], struct error *err)
 {
 	struct netlink batch = { 0 };
@@ -237,6 +302,8 @@ int trap_arm(int fds[TRAP_FDS], struct error *err)
 	add_route(&batch, AF_INET6, RTN_LOCAL);
 	if (redirect(fds[TRAP_NETFILTER], &ipv6) == 0)
 		netlink_commit(fds[TRAP_ROUTES], &batch);
+	resend_strays(fds[TRAP_STRAYS]);
+	drop_fd(&fds[TRAP_STRAYS]);
 	drop_fd(&fds[TRAP_ROUTES]);
 	drop_fd(&fds[TRAP_NETFILTER]);
 	return 0;

@@ -16,6 +16,8 @@ enum trap_fd {
 	TRAP_LISTENER,
 	TRAP_ROUTES,
 	TRAP_NETFILTER,
+	TRAP_STRAYS, /* optional: readable once any TCP packet has been sent, so it is time to arm
+		      */
 	TRAP_FDS,
 };
 
@@ -25,7 +27,7 @@ enum trap_fd {
  */
 int trap_open(int fds[TRAP_FDS], struct error *err);
 
-/* For the keeper, on first use: redirects TCP to the listener. Then closes the netlink sockets. */
+/* For the keeper, on first use: redirects TCP to the listener. Then closes the last three. */
 int trap_arm(int fds[TRAP_FDS], struct error *err);
 
 /* Where an accepted connection was going: returns the port, or -1 if it was meant for us. */

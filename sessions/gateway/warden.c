@@ -2,7 +2,7 @@
  * warden.c - the gateway as a child of the keeper.
  *
  * The keeper keeps the sockets and the shared memory, so what a session sends while no gateway runs
- * waits in the kernel, and the next gateway knows every name. It never reads a session's bytes.
+ * waits in the kernel, and the next gateway knows every name. It never parses a session's bytes.
  */
 #include "sessions/gateway/warden.h"
 
@@ -16,6 +16,7 @@
 #include "core/base/process.h"
 #include "core/helper.h"
 #include "sessions/gateway/conduit.h"
+#include "sessions/gateway/dns.h"
 
 /* So many deaths in a row, each this soon after its start, mean that it cannot start. */
 #define EARLY_DEATHS_MAX 5
@@ -33,7 +34,7 @@ struct warden {
 	struct ev_loop *loop;
 	int program, memory;
 	int trap[TRAP_FDS];
-	ev_io uses[2];
+	ev_io uses[2], strays;
 	const struct tally *tallies;
 	struct channel *channel; /* while a gateway runs */
 	int pidfd;
@@ -49,12 +50,25 @@ static void await_use(struct warden *warden, bool wanted)
 		(wanted ? ev_io_start : ev_io_stop)(warden->loop, &warden->uses[i]);
 }
 
+/* Unanswered, a resolver would wait out its timeouts. Returns false if no question was waiting. */
+static bool fail_question(int sock)
+{
+	uint8_t message[DNS_MESSAGE_MAX];
+	union socket_address peer;
+	socklen_t peer_len = sizeof(peer);
+	ssize_t n = recvfrom(sock, message, sizeof(message), 0, &peer.any, &peer_len);
+
+	if (n > 0 && dns_fail(message, n))
+		sendto(sock, message, n, 0, &peer.any, peer_len);
+	return n >= 0;
+}
+
 /* What is waiting fails now, and cannot start one doomed gateway after another. */
 static void give_up(struct warden *warden, const struct error *cause)
 {
 	int sock;
 
-	for (int i = 0; i < DISCARD_MAX && recv(warden->trap[TRAP_DNS], NULL, 0, 0) >= 0; i++)
+	for (int i = 0; i < DISCARD_MAX && fail_question(warden->trap[TRAP_DNS]); i++)
 		;
 	for (int i = 0; i < DISCARD_MAX && (sock = accept4(warden->trap[TRAP_LISTENER], NULL, NULL,
 							   SOCK_CLOEXEC)) >= 0;
@@ -187,6 +201,15 @@ static void on_use(struct ev_loop *loop, ev_io *io, int revents)
 	warden->events->on_start(warden->owner);
 }
 
+/* If it was only the session talking to itself, no gateway follows. */
+static void on_packet(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct error err;
+
+	if (warden_arm(io->data, &err) < 0)
+		give_up(io->data, &err);
+}
+
 struct warden *warden_new(struct ev_loop *loop, const struct warden_events *events, void *owner,
 			  struct error *err)
 {
@@ -211,6 +234,7 @@ void warden_finish(struct warden *warden)
 		channel_read_now(warden->channel);
 	end_gateway(warden);
 	await_use(warden, false);
+	ev_io_stop(warden->loop, &warden->strays);
 }
 
 void warden_free(struct warden *warden)
@@ -233,12 +257,16 @@ void warden_watch(struct warden *warden, int *fds, size_t count)
 		warden->trap[i] = take_fd(&fds[i]);
 	ev_io_init(&warden->uses[0], on_use, warden->trap[TRAP_DNS], EV_READ);
 	ev_io_init(&warden->uses[1], on_use, warden->trap[TRAP_LISTENER], EV_READ);
-	warden->uses[0].data = warden->uses[1].data = warden;
+	ev_io_init(&warden->strays, on_packet, warden->trap[TRAP_STRAYS], EV_READ);
+	warden->uses[0].data = warden->uses[1].data = warden->strays.data = warden;
+	if (warden->trap[TRAP_STRAYS] >= 0)
+		ev_io_start(warden->loop, &warden->strays);
 	await_use(warden, true);
 }
 
 int warden_arm(struct warden *warden, struct error *err)
 {
+	ev_io_stop(warden->loop, &warden->strays);
 	return warden->trap[TRAP_NETFILTER] < 0 ? 0 : trap_arm(warden->trap, err);
 }
 

@@ -75,6 +75,22 @@ s.connect(("203.0.113.53", 53)); s.send(b"ab\1\0\0\1\0\0\0\0\0\0\10datagram\0\0\
 	internet_was_asked datagram
 }
 
+# shellcheck disable=SC2016 # for awk and the shell inside
+@test "a raw address is refused and on record even as a session's very first connection" {
+	# The kernel's own second attempt would come after a second.
+	local retransmissions='NR == 1 { for (i = 1; $i != "TCPSynRetrans"; i++); } NR == 2 { print "again:", $i }'
+
+	run -0 sandboxed -n first --network-preset none -- sh -c \
+		'curl -s -m 20 http://203.0.113.10/ && awk "$0" /proc/net/netstat' "$retransmissions"
+	assert_output_has 'agenttop net allow first 203.0.113.10'
+	assert_output_has 'again: 0'
+	assert_equal "$(agenttop net list first -f plain)" '203.0.113.10:80 denied'
+
+	start --network-preset none
+	run -1 inside ./echo-static visit 127.0.0.1 7
+	refute gateway_pid
+}
+
 @test "names get stable addresses over UDP and TCP, and the outer resolver hears only of allowed ones" {
 	user_settings <<<'{"network": {"dns_range": "10.200.0.0/16"}}'
 	internet_name heard.test 203.0.113.20

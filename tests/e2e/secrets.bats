@@ -191,6 +191,13 @@ hold() {
 	run -0 with_secret -- env -u SSL_CERT_FILE -u CURL_CA_BUNDLE curl -sS https://api.test/
 }
 
+@test "with a damaged authority, names fail at once and the remedy is named" {
+	with_secret -- true
+	echo damaged >"$AGENTTOP_HOME/data/authority/key.pem"
+	run -2 with_secret -e 'RES_OPTIONS=timeout:30' -- timeout 20 getent ahostsv4 api.test
+	assert_output_has 'is damaged; remove that directory'
+}
+
 @test "starts that race agree on one authority" {
 	pids=()
 	for n in 1 2 3 4; do

@@ -19,17 +19,20 @@ static const struct prefix mapped = { V4(0, 0), 96 };
 static const struct prefix loopback_v4 = { V4(127, 0), 96 + 8 };
 static const struct prefix loopback_v6 = { { [15] = 1 }, 128 };
 
-static const struct prefix private_prefixes[] = {
+static const struct prefix site_prefixes[] = {
+	{ V4(10, 0), 96 + 8 },     /* private */
+	{ V4(100, 64), 96 + 10 },  /* carrier NAT, and many VPNs */
+	{ V4(172, 16), 96 + 12 },  /* private */
+	{ V4(192, 168), 96 + 16 }, /* private */
+	{ { 0xfc }, 7 },           /* unique local */
+};
+
+static const struct prefix special_prefixes[] = {
 	{ V4(0, 0), 96 + 8 },                  /* this network; also "::" and "::1", unwrapped */
-	{ V4(10, 0), 96 + 8 },                 /* private */
-	{ V4(100, 64), 96 + 10 },              /* carrier NAT */
 	{ V4(127, 0), 96 + 8 },                /* loopback */
 	{ V4(169, 254), 96 + 16 },             /* link-local, with clouds' metadata services */
-	{ V4(172, 16), 96 + 12 },              /* private */
-	{ V4(192, 168), 96 + 16 },             /* private */
 	{ V4(224, 0), 96 + 3 },                /* multicast, reserved and broadcast */
 	{ { 0, 0x64, 0xff, 0x9b, 0, 1 }, 48 }, /* a site's own NAT64 */
-	{ { 0xfc }, 7 },                       /* unique local */
 	{ { 0xfe, 0x80 }, 9 },                 /* link-local and site-local */
 	{ { 0xff }, 8 },                       /* multicast */
 };
@@ -143,14 +146,25 @@ bool address_is_loopback(const struct address *address)
 	return has_prefix(address, &loopback_v4) || has_prefix(address, &loopback_v6);
 }
 
-bool address_is_private(const struct address *address)
+static bool leads_into(const struct address *address, const struct prefix *prefixes, size_t count)
 {
 	struct address inner = address_unwrap(address);
 
-	for (size_t i = 0; i < ARRAY_LEN(private_prefixes); i++)
-		if (has_prefix(&inner, &private_prefixes[i]))
+	for (size_t i = 0; i < count; i++)
+		if (has_prefix(&inner, &prefixes[i]))
 			return true;
 	return false;
+}
+
+bool address_is_site(const struct address *address)
+{
+	return leads_into(address, site_prefixes, ARRAY_LEN(site_prefixes));
+}
+
+bool address_is_private(const struct address *address)
+{
+	return address_is_site(address) ||
+	       leads_into(address, special_prefixes, ARRAY_LEN(special_prefixes));
 }
 
 int address_parse_range(const char *text, struct address_range *range, struct error *err)

@@ -43,6 +43,8 @@ struct address address_unwrap(const struct address *address);
 bool address_shares_prefix(const struct address *a, const struct address *b, int bits);
 bool address_is_loopback(const struct address *address);
 bool address_is_private(const struct address *address);
+/* Of the private ones, those that an organisation gives its servers: not loopback or link-local. */
+bool address_is_site(const struct address *address);
 
 /* "198.18.0.0/15": from /8 to /24, outside loopback and multicast. */
 int address_parse_range(const char *text, struct address_range *range, struct error *err);

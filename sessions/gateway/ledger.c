@@ -44,7 +44,7 @@ struct ledger {
 	struct ledger_setup setup;
 	struct row *rows;
 	size_t count;
-	struct mirrors *mirrors; /* from the first unlisted host on */
+	struct mirrors *mirrors; /* if the policy allows them */
 	ev_timer expiry;
 };
 
@@ -135,6 +135,8 @@ static void send_grant(const struct ledger *ledger, const struct row *row, size_
 	/* Where every public host is allowed, a client may resolve names for itself. */
 	json_put_bool(json, "unchecked",
 		      ledger->setup.access->mode == ACCESS_BRIDGE && rule_is_literal(&place));
+	json_put_bool(json, "mirror",
+		      ledger->mirrors && mirrors_is_chosen(ledger->mirrors, row->host, row->port));
 	if (target) {
 		json_put_text(json, "to_host", target->pattern);
 		json_put_int(json, "to_port", target->port);
@@ -188,13 +190,11 @@ static void on_mirrors(void *owner)
 
 static enum judgement judge(struct ledger *ledger, const struct row *row, struct rule *target)
 {
-	const struct ledger_setup *setup = &ledger->setup;
-	enum judgement judgement = access_judge(setup->access, row->host, row->port, target);
+	enum judgement judgement = access_judge(ledger->setup.access, row->host, row->port, target);
 
-	if (judgement != JUDGED_UNLISTED || !setup->access->learns_registries)
+	if (judgement != JUDGED_UNLISTED || !ledger->mirrors)
 		return judgement;
-	if (!ledger->mirrors)
-		ledger->mirrors = mirrors_new(setup->loop, setup->writable, on_mirrors, ledger);
+	mirrors_inquire(ledger->mirrors);
 	return rule_find(mirrors_rules(ledger->mirrors), row->host, row->port) ? JUDGED_ALLOWED
 									       : judgement;
 }
@@ -396,6 +396,8 @@ struct ledger *ledger_new(const struct ledger_setup *setup)
 	ledger->setup = *setup;
 	ev_timer_init(&ledger->expiry, on_expiry, 0, 0);
 	ledger->expiry.data = ledger;
+	if (setup->access->learns_registries)
+		ledger->mirrors = mirrors_new(setup->loop, setup->writable, on_mirrors, ledger);
 	return ledger;
 }
 

@@ -33,19 +33,16 @@
 static const struct source {
 	const char *files, *keys, *variables;
 	const char *tool[7];
+	bool is_public; /* it lists third parties' servers as a matter of course */
 } sources[] = {
-	{ "~/.npmrc $NPM_CONFIG_USERCONFIG",
-	  "registry",
-	  "npm_config_registry NPM_CONFIG_REGISTRY",
-	  { "npm", "config", "get", "registry" } },
-	{ "~/.yarnrc ~/.yarnrc.yml",
-	  "registry",
-	  "YARN_REGISTRY YARN_NPM_REGISTRY_SERVER",
-	  { "yarn", "config", "get", "registry" } },
-	{ "~/.condarc ~/.mambarc ~/.conda/.condarc ~/.config/conda/.condarc $CONDARC",
-	  "channel",
+	{ "~/.npmrc $NPM_CONFIG_USERCONFIG", "registry", "npm_config_registry NPM_CONFIG_REGISTRY",
+	  .tool = { "npm", "config", "get", "registry" } },
+	{ "~/.yarnrc ~/.yarnrc.yml", "registry", "YARN_REGISTRY YARN_NPM_REGISTRY_SERVER",
+	  .tool = { "yarn", "config", "get", "registry" } },
+	{ "~/.condarc ~/.mambarc ~/.conda/.condarc ~/.config/conda/.condarc $CONDARC", "channel",
 	  "CONDA_CHANNEL_ALIAS CONDA_CHANNELS",
-	  { "conda", "config", "--show", "channel_alias", "default_channels", "channels" } },
+	  .tool = { "conda", "config", "--show", "channel_alias", "default_channels",
+		    "channels" } },
 	{ .files = "~/.config/pip/pip.conf ~/.pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf "
 		   "$PIP_CONFIG_FILE /etc/pip.conf /etc/xdg/pip/pip.conf",
 	  .keys = "index",
@@ -59,12 +56,14 @@ static const struct source {
 	{ .files = "/etc/apt/sources.list /etc/apt/sources.list.d/*.list "
 		   "/etc/apt/sources.list.d/*.sources",
 	  .keys = "deb uris",
-	  .variables = "" },
+	  .variables = "",
+	  .is_public = true },
 };
 
 struct inquiry {
 	struct mirrors *mirrors;
 	const char *tool;
+	bool is_due;
 	struct host_call *call; /* while it runs */
 	char stamp[DIGEST_HEX_SIZE];
 };
@@ -72,7 +71,7 @@ struct inquiry {
 struct mirrors {
 	struct ev_loop *loop;
 	const struct strlist *writable;
-	struct strlist rules;
+	struct strlist rules, chosen;
 	struct inquiry inquiries[ARRAY_LEN(sources)];
 	ev_timer patience;
 	void (*on_change)(void *owner);
@@ -136,7 +135,7 @@ void mirrors_scan(const char *text, const char *keys, struct strlist *rules)
 	}
 }
 
-static char *expand(const char *file)
+char *mirrors_expand(const char *file)
 {
 	size_t len = strcspn(file, "/");
 	auto_free char *front = xstrndup(file, len);
@@ -152,7 +151,7 @@ static void list_files(const struct source *source, struct strlist *paths)
 
 	strlist_split(&files, source->files, " ");
 	strlist_each (file, &files) {
-		auto_free char *path = expand(file);
+		auto_free char *path = mirrors_expand(file);
 		glob_t found;
 
 		if (path && !strchr(file, '*') && access(path, R_OK) == 0)
@@ -174,7 +173,8 @@ static bool is_beyond_sessions(const struct mirrors *mirrors, const char *path)
 
 /* Adds all that it read to `seen`. Returns false if a session could have written one of the files.
  */
-static bool read_source(struct mirrors *mirrors, const struct source *source, struct buffer *seen)
+static bool read_source(const struct mirrors *mirrors, const struct source *source,
+			struct strlist *rules, struct buffer *seen)
 {
 	auto_strlist struct strlist paths = { 0 };
 	auto_strlist struct strlist variables = { 0 };
@@ -184,7 +184,7 @@ static bool read_source(struct mirrors *mirrors, const struct source *source, st
 	strlist_each (name, &variables) {
 		const char *value = getenv(name);
 
-		mirrors_scan(value ? value : "", NULL, &mirrors->rules);
+		mirrors_scan(value ? value : "", NULL, rules);
 		buffer_printf(seen, "%s\n", value ? value : "");
 	}
 	list_files(source, &paths);
@@ -195,7 +195,7 @@ static bool read_source(struct mirrors *mirrors, const struct source *source, st
 		if (!is_beyond_sessions(mirrors, path))
 			clean = false;
 		else if (file_read(AT_FDCWD, path, FILE_MAX, seen, &ignored) == 0)
-			mirrors_scan(buffer_text(seen) + start, source->keys, &mirrors->rules);
+			mirrors_scan(buffer_text(seen) + start, source->keys, rules);
 	}
 	return clean;
 }
@@ -259,15 +259,17 @@ static void run_tool(struct inquiry *inquiry, const struct source *source)
 }
 
 /* An old answer serves while the tool gives a new one. */
-static void inquire(struct inquiry *inquiry, const struct source *source, struct buffer *seen)
+static void inquire(struct inquiry *inquiry, const struct source *source)
 {
 	struct mirrors *mirrors = inquiry->mirrors;
 	auto_free char *program = host_find(inquiry->tool, mirrors->writable);
 
 	if (!program)
 		return;
-	buffer_add_text(seen, program);
-	digest_hex(seen->data, seen->len, inquiry->stamp);
+
+	auto_free char *basis = xasprintf("%s %s", inquiry->stamp, program);
+
+	digest_hex(basis, strlen(basis), inquiry->stamp);
 
 	auto_json cJSON *cache = load_cache();
 	const cJSON *entry = json_get(cache, inquiry->tool);
@@ -291,22 +293,42 @@ struct mirrors *mirrors_new(struct ev_loop *loop, const struct strlist *writable
 			    void (*on_change)(void *owner), void *owner)
 {
 	struct mirrors *mirrors = xmalloc(sizeof(*mirrors));
-	auto_free char *home = storage_user_home();
 
 	*mirrors = (struct mirrors){ loop, writable, .on_change = on_change, .owner = owner };
 	ev_timer_init(&mirrors->patience, on_impatient, PATIENCE_S, 0);
 	mirrors->patience.data = mirrors;
 	for (size_t i = 0; i < ARRAY_LEN(sources); i++) {
 		auto_buffer struct buffer seen = { 0 };
+		auto_strlist struct strlist rules = { 0 };
 		struct inquiry *inquiry = &mirrors->inquiries[i];
 
 		*inquiry = (struct inquiry){ .mirrors = mirrors, .tool = sources[i].tool[0] };
-		/* The tool reads the same files, and perhaps others in the home. */
-		if (read_source(mirrors, &sources[i], &seen) && inquiry->tool &&
-		    is_beyond_sessions(mirrors, home))
-			inquire(inquiry, &sources[i], &seen);
+		inquiry->is_due = read_source(mirrors, &sources[i], &rules, &seen) && inquiry->tool;
+		digest_hex(buffer_text(&seen), seen.len, inquiry->stamp);
+		strlist_extend(&mirrors->rules, &rules);
+		if (!sources[i].is_public)
+			strlist_extend(&mirrors->chosen, &rules);
 	}
 	return mirrors;
+}
+
+void mirrors_inquire(struct mirrors *mirrors)
+{
+	auto_free char *home = storage_user_home();
+
+	for (size_t i = 0; i < ARRAY_LEN(sources); i++) {
+		struct inquiry *inquiry = &mirrors->inquiries[i];
+
+		/* The tool reads the same files, and perhaps others in the home. */
+		if (inquiry->is_due && is_beyond_sessions(mirrors, home))
+			inquire(inquiry, &sources[i]);
+		inquiry->is_due = false;
+	}
+}
+
+bool mirrors_is_chosen(const struct mirrors *mirrors, const char *host, int port)
+{
+	return rule_find(&mirrors->chosen, host, port);
 }
 
 void mirrors_free(struct mirrors *mirrors)
@@ -317,6 +339,7 @@ void mirrors_free(struct mirrors *mirrors)
 		host_call_free(mirrors->inquiries[i].call);
 	ev_timer_stop(mirrors->loop, &mirrors->patience);
 	strlist_done(&mirrors->rules);
+	strlist_done(&mirrors->chosen);
 	free(mirrors);
 }
 

@@ -26,9 +26,9 @@ enum wire_type {
 	WIRE_SETUP = 1, /* first and once: {session, dns_range, web} */
 	WIRE_RULES,     /* {deny, internal}: forget every grant, and cut what `deny` matches */
 	/*
-	 * {host, port, row, once, unchecked, to_host, to_port}: lets the waiting connections go on,
-	 * and later ones too unless `once`. A map has `to_host`. `unchecked` connections may carry
-	 * any server name.
+	 * {host, port, row, once, unchecked, mirror, to_host, to_port}: lets the waiting
+	 * connections go on, and later ones too unless `once`. A map has `to_host`. `unchecked`
+	 * connections may carry any server name, and a `mirror` may be on a private network.
 	 */
 	WIRE_GRANT,
 	WIRE_REFUSE, /* {host, port, text}: ends the waiting connections */

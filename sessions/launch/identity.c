@@ -99,6 +99,4 @@ void identity_generate(struct policy *policy)
 {
 	generate_users(policy);
 	generate_names(policy);
-	/* The host's includes other files, and ssh refuses those when their owner is not mapped. */
-	policy_generate(policy, "/etc/ssh/ssh_config", "Host *\n\tSendEnv LANG LC_*\n");
 }

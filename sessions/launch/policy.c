@@ -19,7 +19,9 @@
 #include "sessions/launch/lending.h"
 #include "sessions/launch/project.h"
 #include "sessions/launch/reach.h"
+#include "sessions/launch/registries.h"
 #include "sessions/launch/repository.h"
+#include "sessions/launch/ssh.h"
 #include "sessions/launch/subfolder.h"
 #include "sessions/launch/system.h"
 #include "sessions/launch/toolchains.h"
@@ -38,6 +40,7 @@ static int (*const parts[])(struct policy *policy, struct error *err) = {
 	login_mount,
 	toolchains_mount,
 	environment_build,
+	registries_point,
 	configure_environment,
 	caches_mount,
 	lending_plan,
@@ -64,6 +67,7 @@ void policy_name(struct policy *policy, const char *name)
 	string_set(&policy->name, name);
 	strlist_set(&policy->env, "AGENTTOP_SESSION", name);
 	identity_generate(policy);
+	ssh_generate(policy);
 	lending_name(policy);
 }
 

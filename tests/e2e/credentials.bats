@@ -148,6 +148,23 @@ assert_pushed() {
 	assert_pushed second
 }
 
+@test "ssh inside knows the keys of the servers that it may reach, and no other's name" {
+	start_agent only
+	login=(ssh -o BatchMode=yes "$USER@github.com" true)
+	run -255 session -- "${login[@]}"
+	assert_output_has 'Host key verification failed'
+
+	mkdir ~/.ssh
+	key=$(<"$INTERNET/203.0.113.1.host-key.pub")
+	printf '%s\n' "github.com,203.0.113.1 $key" "[private.test]:2222 $key" >~/.ssh/known_hosts
+	session -- "${login[@]}"
+	run -1 session -- grep -c private.test /.agenttop/known_hosts
+	session --network-allow private.test:2222 -- grep private.test /.agenttop/known_hosts
+	ssh-keygen -q -H -f ~/.ssh/known_hosts
+	session -- "${login[@]}"
+	session --no-ssh-agent -- test ! -e /.agenttop/known_hosts
+}
+
 @test "a session can list keys, but not add or remove them" {
 	start_agent only
 	run -0 session -- sh -c 'ssh-keygen -q -t ed25519 -N "" -C planted -f /tmp/key

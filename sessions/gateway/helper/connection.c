@@ -219,10 +219,12 @@ static bool may_dial(const struct connection *c, const struct address *address, 
 	const struct strlist *internal = &c->gateway->internal;
 	const struct rule *asked = &c->grant.asked;
 	struct address_text as = address_format(address);
+	bool is_open =
+		!address_is_private(address) || (c->grant.is_mirror && address_is_site(address));
 
-	return !is_denied(c, as.text) && ((!is_own && !address_is_private(address)) ||
-					  rule_find(internal, asked->pattern, asked->port) ||
-					  rule_find(internal, as.text, asked->port));
+	return !is_denied(c, as.text) &&
+	       ((is_open && !is_own) || rule_find(internal, asked->pattern, asked->port) ||
+		rule_find(internal, as.text, asked->port));
 }
 
 static void bar_address(struct connection *c, const struct address *address)

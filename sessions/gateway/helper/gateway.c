@@ -69,6 +69,7 @@ static void take_grant(struct gateway *gateway, const cJSON *json)
 	struct grant grant = {
 		.asked = read_place(json, "host", "port"),
 		.is_map = json_text(json, "to_host") != NULL,
+		.is_mirror = json_bool(json, "mirror"),
 		.unchecked = json_bool(json, "unchecked"),
 		.tally = &gateway->memory->tallies[json_int(json, "row", 0)],
 	};

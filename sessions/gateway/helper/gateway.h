@@ -15,7 +15,7 @@
 struct grant {
 	struct rule asked;
 	struct rule target; /* differs for a map */
-	bool is_map, unchecked;
+	bool is_map, is_mirror, unchecked;
 	struct tally *tally;
 };
 

@@ -1,0 +1,255 @@
+/*
+ * registries.c - carry the addresses of package mirrors into a session, and nothing beside them.
+ *
+ * The files also hold tokens, and init inherits this memory: they are parsed in place and erased.
+ * Nothing here allows a host; sessions/gateway/mirrors.c does, from the same sources.
+ */
+#include "sessions/launch/registries.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "sessions/gateway/address.h"
+#include "sessions/gateway/mirrors.h"
+
+#define FILE_MAX (64 << 10)
+/* Each is the weakest file that its tool reads, so a project's own settings still win. */
+#define NPMRC PLAN_OWN_DIR "/npmrc"
+#define CARGO_CONFIG "/.cargo/config.toml"
+
+/* Files as `mirrors_expand` takes them, weakest first, and patterns for SECTION/KEY. */
+struct tool {
+	const char *files, *keys;
+};
+
+static const struct tool npm = { "~/.npmrc $NPM_CONFIG_USERCONFIG", "/registry /@*:registry" };
+static const struct tool cargo = {
+	"~/.cargo/config ~/.cargo/config.toml $CARGO_HOME/config.toml",
+	"source.*/replace-with source.*/registry registries.*/index",
+};
+static const struct tool pip_and_go = {
+	"~/.pip/pip.conf ~/.config/pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf $PIP_CONFIG_FILE "
+	"~/.config/go/env $XDG_CONFIG_HOME/go/env $GOENV",
+	"*/index-url */extra-index-url */trusted-host /GOPROXY",
+};
+
+/* The caller's variable, else a key of `pip_and_go`. */
+static const struct {
+	const char *name, *key;
+} variables[] = {
+	{ "PIP_INDEX_URL", "*/index-url" },
+	{ "PIP_EXTRA_INDEX_URL", "*/extra-index-url" },
+	{ "PIP_TRUSTED_HOST", "*/trusted-host" },
+	{ "GOPROXY", "/GOPROXY" },
+	{ .name = "UV_INDEX_URL" },
+	{ .name = "UV_DEFAULT_INDEX" },
+	{ .name = "YARN_REGISTRY" },
+	{ .name = "YARN_NPM_REGISTRY_SERVER" },
+	{ .name = "CONDA_CHANNEL_ALIAS" },
+};
+
+/* Not a login, a query or a variable, nor anything that would end a quoted string. */
+static bool is_harmless(const char *value)
+{
+	return *value && !strpbrk(value, "@?$\"'\\\r\n");
+}
+
+static bool is_loopback(const char *host)
+{
+	struct address address;
+
+	return address_parse(host, &address) ? address_is_loopback(&address)
+					     : text_equal(host, "localhost");
+}
+
+/* A mirror on the host's loopback is out of a session's reach. */
+static bool is_usable(const char *value)
+{
+	auto_strlist struct strlist places = { 0 };
+	struct error ignored;
+	struct rule place;
+
+	if (!value || !is_harmless(value))
+		return false;
+	mirrors_scan(value, NULL, &places);
+	strlist_each (text, &places)
+		if (rule_parse(text, &place, &ignored) < 0 || is_loopback(place.pattern))
+			return false;
+	return true;
+}
+
+static char *unquote(char *value)
+{
+	char *end = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+
+	if (!end)
+		return value;
+	*end = 0;
+	return value + 1;
+}
+
+static bool is_wanted(const struct tool *tool, const char *name)
+{
+	auto_strlist struct strlist patterns = { 0 };
+
+	strlist_split(&patterns, tool->keys, " ");
+	strlist_each (pattern, &patterns)
+		if (fnmatch(pattern, name, FNM_PATHNAME) == 0)
+			return true;
+	return false;
+}
+
+/* An indented URL is one more value of the key before it, as pip writes lists. */
+static void continue_value(struct strlist *found, const char *name, const char *more)
+{
+	const char *before = strlist_get(found, name);
+	auto_free char *value = xasprintf("%s %s", before ?: "", more);
+
+	strlist_set(found, name, text_trim(value));
+}
+
+/* As much as npm's and pip's INI, Go's env file and cargo's TOML have in common. */
+static void parse(const struct tool *tool, char *text, struct strlist *found)
+{
+	auto_free char *name = NULL;
+	const char *section = "";
+
+	for (char *raw; (raw = strsep(&text, "\n"));) {
+		char *line = text_trim(raw), *value = strchr(line, '=');
+
+		if (*line == '[') {
+			section = line + 1;
+			line[strcspn(line, "]")] = 0;
+		} else if (line != raw && text_after(line, "http")) {
+			if (name && is_wanted(tool, name) && is_harmless(line))
+				continue_value(found, name, line);
+		} else if (value && !strchr("#;", *line)) {
+			*value = 0;
+			value = unquote(text_trim(value + 1));
+			free(name);
+			name = xasprintf("%s/%s", section, text_trim(line));
+			if (is_wanted(tool, name))
+				strlist_set(found, name, is_harmless(value) ? value : NULL);
+		}
+	}
+}
+
+static void read_file(const struct policy *policy, const struct tool *tool, const char *path,
+		      struct strlist *found)
+{
+	auto_free char *real = access(path, R_OK) == 0 ? policy_resolve(policy, path) : NULL;
+
+	if (!real || policy_can_write(policy, real))
+		return;
+
+	auto_fd int fd = open(real, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	auto_free char *text = xmalloc(FILE_MAX);
+	ssize_t len = fd < 0 ? -1 : read(fd, text, FILE_MAX);
+
+	if (len > 0 && len < FILE_MAX) {
+		text[len] = 0;
+		parse(tool, text, found);
+	}
+	explicit_bzero(text, MAX(len, 0));
+}
+
+/* Fills `found` with SECTION/KEY=VALUE. */
+static void read_files(const struct policy *policy, const struct tool *tool, struct strlist *found)
+{
+	auto_strlist struct strlist files = { 0 };
+
+	strlist_split(&files, tool->files, " ");
+	strlist_each (file, &files) {
+		auto_free char *path = mirrors_expand(file);
+
+		if (path && *path == '/')
+			read_file(policy, tool, path, found);
+	}
+}
+
+static const char *value_of(const char *pair)
+{
+	return pair + strcspn(pair, "=") + 1;
+}
+
+static void point_npm(struct policy *policy)
+{
+	const char *chosen = getenv("npm_config_registry") ?: getenv("NPM_CONFIG_REGISTRY");
+	auto_strlist struct strlist found = { 0 };
+	auto_buffer struct buffer text = { 0 };
+
+	read_files(policy, &npm, &found);
+	if (chosen)
+		strlist_set(&found, "/registry", is_harmless(chosen) ? chosen : NULL);
+	strlist_each (pair, &found)
+		if (is_usable(value_of(pair)))
+			buffer_printf(&text, "%s\n", pair + 1);
+	if (!text.len)
+		return;
+	policy_generate(policy, NPMRC, text.data);
+	strlist_set(&policy->env, "npm_config_globalconfig", NPMRC);
+}
+
+/* cargo refuses to run at all if a source is replaced with one that is not defined. */
+static bool is_defined(const struct strlist *found, const char *source)
+{
+	auto_free char *as_source = xasprintf("source.%s/registry", source);
+	auto_free char *as_registry = xasprintf("registries.%s/index", source);
+
+	return is_usable(strlist_get(found, as_source) ?: strlist_get(found, as_registry));
+}
+
+static void point_cargo(struct policy *policy)
+{
+	auto_strlist struct strlist found = { 0 };
+	auto_buffer struct buffer text = { 0 };
+
+	read_files(policy, &cargo, &found);
+	strlist_each (pair, &found) {
+		const char *value = value_of(pair), *key = strchr(pair, '/') + 1;
+
+		if (text_after(key, "replace-with=") ? is_defined(&found, value) : is_usable(value))
+			buffer_printf(&text, "%.*s.%.*s = \"%s\"\n", (int)(key - 1 - pair), pair,
+				      (int)(value - 1 - key), key, value);
+	}
+	if (text.len)
+		policy_generate(policy, CARGO_CONFIG, text.data);
+}
+
+static const char *last_match(const struct strlist *found, const char *key)
+{
+	auto_free char *pattern = xasprintf("%s=*", key);
+	const char *value = NULL;
+
+	strlist_each (pair, found)
+		if (fnmatch(pattern, pair, 0) == 0)
+			value = value_of(pair);
+	return value;
+}
+
+static void point_by_variables(struct policy *policy)
+{
+	auto_strlist struct strlist found = { 0 };
+
+	read_files(policy, &pip_and_go, &found);
+	for (size_t i = 0; i < ARRAY_LEN(variables); i++) {
+		const char *value = getenv(variables[i].name);
+
+		if (!value && variables[i].key)
+			value = last_match(&found, variables[i].key);
+		if (is_usable(value))
+			strlist_set(&policy->env, variables[i].name, value);
+	}
+}
+
+int registries_point(struct policy *policy, struct error *err)
+{
+	if (!policy->access.learns_registries)
+		return 0;
+	point_npm(policy);
+	point_cargo(policy);
+	point_by_variables(policy);
+	return 0;
+}

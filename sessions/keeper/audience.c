@@ -161,12 +161,18 @@ static void empty(struct buffer *bytes)
 		buffer_done(bytes);
 }
 
+/* The client that is given the queries. Only a terminal can answer one. */
+static const struct member *leader(const struct audience *audience)
+{
+	const struct member *first = controller(audience);
+
+	return first && first->follows && first->measured ? first : NULL;
+}
+
 void audience_feed(struct audience *audience, const char *bytes, size_t len)
 {
 	struct terminal_sinks *sinks = terminal_sinks(audience->term);
-	struct member *first = controller(audience);
-	/* Only a terminal can answer a query. */
-	const struct member *lead = first && first->follows && first->measured ? first : NULL;
+	const struct member *lead = leader(audience);
 
 	sinks->lead = lead ? &audience->lead : NULL;
 	sinks->others = NULL;
@@ -174,6 +180,12 @@ void audience_feed(struct audience *audience, const char *bytes, size_t len)
 		if (member != lead && member->follows)
 			sinks->others = &audience->others;
 	terminal_feed(audience->term, bytes, len, units_now_ms());
+}
+
+void audience_deliver(struct audience *audience)
+{
+	const struct member *first = controller(audience), *lead = leader(audience);
+
 	for (struct member *member = audience->members; member; member = member->next)
 		pass(audience, member, member == lead ? &audience->lead : &audience->others);
 	empty(&audience->lead);

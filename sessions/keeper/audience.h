@@ -17,8 +17,9 @@ struct audience *audience_new(struct ev_loop *loop, struct terminal *term,
 			      const struct audience_events *events, void *owner);
 void audience_free(struct audience *audience);
 
-/* Feeds the terminal, and gives each client its part. */
+/* Feeds the terminal. After one feed or several, `audience_deliver` gives each client its part. */
 void audience_feed(struct audience *audience, const char *bytes, size_t len);
+void audience_deliver(struct audience *audience);
 
 struct arrival {
 	int cols, rows; /* 0: the client has no terminal to measure */

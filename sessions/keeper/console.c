@@ -189,10 +189,15 @@ static void expire_reserve(struct console *console)
 	}
 }
 
-void console_output(struct console *console, const char *bytes, size_t len)
+void console_feed(struct console *console, const char *bytes, size_t len)
 {
 	expire_reserve(console);
 	audience_feed(console->audience, bytes, len);
+}
+
+void console_deliver(struct console *console)
+{
+	audience_deliver(console->audience);
 	if (console->answers.len && console->job->pending.len < UNREAD_MAX)
 		job_input(console->job, console->answers.data, console->answers.len);
 	buffer_done(&console->answers);

@@ -8,7 +8,9 @@ struct console;
 struct console *console_new(struct job *job);
 void console_free(struct console *console);
 
-void console_output(struct console *console, const char *bytes, size_t len);
+/* Output is fed in any number of pieces, and then delivered before anything else happens. */
+void console_feed(struct console *console, const char *bytes, size_t len);
+void console_deliver(struct console *console);
 /* The last output has been given. */
 void console_end(struct console *console);
 

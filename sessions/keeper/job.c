@@ -62,11 +62,22 @@ static void relay(struct job *job, enum stream stream, const char *bytes, size_t
 	}
 }
 
-/* A pty gives 4K at a time. In a flood, gathering more saves writes to the log and to clients. */
-static size_t read_on(int fd, char bytes[READ_SIZE], size_t len)
+/*
+ * A pty gives 4K at a time and holds little more, so each piece is parsed while the kernel fetches
+ * the next. In a flood, only the writes to the log and to clients wait for more.
+ */
+static size_t take_pty(struct job *job, char bytes[READ_SIZE], ssize_t n)
 {
-	for (ssize_t n = (ssize_t)len; n >= PTY_FLOOD && len <= READ_SIZE / 2; len += MAX(n, 0))
-		n = read(fd, bytes + len, READ_SIZE - len);
+	size_t len = 0;
+
+	while (n > 0) {
+		console_feed(job->console, bytes + len, n);
+		len += n;
+		if (n < PTY_FLOOD || len > READ_SIZE / 2)
+			break;
+		n = read(job->outputs[0].fd, bytes + len, READ_SIZE - len);
+	}
+	console_deliver(job->console);
 	return len;
 }
 
@@ -82,12 +93,10 @@ static size_t read_output(struct job *job, enum stream stream)
 			close_watcher(job, io);
 		return 0;
 	}
-	if (job->tty)
-		n = (ssize_t)read_on(io->fd, bytes, n);
 	if (job->exited)
 		return n;
 	if (job->tty)
-		console_output(job->console, bytes, n);
+		n = (ssize_t)take_pty(job, bytes, n);
 	else
 		relay(job, stream, bytes, n);
 	journal_write(job->journal, stream, bytes, n);

@@ -68,6 +68,7 @@ struct terminal {
 	struct terminal_sinks sinks;
 
 	struct plane main, alternate;
+	bool cut;              /* nothing was fed since the alternate screen was resized */
 	struct cursor outside; /* as it was when the alternate screen was entered */
 	bool *tabs;            /* NULL: every eighth column */
 	char **palette;        /* NULL, or what OSC 4 has set */

@@ -274,6 +274,7 @@ static const char *take_span(struct terminal *term, const char *at, const char *
 void terminal_feed(struct terminal *term, const char *bytes, size_t len, int64_t now_ms)
 {
 	term->now_ms = now_ms;
+	term->cut &= !len;
 	for (const char *at = bytes, *end = bytes + len; at < end;) {
 		if (term->parser.state == PARSER_GROUND)
 			at = take_span(term, at, end);

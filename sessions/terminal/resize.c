@@ -63,16 +63,26 @@ static void resize_main(struct terminal *term, int cols, int rows, struct cursor
 	term->scrolled = MIN(scrolled, TERMINAL_ROWS_MAX);
 }
 
+/* Cells that no longer fit come back on a wider screen, unless the program writes meanwhile. */
+static void cut_row(struct row *row, int cols, bool was_cut)
+{
+	if (!was_cut)
+		row->uncut = row->used;
+	row->used = row->uncut;
+	row->used = MIN(row->used, cols - (row_glyph(row, cols) == GLYPH_TAIL));
+}
+
 static void resize_alternate(struct terminal *term, int cols, int rows)
 {
 	auto_roll struct roll roll = { 0 };
 
 	take_rows(&roll, &term->alternate, term->rows, &term->cursor);
 	change_height(&roll, rows - term->rows, 0);
-	for (int y = 0; y < roll.count && cols != term->cols; y++) {
-		row_erase(&roll.rows[y], cols, term->cols, 0);
-		roll.rows[y].wrapped = false;
+	for (int y = 0; y < roll.count; y++) {
+		cut_row(&roll.rows[y], cols, term->cut);
+		roll.rows[y].wrapped &= cols == term->cols;
 	}
+	term->cut = true;
 	give_rows(&roll, &term->alternate, rows, &term->cursor);
 	term->cursor.x = MIN(term->cursor.x, cols - 1);
 }

@@ -266,6 +266,23 @@ static void resizes_and_reprints_log_nothing_twice(void **state)
 	}
 }
 
+static void a_wider_alternate_screen_shows_what_a_narrower_one_hid(void **state)
+{
+	auto_model struct model model;
+
+	model_init(&model, 8, 2, false);
+	model_feed(&model, "\033[?1049habc\u65e5def");
+	terminal_resize(model.term, 4, 2);
+	assert_made(model_screen(&model, false), "abc\n");
+	terminal_resize(model.term, 4, 3);
+	terminal_resize(model.term, 9, 3);
+	assert_made(model_screen(&model, false), "abc\u65e5def\n");
+	terminal_resize(model.term, 4, 3);
+	model_feed(&model, "\r\033[Kx");
+	terminal_resize(model.term, 9, 3);
+	assert_made(model_screen(&model, false), "x\n");
+}
+
 static void a_line_keeps_the_time_it_was_written(void **state)
 {
 	auto_buffer struct buffer shown = { 0 };
@@ -291,6 +308,7 @@ int main(void)
 		cmocka_unit_test(exactly_what_was_set_is_restored_and_undone),
 		cmocka_unit_test(logs_lines_as_they_were_seen),
 		cmocka_unit_test(resizes_and_reprints_log_nothing_twice),
+		cmocka_unit_test(a_wider_alternate_screen_shows_what_a_narrower_one_hid),
 		cmocka_unit_test(a_line_keeps_the_time_it_was_written),
 	};
 

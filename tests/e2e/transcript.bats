@@ -68,6 +68,24 @@ ended() {
 	assert_equal "$(cat followed)" "$(echo first && echo second && seq 100 && echo end)"
 }
 
+@test "-f prints an input box once, although the answer pushes it down" {
+	cat >agent <<-'SH'
+		grow() { printf '\033[2A\r\033[J%s\nrule\nstatus\n> ' "$1"; }
+		stty -echo
+		printf 'title\n\n\n'
+		for text in one $'two\n\nthree' "$(seq 40)"; do grow "$text" && read -r _; done
+	SH
+	agenttop run -d -n s -- bash agent
+	wait_for_log s '>'
+	agenttop logs s -f >followed 3>&- &
+	for text in one three 40; do
+		wait_until prints $text cat followed
+		agenttop send s --enter
+	done
+	wait $!
+	assert_equal "$(cat followed)" "$(printf '%s\n' title one rule status '>' two '' three {1..40})"
+}
+
 @test "-t gives the time at which a line was written, not that at which it scrolled away" {
 	later_than() { [[ $(date -u +%FT%T) > $1 ]]; }
 

@@ -2,8 +2,8 @@
  * logtext.c - each line once, although a line is first on the screen and later in the ring.
  *
  * A follower cannot wait for lines to scroll away, so it prints those above the cursor once they
- * have stood still for a moment, which a spinner never does. It remembers them, and prints one
- * again only if it had changed by the time it reached the ring.
+ * have stood still for a moment, which a spinner never does. It remembers them by their text, since
+ * an agent's input box moves down as the answer grows, and prints a line again only if it changed.
  */
 #include "tui/commands/logtext.h"
 
@@ -62,14 +62,26 @@ static void print_line(struct logtext *log, const struct buffer *text, int64_t t
 	buffer_add(&log->out, text->data, text->len);
 }
 
+/* Strikes `line` off those that were printed. A blank one is known only by what it follows. */
+static bool take_shown(struct logtext *log, const char *line)
+{
+	size_t at = line[0] == '\n' ? log->next_shown : 0;
+	size_t end = line[0] == '\n' && at < log->shown.count ? at + 1 : log->shown.count;
+
+	while (at < end && strcmp(log->shown.items[at], line) != 0)
+		at++;
+	log->next_shown = at < end ? at : SIZE_MAX;
+	if (at < end)
+		strlist_remove(&log->shown, at);
+	return at < end;
+}
+
 static void take_ring_line(struct logtext *log, struct buffer *text)
 {
 	int64_t time_ms = read_line(log, log->begun.data, log->begun.len, &log->time_ms, text);
 
-	if (!log->cut && (!log->shown.count || strcmp(log->shown.items[0], buffer_text(text)) != 0))
+	if (!log->cut && !take_shown(log, buffer_text(text)))
 		print_line(log, text, time_ms);
-	if (log->shown.count)
-		strlist_remove(&log->shown, 0);
 	if (log->seen.count)
 		strlist_remove(&log->seen, 0);
 	log->firm -= log->firm > 0;
@@ -135,24 +147,26 @@ static void split_screen(const struct logtext *log, const char *text, struct str
 	}
 }
 
-/* Prints those of the first `count` lines that are new. With `revise`, changed ones are too. */
-static void print_screen(struct logtext *log, const struct strlist *lines, size_t count,
-			 bool revise)
+/* Prints those of the first `count` lines that are new, and forgets what is no longer there. */
+static void print_screen(struct logtext *log, const struct strlist *lines, size_t count)
 {
 	auto_buffer struct buffer text = { 0 };
+	struct strlist shown = { 0 };
 	int64_t running_ms = log->time_ms;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < lines->count; i++) {
 		const char *line = lines->items[i];
 		int64_t time_ms = read_line(log, line, strlen(line), &running_ms, &text);
+		bool known = take_shown(log, text.data);
 
-		if (i == log->shown.count)
-			strlist_add(&log->shown, "");
-		if (strcmp(log->shown.items[i], text.data) == 0 || (i < log->firm && !revise))
-			continue;
-		string_set(&log->shown.items[i], text.data);
-		print_line(log, &text, time_ms);
+		if (known || i < count)
+			strlist_add(&shown, text.data);
+		if (!known && i < count)
+			print_line(log, &text, time_ms);
 	}
+	strlist_done(&log->shown);
+	log->shown = shown;
+	log->next_shown = 0;
 }
 
 /* How many leading lines are as they were a moment ago. */
@@ -172,7 +186,7 @@ static size_t count_settled(struct logtext *log, struct strlist *lines)
 
 static void print_finished(struct logtext *log, const cJSON *snapshot)
 {
-	auto_strlist struct strlist lines = { 0 };
+	auto_strlist struct strlist lines = { 0 }, all = { 0 };
 
 	log->unsettled = true;
 	if (units_steady_ms() - log->seen_ms < SETTLE_MS)
@@ -181,8 +195,14 @@ static void print_finished(struct logtext *log, const cJSON *snapshot)
 
 	size_t count = count_settled(log, &lines);
 
-	print_screen(log, &lines, count, count > log->firm);
-	log->firm = MAX(log->firm, count);
+	/* A line that only changes, as a clock does, waits for a new one. */
+	if (count <= log->firm)
+		return;
+	split_screen(log, json_text(snapshot, "text"), &all);
+	for (size_t i = lines.count; i < all.count; i++)
+		strlist_add(&lines, all.items[i]);
+	print_screen(log, &lines, count);
+	log->firm = count;
 }
 
 static void print_whole(struct logtext *log, const cJSON *snapshot)
@@ -191,7 +211,7 @@ static void print_whole(struct logtext *log, const cJSON *snapshot)
 	const char *text = json_text(snapshot, "text");
 
 	split_screen(log, text && *text ? text : log->begun.len ? "\n" : "", &lines);
-	print_screen(log, &lines, lines.count, true);
+	print_screen(log, &lines, lines.count);
 }
 
 static int64_t count_lines(const char *text)

@@ -17,7 +17,8 @@ struct logtext {
 	int64_t time_ms;      /* at the cursor */
 	struct buffer begun;  /* a line of the ring that has not ended */
 	struct strlist shown; /* the screen's lines that were printed, from its top */
-	size_t firm;          /* how many of those were finished then */
+	size_t next_shown;    /* which of those follows the line just taken; or SIZE_MAX */
+	size_t firm;          /* how many of the screen's lines were finished then */
 	struct strlist seen;  /* the screen's finished lines, a moment ago */
 	int64_t seen_ms;
 	struct buffer out;

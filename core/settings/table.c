@@ -200,6 +200,7 @@ const struct setting setting_table[] = {
 	  .reach = REACH_HARMLESS,
 	  .help = "How long a stop waits between SIGTERM and SIGKILL" },
 	{ .key = "session.detach_key",
+	  .type = SETTING_HOTKEY,
 	  .preset = "ctrl-\\",
 	  .reach = REACH_NONE,
 	  .help = "The control key that detaches, such as ctrl-], or none" },

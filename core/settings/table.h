@@ -15,6 +15,7 @@ enum setting_type {
 	SETTING_SIZE,
 	SETTING_TIME,
 	SETTING_CHOICE,       /* one of `choices`, trimmed and case-blind */
+	SETTING_HOTKEY,       /* a control key, or none */
 	SETTING_PROGRAM,      /* a name to look up, or a path relative to the file */
 	SETTING_PROJECT_PATH, /* relative to a project's file; in the user's, to the project */
 	SETTING_VOLUME,       /* HOST:GUEST[:MODE], with HOST relative to the file */

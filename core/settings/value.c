@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/base/hotkey.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -122,6 +123,8 @@ static cJSON *read_text(const struct setting *row, const char *written,
 		return read_number(text, err);
 	case SETTING_CHOICE:
 		return read_choice(row, text, err);
+	case SETTING_HOTKEY:
+		return hotkey_check(text, err) < 0 ? NULL : cJSON_CreateString(text);
 	case SETTING_PROGRAM:
 	case SETTING_PROJECT_PATH:
 		return read_path(row, text, origin, err);

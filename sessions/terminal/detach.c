@@ -4,20 +4,22 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "sessions/terminal/keys.h"
+#include "core/base/hotkey.h"
+#include "sessions/terminal/sequence.h"
 
 #define CTRL 4
 #define LOCKS (64 | 128) /* Caps Lock and Num Lock */
 #define KEY_RELEASE 3
 
-int detach_init(struct detach *detach, const char *name, struct error *err)
+void detach_init(struct detach *detach, const char *name)
 {
-	*detach = (struct detach){ .key = keys_control_byte(name) };
-	if (detach->key >= 0 ? detach->key != ESC && detach->key != '\r'
-			     : strcasecmp(name, "none") == 0)
-		return 0;
-	fail_usage(err, "'%s' cannot be the detach key", name);
-	return fail_hint(err, "name a control key such as ctrl-] or ctrl-q, or none");
+	*detach = (struct detach){ .key = hotkey_byte(name) };
+}
+
+void detach_note_undo(struct detach *detach, const char *undo)
+{
+	detach->kitty_asked = strstr(undo, "\033[<") || strstr(undo, "\033[=");
+	detach->other_keys_asked = strstr(undo, "\033[>4;");
 }
 
 static bool is_character(const struct detach *detach, int code)
@@ -48,8 +50,10 @@ static bool judge(struct detach *detach)
 {
 	struct sequence seq;
 
-	if (!sequence_parse(detach->sequence + 2, detach->sequence + detach->len, &seq) ||
-	    seq.prefix || seq.intermediate)
+	if (!sequence_parse(detach->sequence + 2, detach->sequence + detach->len, &seq))
+		return false;
+	detach->kitty_spoken |= seq.final == 'u' && !detach->pasting;
+	if (seq.prefix || seq.intermediate)
 		return false;
 	if (seq.final == '~' && seq.count == 1 && (seq.params[0] == 200 || seq.params[0] == 201))
 		detach->pasting = seq.params[0] == 200;
@@ -107,6 +111,18 @@ static bool scan_byte(struct detach *detach, char byte, struct buffer *out)
 	return false;
 }
 
+/*
+ * Whether the ESC that ends a read of `len` bytes may be the start of the key. A press of Esc comes
+ * alone, and never as this byte from a terminal that is speaking kitty's protocol.
+ */
+static bool may_be_cut(const struct detach *detach, size_t len)
+{
+	if (detach->key < 0)
+		return false;
+	return len > 1 ? detach->kitty_asked || detach->other_keys_asked
+		       : detach->kitty_asked && detach->kitty_spoken;
+}
+
 bool detach_scan(struct detach *detach, const char *bytes, size_t len, struct buffer *out)
 {
 	for (size_t i = 0; i < len; i++) {
@@ -115,7 +131,7 @@ bool detach_scan(struct detach *detach, const char *bytes, size_t len, struct bu
 			return true;
 		}
 	}
-	if (detach->len == 1 || detach->pasting)
+	if (detach->pasting || (detach->len == 1 && !may_be_cut(detach, len)))
 		detach_flush(detach, out);
 	return false;
 }

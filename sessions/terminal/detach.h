@@ -3,7 +3,6 @@
 
 #include "core/base/buffer.h"
 
-#define DETACH_DEFAULT_KEY "ctrl-\\"
 /* How long the start of a sequence may wait for its rest before `detach_flush` is due. */
 #define DETACH_PATIENCE_MS 50
 
@@ -11,16 +10,20 @@ struct detach {
 	int key; /* its control byte, or -1 for none */
 	/* The rest is private. */
 	bool pasting;
+	bool kitty_asked, other_keys_asked; /* by the program */
+	bool kitty_spoken;                  /* by the terminal */
 	char sequence[32];
 	size_t len, passed;
 };
 
-/* `name` is a control key, or "none". Any other is bad usage. */
-int detach_init(struct detach *detach, const char *name, struct error *err);
+/* `name` has passed `hotkey_check`. */
+void detach_init(struct detach *detach, const char *name);
+/* Learns which forms keys may take now, from what `paint_undo` would switch off. */
+void detach_note_undo(struct detach *detach, const char *undo);
 
 /*
  * Appends to `out` the input that is the program's. Returns true at the detach key, ignoring what
- * follows. Only an unfinished sequence is ever held back, and never a lone Esc.
+ * follows. Only an unfinished sequence is ever held back, and never a press of Esc.
  */
 bool detach_scan(struct detach *detach, const char *bytes, size_t len, struct buffer *out);
 bool detach_is_holding(const struct detach *detach);

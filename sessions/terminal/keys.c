@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "core/base/hotkey.h"
 #include "sessions/terminal/model.h"
 
 enum {
@@ -67,23 +68,6 @@ static bool parse_key(const char *name, struct key *key, int *held)
 	return *name > ' ' && *name < 127 && !name[1];
 }
 
-static int control_byte_of(int code)
-{
-	if (code == ' ')
-		return 0;
-	return (code >= '@' && code <= '_') || (code >= 'a' && code <= 'z') ? code & 31 : -1;
-}
-
-int keys_control_byte(const char *name)
-{
-	struct key key;
-	int held;
-
-	return parse_key(name, &key, &held) && held == CTRL && !key.final
-		       ? control_byte_of(key.code)
-		       : -1;
-}
-
 static void encode_function(const struct key *key, int held, bool application, struct buffer *out)
 {
 	if (held)
@@ -101,8 +85,8 @@ static void encode_legacy(int code, int held, struct buffer *out)
 		buffer_add_byte(out, ESC);
 	if (code == '\t' && held & SHIFT)
 		buffer_add_text(out, "\033[Z");
-	else if (held & CTRL && control_byte_of(code) >= 0)
-		buffer_add_byte(out, (char)control_byte_of(code));
+	else if (held & CTRL && hotkey_control(code) >= 0)
+		buffer_add_byte(out, (char)hotkey_control(code));
 	else
 		buffer_add_byte(out, (char)(held & SHIFT ? toupper(code) : code));
 }

@@ -6,9 +6,6 @@
 #define KEYS_PASTE_START "\033[200~"
 #define KEYS_PASTE_END "\033[201~"
 
-/* The byte of a control key named as "ctrl-x", "C-x" or "^X"; or -1. */
-int keys_control_byte(const char *name);
-
 /*
  * Appends what a key such as "Enter", "ctrl-c", "shift-tab" or "F5" sends in the modes that `term`
  * is in, which may be NULL. An unknown name is bad usage.

@@ -86,6 +86,8 @@ setting_is() { assert_equal "$(agenttop config get "$1")" "$2"; }
 	run -2 agenttop config set network.mode open
 	assert_output_has "'open' is not one of filtered|"
 	run -2 agenttop config set session.log_size 3
+	run -2 agenttop config set session.detach_key alt-x
+	assert_output_has "'alt-x' is not a control key"
 	run -2 agenttop config set sandbox.hide '["a"'
 	run -2 agenttop config set cache.gc_days 1 --local
 	run -2 agenttop config set network.mod none

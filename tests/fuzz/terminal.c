@@ -73,10 +73,10 @@ static void check_input(const char *bytes, size_t size)
 {
 	auto_buffer struct buffer out = { 0 };
 	struct detach detach;
-	struct error err;
 
 	keys_are_typing(bytes, size);
-	detach_init(&detach, DETACH_DEFAULT_KEY, &err);
+	detach_init(&detach, "ctrl-\\");
+	detach_note_undo(&detach, size % 2 ? "\033[<1u" : "");
 
 	bool found = detach_scan(&detach, bytes, size / 2, &out) ||
 		     detach_scan(&detach, bytes + size / 2, size - size / 2, &out);

@@ -1,22 +1,36 @@
 /* Input: the detach key, keys by name, and what counts as typing. */
 #include <string.h>
 
+#include "core/base/hotkey.h"
 #include "sessions/terminal/detach.h"
 #include "sessions/terminal/keys.h"
+#include "sessions/terminal/paint.h"
 #include "tests/support/unit.h"
 
 /* Reads `input` in two parts. Returns what the program gets, and "|" if it detached. */
-static char *scan(const char *key, const char *input, size_t cut)
+static char *scan_after(const char *modes, const char *key, const char *input, size_t cut)
 {
+	auto_buffer struct buffer undo = { 0 };
+	struct terminal *term = terminal_new(10, 3);
+	struct canvas canvas = { 0 };
 	struct buffer out = { 0 };
 	struct detach detach;
-	struct error err;
 
-	assert_int_equal(detach_init(&detach, key, &err), 0);
+	terminal_feed(term, modes, strlen(modes), 0);
+	paint_follow(term, &canvas);
+	paint_undo(&canvas, &undo);
+	terminal_free(term);
+	detach_init(&detach, key);
+	detach_note_undo(&detach, buffer_text(&undo));
 	if (detach_scan(&detach, input, cut, &out) ||
 	    detach_scan(&detach, input + cut, strlen(input) - cut, &out))
 		buffer_add_byte(&out, '|');
 	return buffer_take(&out);
+}
+
+static char *scan(const char *key, const char *input, size_t cut)
+{
+	return scan_after("", key, input, cut);
 }
 
 static void the_key_is_found_in_every_form_and_split(void **state)
@@ -29,14 +43,24 @@ static void the_key_is_found_in_every_form_and_split(void **state)
 	for (size_t i = 0; i < ARRAY_LEN(forms); i++) {
 		auto_free char *input = xasprintf("\033[200~\033[201~a%sb", forms[i]);
 
-		/* An Esc that ends a read is passed on at once, for it may be the Esc key. */
-		for (size_t cut = 0; cut < strlen(input); cut++)
-			assert_made(scan("ctrl-\\", input, cut),
-				    cut == 14 && i ? "\033[200~\033[201~a\033|"
-						   : "\033[200~\033[201~a|");
+		for (size_t cut = 0; cut < strlen(input); cut++) {
+			assert_made(scan_after("\033[>1u", "ctrl-\\", input, cut),
+				    "\033[200~\033[201~a|");
+			assert_made(scan_after("\033[>4;2m", "ctrl-\\", input, cut),
+				    "\033[200~\033[201~a|");
+		}
 	}
 	assert_made(scan("C-q", "\034\033[113;5u", 0), "\034|");
 	assert_made(scan("none", "\034\033[92;5u", 0), "\034\033[92;5u");
+}
+
+static void a_lone_escape_waits_only_where_it_cannot_be_the_key(void **state)
+{
+	assert_made(scan_after("", "^q", "a\033", 0), "a\033");
+	assert_made(scan_after("\033[>4;2m", "^q", "a\033", 1), "a\033");
+	assert_made(scan_after("\033[>1u", "^q", "a\033", 1), "a\033");
+	assert_made(scan_after("\033[>1u\033[<u", "^q", "\033[?1u\033", 5), "\033[?1u\033");
+	assert_made(scan_after("\033[>1u", "^q", "\033[?1u\033", 5), "\033[?1u");
 }
 
 static void all_else_passes_unchanged(void **state)
@@ -58,11 +82,12 @@ static void only_a_control_key_can_detach(void **state)
 	static const char *const names[] = {
 		"", "q", "ctrl-", "ctrl-[", "ctrl-m", "alt-x", "C-up"
 	};
-	struct detach detach;
 	struct error err;
 
+	assert_int_equal(hotkey_check("Ctrl+Space", &err), 0);
+	assert_int_equal(hotkey_check("none", &err), 0);
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		assert_int_equal(detach_init(&detach, names[i], &err), -1);
+		assert_int_equal(hotkey_check(names[i], &err), -1);
 }
 
 static void keys_follow_the_modes(void **state)
@@ -110,6 +135,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_key_is_found_in_every_form_and_split),
+		cmocka_unit_test(a_lone_escape_waits_only_where_it_cannot_be_the_key),
 		cmocka_unit_test(all_else_passes_unchanged),
 		cmocka_unit_test(only_a_control_key_can_detach),
 		cmocka_unit_test(keys_follow_the_modes),

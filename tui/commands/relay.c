@@ -208,6 +208,7 @@ static void adopt_undo(struct relay *relay)
 	relay->undo = relay->next_undo;
 	relay->next_undo = (struct buffer){ 0 };
 	relay->undo_changes = false;
+	detach_note_undo(&relay->key, buffer_text(&relay->undo));
 }
 
 static void take_frame(struct relay *relay, const struct frame *frame)
@@ -348,13 +349,8 @@ static int conclude(struct relay *relay, struct error *err)
 static void choose_key(struct detach *key)
 {
 	auto_settings struct settings *settings = settings_load_or_defaults();
-	struct error err;
 
-	if (detach_init(key, settings_text(settings, "session.detach_key"), &err) == 0)
-		return;
-	report_warning("session.detach_key: %s, so it is %s; %s", err.text, DETACH_DEFAULT_KEY,
-		       err.hint);
-	detach_init(key, DETACH_DEFAULT_KEY, &err);
+	detach_init(key, settings_text(settings, "session.detach_key"));
 }
 
 static void restore_terminal(struct relay *relay)

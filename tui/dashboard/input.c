@@ -5,6 +5,7 @@
 #include <curses.h>
 #include <string.h>
 
+#include "core/base/hotkey.h"
 #include "core/base/text.h"
 #include "sessions/terminal/keys.h"
 
@@ -142,7 +143,7 @@ struct label input_name(int key)
 int input_parse(const char *name)
 {
 	uint32_t character;
-	int control = keys_control_byte(name);
+	int control = hotkey_byte(name);
 
 	if (*name && text_decode(name, strlen(name), &character) == strlen(name))
 		return (int)character;

@@ -8,6 +8,7 @@ static const char *const type_words[] = {
 	[SETTING_TEXT] = "text",       [SETTING_BOOL] = "true|false",   [SETTING_COUNT] = "count",
 	[SETTING_NUMBER] = "number",   [SETTING_SIZE] = "size",         [SETTING_TIME] = "time",
 	[SETTING_PROGRAM] = "program", [SETTING_PROJECT_PATH] = "path", [SETTING_VOLUME] = "volume",
+	[SETTING_HOTKEY] = "key",
 };
 
 static const char *const shape_words[] = {

@@ -1,0 +1,41 @@
+/* hotkey.c - a control key is its character's low five bits. */
+#include "core/base/hotkey.h"
+
+#include <string.h>
+
+#include "core/base/memory.h"
+
+static const char *const prefixes[] = { "ctrl-", "ctrl+", "c-", "^" };
+
+int hotkey_control(int character)
+{
+	if (character == ' ')
+		return 0;
+	return (character >= '@' && character <= '_') || (character >= 'a' && character <= 'z')
+		       ? character & 31
+		       : -1;
+}
+
+int hotkey_byte(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++) {
+		size_t len = strlen(prefixes[i]);
+
+		if (strncasecmp(name, prefixes[i], len) != 0)
+			continue;
+		if (strcasecmp(name + len, "space") == 0)
+			return 0;
+		return strlen(name + len) == 1 ? hotkey_control(name[len]) : -1;
+	}
+	return -1;
+}
+
+int hotkey_check(const char *name, struct error *err)
+{
+	int byte = hotkey_byte(name);
+
+	if (byte >= 0 ? byte != '\033' && byte != '\r' : strcasecmp(name, "none") == 0)
+		return 0;
+	fail_usage(err, "'%s' is not a control key that can be set aside", name);
+	return fail_hint(err, "name one such as ctrl-] or ctrl-q, or none");
+}

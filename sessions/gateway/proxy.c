@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "core/base/base64.h"
 #include "core/base/text.h"
 #include "sessions/gateway/address.h"
 
@@ -22,22 +23,6 @@ static void percent_decode(const char *text, struct buffer *out)
 		} else {
 			buffer_add_byte(out, *text);
 		}
-	}
-}
-
-static void base64_encode(const struct buffer *in, struct buffer *out)
-{
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-	for (size_t at = 0; at < in->len; at += 3) {
-		size_t count = MIN(in->len - at, 3);
-		uint32_t group = 0;
-
-		for (size_t i = 0; i < count; i++)
-			group |= (uint32_t)(unsigned char)in->data[at + i] << (16 - 8 * i);
-		for (size_t i = 0; i < 4; i++)
-			buffer_add(out, i <= count ? &digits[group >> (18 - 6 * i) & 63] : "=", 1);
 	}
 }
 

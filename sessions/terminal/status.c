@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "core/base/base64.h"
 #include "core/base/text.h"
 
 #define FIELD_MAX 200
@@ -38,19 +39,9 @@ static char *one_line(const char *text)
 
 static char *decode_message(const char *base64)
 {
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 	auto_buffer struct buffer text = { 0 };
-	unsigned bits = 0, count = 0;
 
-	for (const char *digit; *base64 && (digit = strchr(digits, *base64)); base64++) {
-		bits = (bits << 6 | (unsigned)(digit - digits)) & 0xffff;
-		count += 6;
-		if (count >= 8) {
-			count -= 8;
-			buffer_add_byte(&text, (char)(bits >> count));
-		}
-	}
+	base64_decode(base64, &text);
 	return one_line(buffer_text(&text));
 }
 

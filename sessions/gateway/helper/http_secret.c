@@ -7,43 +7,13 @@
 
 #include <string.h>
 
-static const char base64_digits[] =
-	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+#include "core/base/base64.h"
 
 struct swap {
 	const struct http_secrets *secrets;
 	bool reveal;
 	struct http_secret *missing;
 };
-
-/* `text` holds `len` digits and no padding. */
-static void base64_decode(const char *text, size_t len, struct buffer *out)
-{
-	unsigned bits = 0, held = 0;
-
-	for (size_t i = 0; i < len; i++) {
-		bits = (bits & 0xff) << 6 | (strchr(base64_digits, text[i]) - base64_digits);
-		held += 6;
-		if (held >= 8) {
-			held -= 8;
-			buffer_add_byte(out, (char)(bits >> held));
-		}
-	}
-}
-
-static void base64_encode(const struct buffer *bytes, struct buffer *out)
-{
-	for (size_t at = 0; at < bytes->len; at += 3) {
-		size_t len = MIN(bytes->len - at, 3);
-		uint32_t bits = 0;
-
-		for (size_t i = 0; i < len; i++)
-			bits |= (uint32_t)(uint8_t)bytes->data[at + i] << (16 - 8 * i);
-		for (size_t i = 0; i < 4; i++)
-			buffer_add(out, i <= len ? &base64_digits[bits >> (18 - 6 * i) & 63] : "=",
-				   1);
-	}
-}
 
 /* The secret whose text starts `bytes`; the longest, as one value may begin with another. */
 static struct http_secret *match(const struct swap *swap, const char *bytes, size_t len,
@@ -90,11 +60,10 @@ static bool swap_plain(struct swap *swap, const char *bytes, size_t len, struct 
 static void swap_base64_words(struct swap *swap, const char *text, struct buffer *out)
 {
 	while (*text) {
-		size_t digits = strspn(text, base64_digits);
-		size_t len = digits ? digits + strspn(text + digits, "=") : 1;
 		auto_buffer struct buffer decoded = { 0 }, swapped = { 0 };
+		size_t digits = base64_decode(text, &decoded);
+		size_t len = digits ? digits + strspn(text + digits, "=") : 1;
 
-		base64_decode(text, digits, &decoded);
 		if (decoded.len && swap_plain(swap, decoded.data, decoded.len, &swapped))
 			base64_encode(&swapped, out);
 		else

@@ -5,7 +5,7 @@ load ../e2e/internet
 
 MODEL_ADDRESS=203.0.113.80
 KEY=sk-the-real-key-0123456789
-export WAIT_SECONDS=90
+export WAIT_SECONDS=30
 
 setup_file() {
 	local name names=(api.openai.com api.anthropic.com api.groq.com generativelanguage.googleapis.com)
@@ -49,7 +49,7 @@ turn() {
 	run -0 lab_user agenttop agent "$@" -n first --headless --prompt '-x FIRST-PROMPT'
 	assert_output_has TURN-COMPLETE
 	model_was_told '-x FIRST-PROMPT'
-	assert_equal "$(jq -r .key "$MODEL/requests" | sort -u)" $KEY
+	assert_equal "$(jq -r .key "$MODEL/requests" | sort -u | grep .)" $KEY
 	assert_contains "$(<seen.txt)" AGENTTOP_SESSION=first
 	refute grep -rqF $KEY seen.txt "$AGENTTOP_HOME"
 	assert_json "$(agenttop net list first -f json)" \

@@ -48,7 +48,7 @@ static int (*const parts[])(struct policy *policy, struct error *err) = {
 	subfolder_configure,
 	project_choose_command,
 	invocation_compose,
-	login_guard,
+	login_finish,
 	guards_add,
 	clone_guard,
 };

@@ -92,6 +92,7 @@ struct policy {
 
 	cJSON *profile;               /* of the agent, or NULL */
 	struct strlist agent_folders; /* real paths within volumes, made before the start */
+	const char *login_key;        /* the variable that its login file is made of, or NULL */
 };
 
 /* `request` must be settled, and outlive the policy. Free the policy even after a failure. */

@@ -184,7 +184,7 @@ void briefing_mind_neighbours(const struct request *request)
 	auto_records struct records records = { 0 };
 	struct error ignored;
 
-	if (!request->agent.profile || !request->project || request->project_ro ||
+	if (!request->agent.profile || !request->project || request->project_ro || request->clone ||
 	    registry_list(&records, &ignored) < 0)
 		return;
 	for (size_t i = 0; i < records.count; i++) {

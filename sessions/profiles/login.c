@@ -7,22 +7,18 @@
  */
 #include "sessions/profiles/login.h"
 
-#include <string.h>
-
 #include "core/base/fd.h"
-#include "core/base/file.h"
 #include "core/base/path.h"
-#include "core/base/report.h"
 #include "core/base/text.h"
 #include "core/base/trail.h"
 #include "core/base/tree.h"
 #include "core/volume.h"
 #include "sessions/profiles/belongings.h"
 #include "sessions/profiles/invocation.h"
+#include "sessions/profiles/passes.h"
 #include "sessions/profiles/profile.h"
 
 #define CONVERSATIONS ".conversations"
-#define LOGIN_FILE_MAX ((size_t)1 << 20)
 
 bool login_is_ours(const struct policy *policy, const char *guest)
 {
@@ -71,23 +67,46 @@ static void mount_folders(struct policy *policy, const cJSON *object, const char
 	}
 }
 
-static void mount_volume(struct policy *policy, const cJSON *login)
+static const char *login_project(const struct request *request)
+{
+	return text_equal(request->agent.login_scope, "project") ? request->project : NULL;
+}
+
+static char *volume_name(const struct request *request)
+{
+	auto_free char *key = volume_key(login_project(request), request->user);
+	auto_free char *variant = xasprintf("%s/%s", key, request->agent.login_scope);
+	auto_free char *named = volume_key(request->agent.profile, variant);
+
+	return path_join("logins", named);
+}
+
+static void mount_volume(struct policy *policy, const cJSON *login, const char *files)
 {
 	const struct request *request = policy->request;
-	bool shared = !text_equal(request->agent.login_scope, "project");
-	const char *project = shared ? NULL : request->project;
-	auto_free char *key = volume_key(project, request->user);
-	auto_free char *sub = xasprintf("logins/%s-%s%s", request->agent.profile,
-					shared ? "shared" : "", shared ? strrchr(key, '-') : key);
-	auto_free char *files = volume_path(STORAGE_DATA, sub);
 	cJSON *about = cJSON_CreateObject();
 
 	json_put_text(about, "profile", request->agent.profile);
-	json_put_text(about, "project", project);
+	json_put_text(about, "project", login_project(request));
 	json_put_text(about, "user", request->user);
 	*array_push(policy->volumes, policy->volume_count) =
-		(struct needed_volume){ STORAGE_DATA, take_ptr(&sub), about, .held = -1 };
+		(struct needed_volume){ STORAGE_DATA, volume_name(request), about, .held = -1 };
 	mount_folders(policy, login, "folders", files);
+}
+
+/* A login that a person made comes before a key. */
+static void mount_login(struct policy *policy, const cJSON *login)
+{
+	auto_free char *sub = volume_name(policy->request);
+	auto_free char *files = volume_path(STORAGE_DATA, sub);
+	const char *key = passes_find_key(policy);
+	auto_free char *file = key ? path_join(files, json_text(login, "file")) : NULL;
+	bool kept = home_volume(policy);
+
+	if (key && !(kept && faccessat(AT_FDCWD, file, F_OK, AT_SYMLINK_NOFOLLOW) == 0))
+		policy->login_key = key;
+	else if (kept)
+		mount_volume(policy, login, files);
 }
 
 static void mount_conversations(struct policy *policy, const char *home)
@@ -102,46 +121,6 @@ static void mount_conversations(struct policy *policy, const char *home)
 	mount_folders(policy, conversation, "project_folders", home);
 }
 
-static int read_source(const struct policy *policy, struct buffer *text, struct error *err)
-{
-	const char *path = policy->request->agent.auth_source;
-	auto_free char *real = policy_resolve(policy, path);
-
-	if (!real)
-		return fail(err, 0,
-			    "it is gone, or behind a link that a session could have planted");
-	if (tree_read(AT_FDCWD, real, LOGIN_FILE_MAX, text, err) < 0)
-		return -1;
-
-	auto_json cJSON *parsed = cJSON_ParseWithOpts(buffer_text(text), NULL, true);
-
-	return cJSON_IsObject(parsed) ? 0 : fail(err, 0, "it does not hold a JSON object");
-}
-
-/* The copy exists only in the sandbox's memory, so nothing is left to remove, however that ends. */
-static int stage_source(struct policy *policy, const cJSON *login, struct error *err)
-{
-	const char *path = policy->request->agent.auth_source, *file = json_text(login, "file");
-	auto_free char *guest = path_join(policy->home, file ? file : "");
-	auto_buffer struct buffer text = { 0 };
-
-	if (read_source(policy, &text, err) < 0) {
-		fail_while(err, "--auth-json-source %s", path);
-		return fail_status(err, EXIT_USAGE);
-	}
-	mount_folders(policy, login, "folders", NULL);
-
-	const struct mount *mount = policy_mount_at(policy, guest);
-
-	if (!file || !mount || mount->origin != MOUNT_PRIVATE)
-		return fail_usage(err, "--auth-json-source: %s would not be private to the session",
-				  guest);
-	policy_generate(policy, guest, buffer_text(&text));
-	policy->generated[policy->generated_count - 1].is_secret = true;
-	policy_guard(policy, GUARD_PROTECT, path);
-	return 0;
-}
-
 int login_mount(struct policy *policy, struct error *err)
 {
 	const struct briefing *briefing = &policy->request->agent;
@@ -154,16 +133,16 @@ int login_mount(struct policy *policy, struct error *err)
 	const cJSON *login = json_get(policy->profile, "login");
 	const char *home = home_volume(policy);
 
-	if (briefing->auth_source && stage_source(policy, login, err) < 0)
-		return -1;
-	if (!briefing->auth_source && home && cJSON_IsObject(login))
-		mount_volume(policy, login);
+	if (briefing->auth_source)
+		mount_folders(policy, login, "folders", NULL);
+	else if (cJSON_IsObject(login))
+		mount_login(policy, login);
 	if (home)
 		mount_conversations(policy, home);
 	return belongings_mount(policy, err);
 }
 
-int login_guard(struct policy *policy, struct error *err)
+int login_finish(struct policy *policy, struct error *err)
 {
 	const char *file = json_text(json_get(policy->profile, "login"), "file");
 	auto_free char *path = file ? path_join(policy->request->user_home, file) : NULL;
@@ -174,13 +153,11 @@ int login_guard(struct policy *policy, struct error *err)
 		if (policy->mounts[i].origin == MOUNT_TOOL &&
 		    path_within(real, policy->mounts[i].host))
 			policy_guard(policy, GUARD_HIDE, real);
-	return 0;
+	return passes_write(policy, err);
 }
 
 int login_prepare(const struct policy *policy, struct error *err)
 {
-	const char *source = policy->request->agent.auth_source;
-
 	if (!policy->profile)
 		return 0;
 	if (invocation_check_installed(policy, err) < 0)
@@ -195,9 +172,5 @@ int login_prepare(const struct policy *policy, struct error *err)
 			return fail_hint(err,
 					 "if a session left something in its place, remove that");
 	}
-	if (source)
-		report_warning("the agent gets a copy of %s; if it refreshes an OAuth token, the "
-			       "original may be logged out",
-			       source);
-	return belongings_copy(policy, err);
+	return passes_prepare(policy, err) < 0 ? -1 : belongings_copy(policy, err);
 }

@@ -5,8 +5,8 @@
 
 /* A part of the policy, after the home. Loads `policy->profile` if the request names one. */
 int login_mount(struct policy *policy, struct error *err);
-/* A part of the policy, after all mounts: keeps the host's own login file out. */
-int login_guard(struct policy *policy, struct error *err);
+/* A part of the policy, after all mounts and variables. Keeps the host's own login file out. */
+int login_finish(struct policy *policy, struct error *err);
 /* Once the policy's volumes exist: makes the folders in them, and checks that the agent can start.
  */
 int login_prepare(const struct policy *policy, struct error *err);

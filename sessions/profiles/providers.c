@@ -18,8 +18,7 @@ static bool is_set(const char *key)
 	return value && *value;
 }
 
-/* What the user said about a variable stands. */
-static bool is_spoken_for(const struct request *request, const char *key)
+bool providers_has_key(const struct request *request, const char *key)
 {
 	auto_free char *prefix = xasprintf("%s@", key);
 
@@ -29,9 +28,10 @@ static bool is_spoken_for(const struct request *request, const char *key)
 	return strlist_get(&request->env, key) || strlist_get(&request->settings_env, key);
 }
 
+/* What the user said about the variable stands. */
 static void lend_key(struct request *request, const char *key, const struct strlist *hosts)
 {
-	if (!is_set(key) || is_spoken_for(request, key) || !hosts->count)
+	if (!is_set(key) || providers_has_key(request, key) || !hosts->count)
 		return;
 
 	auto_free char *all = strlist_join(hosts, ",");
@@ -53,7 +53,7 @@ static void use_provider(struct request *request, const cJSON *provider, bool na
 	json_strings(provider, "hosts", &hosts);
 	json_strings(provider, "keys", &keys);
 	strlist_each (key, &keys) {
-		used |= is_set(key) || is_spoken_for(request, key);
+		used |= is_set(key) || providers_has_key(request, key);
 		lend_key(request, key, &hosts);
 	}
 	json_strings(provider, "login_hosts", &hosts);

@@ -91,6 +91,8 @@ static const struct member sandbox_members[] = {
 static const struct member login_members[] = {
 	{ "folders", SHAPE_TEXTS, .vet = vet_path },
 	{ "file", SHAPE_TEXT, .vet = vet_path },
+	{ "keys", SHAPE_TEXTS, .vet = environment_check_name },
+	{ "key_member", .shape = SHAPE_TEXT },
 	{ 0 },
 };
 

@@ -5,7 +5,7 @@ load ../e2e/internet
 
 MODEL_ADDRESS=203.0.113.80
 KEY=sk-the-real-key-0123456789
-export WAIT_SECONDS=30
+export WAIT_SECONDS=90
 
 setup_file() {
 	local name names=(api.openai.com api.anthropic.com api.groq.com generativelanguage.googleapis.com)
@@ -63,7 +63,6 @@ resumes() {
 	run -0 lab_user agenttop agent "$@" -n second --headless --prompt SECOND-PROMPT
 	: >"$MODEL/requests"
 	lab_user agenttop start -d first 3>&-
-	[[ -z ${GREET:-} ]] || $GREET
 	screen_shows first TURN-COMPLETE
 	agenttop wait first --for idle --timeout 60
 	agenttop send first FOLLOW-UP --enter
@@ -154,6 +153,12 @@ trust_in_codex() {
 
 @test "claude uses a tool, and resumes" {
 	export CLAUDE_CODE_OAUTH_TOKEN=$KEY
+	# As if its welcome, and its questions about the folder and --yolo, had been answered.
+	own_file .claude/settings.json <<<'{"skipDangerousModePermissionPrompt": true}'
+	own_file .config/agenttop/profiles/claude.json <<<'{"settings":
+		[".claude/.claude.json", ".claude/settings.json"]}'
+	own_file .claude/.claude.json <<<"{\"hasCompletedOnboarding\": true,
+		\"projects\": {\"$PROJECT\": {\"hasTrustDialogAccepted\": true}}}"
 	own_file .claude/CLAUDE.md <<<OWN-INSTRUCTION
 	turn claude --model sonnet --thinking low --yolo
 	model_was_told OWN-INSTRUCTION

@@ -1,0 +1,315 @@
+# Profiles and `agent`, with stand-ins. `make test-agents` runs the real agents.
+
+load helpers
+load internet
+
+# Each stand-in prints its arguments, one a line, then runs $DO.
+setup() {
+	local name
+
+	common_setup
+	mkdir ~/bin
+	for name in pi claude codex gemini opencode; do
+		stand_in ~/bin/$name
+	done
+	PATH=~/bin:$PATH
+}
+
+stand_in() {
+	mkdir -p "${1%/*}"
+	cat >"$1" <<-'END'
+		#!/bin/sh
+		[ -n "$QUIET" ] || printf '<%s>\n' "$@"
+		eval "$DO"
+	END
+	chmod +x "$1"
+}
+
+# does SCRIPT PROFILE [OPTION...]
+does() { agenttop agent "${@:2}" -e QUIET=1 -e "DO=$1"; }
+
+own_file() { mkdir -p "$(dirname "$HOME/$1")" && cat >"$HOME/$1"; }
+own_profile() { own_file ".config/agenttop/profiles/$1.json"; }
+
+# planned FILTER ARGUMENT...
+planned() { agenttop agent --dry-run "${@:2}" | jq -rc ".agent_sandbox_policy | $1"; }
+
+command_is() { assert_equal "$(planned '.command | join(" ")' "${@:2}")" "$1"; }
+
+@test "each option becomes the agent's own" {
+	command_is 'pi -p --provider groq --model m --thinking high --x -- go' \
+		pi --headless --prompt go --provider groq --model m --thinking high --yolo -- --x
+	command_is 'codex exec --skip-git-repo-check -c model_reasoning_effort=low -- go' \
+		codex --headless --prompt go --thinking low
+	command_is 'codex --no-alt-screen --no-daemon' codex
+	command_is 'gemini --yolo --skip-trust --prompt-interactive=go' gemini --prompt go --yolo
+	command_is 'opencode run --model groq/m -- go' opencode --headless --provider groq --model m --prompt go
+	assert_matches "$(planned '.command | join(" ")' claude --yolo)" \
+		'^claude --session-id [-0-9a-f]{36} --dangerously-skip-permissions$'
+	command_is 'claude --continue' claude -- --continue
+	[[ ! -e $AGENTTOP_HOME ]]
+}
+
+@test "what a profile cannot express is refused" {
+	run -2 agenttop agent gemini --thinking high
+	assert_output_has 'the profile gemini cannot express --thinking'
+	run -2 agenttop agent opencode --provider groq
+	assert_output_has 'together with --model'
+	run -2 agenttop agent opencode --thinking high
+	assert_output_has 'it can with --headless'
+	run -2 agenttop agent pi --prompt ''
+	run -2 agenttop agent pi --extension absent.js
+	run -2 agenttop agent ../pi
+	run -2 agenttop agent codx
+	assert_output_has 'pi, claude, codex, gemini, opencode'
+	run -0 agenttop list -a -f plain
+	assert_output ''
+}
+
+@test "a prompt of any content is one argument, and the status is the agent's" {
+	local prompt=$'--help "a" \'b\' $(touch ran) `touch ran` {model} {prompt} *\n\xff é'
+
+	run -7 agenttop agent pi --headless --model m --prompt "$prompt" -e 'DO=exit 7'
+	assert_output "$(printf '<%s>\n' -p --model m -- "$prompt")"
+	[[ ! -e ran ]]
+	assert_equal "$(planned '.command[-1]' pi --prompt @file)" ' @file'
+	assert_equal "$(planned '.command[-1]' claude --prompt update)" ' update'
+}
+
+@test "a headless agent does not wait for the terminal's input, and reads a pipe's" {
+	terminal_start
+	# shellcheck disable=SC2016
+	terminal_enter 'agenttop agent codex --headless --prompt go -e DO=cat; echo "ended $?"'
+	wait_for_screen 'ended 0'
+	run -0 does cat codex --headless --prompt go <<<piped
+	assert_output piped
+}
+
+@test "users extend and add profiles, and a faulty one is named with its line" {
+	own_profile codex <<<'{"arguments": {"yolo": null, "extension": ["--x={extension}"]}}'
+	run -2 agenttop agent codex --yolo
+	command_is "codex --no-alt-screen --no-daemon --model m --x=$PROJECT" codex --model m --extension .
+	own_profile mine <<<'{"command": ["pi", "{\"a\": 1}"], "arguments": {"prompt": ["say={prompt}"]},
+		"env": {"DO": "echo {home}; cat"}, "state": {"rules": [{"state": "blocked", "screen_has": "say="}]}}'
+	agenttop agent mine -d -n mine --prompt hi
+	agenttop wait mine --for blocked --timeout 30
+	wait_until prints $'<{"a": 1}>\n<say=hi>\n'"$HOME" agenttop screen mine
+	run -2 agenttop agent mine --headless
+	own_profile mine <<<$'{\n"instructions": ["../other"]}'
+	run -1 agenttop agent mine
+	assert_output_has "mine.json:2: '../other' is not a path within the home"
+	own_profile mine <<<'{"host": []}'
+	run -1 agenttop agent mine
+	assert_output_has "did you mean 'hosts'?"
+}
+
+@test "run picks up a profile by the command's name, and leaves its arguments alone" {
+	run -0 env OPENAI_API_KEY=real agenttop run --dry-run -- ~/bin/codex exec x
+	assert_json "$output" '.agent_sandbox_policy | [.command[1:], .credentials.secrets[].name,
+		.limits.allow_userns, any(.network.allow_hosts[]; . == "chatgpt.com")]' \
+		'[["exec","x"],"OPENAI_API_KEY",true,true]'
+	run -0 env OPENAI_API_KEY=real agenttop run --dry-run -- true
+	assert_json "$output" '.agent_sandbox_policy | [.credentials.secrets, .limits.allow_userns]' '[[],false]'
+}
+
+@test "a key is lent to its own provider alone, unless the user says otherwise" {
+	local secrets='[.credentials.secrets[] | .name + "@" + (.hosts | join(","))] | join(" ")'
+
+	export GROQ_API_KEY=one XAI_API_KEY=two ANTHROPIC_API_KEY=
+	assert_equal "$(planned "$secrets" pi)" 'GROQ_API_KEY@api.groq.com XAI_API_KEY@api.x.ai'
+	assert_equal "$(planned "$secrets" pi --provider xai)" XAI_API_KEY@api.x.ai
+	assert_equal "$(planned "$secrets" pi --pass-env XAI_API_KEY --secret GROQ_API_KEY@my.test)" \
+		GROQ_API_KEY@my.test
+	assert_equal "$(planned '.network.allow_hosts | sort' pi --provider xai --network-allow a.test)" \
+		'["a.test","api.x.ai"]'
+	assert_equal "$(planned "$secrets" pi --network none)" ''
+	run -0 does env pi --network host
+	assert_output_has '--pass-env GROQ_API_KEY'
+	refute_output_has GROQ_API_KEY=
+}
+
+@test "the provider sees the key and the agent does not, and telemetry is refused quietly" {
+	internet_start
+	internet_web 203.0.113.9 api.groq.com pi.dev other.test
+	# shellcheck disable=SC2016
+	GROQ_API_KEY=the-real-key lab_user agenttop agent pi -d -n pi -e 'DO=env
+		curl -s -o /dev/null -H "Authorization: Bearer $GROQ_API_KEY" https://api.groq.com
+		curl -s https://pi.dev; curl -s https://other.test; echo finished; cat' 3>&- 4>&-
+	wait_until prints finished agenttop screen pi
+	assert_contains "$(<"$INTERNET/203.0.113.9.log")" 'Bearer the-real-key'
+	refute grep -r the-real-key "$AGENTTOP_HOME"
+	wait_until session_is pi '[.attention[] | select(.kind == "network").text]' '["other.test:443"]'
+	assert_json "$(agenttop net list pi -f json)" '.[] | select(.host == "pi.dev").verdict' denied
+	agenttop stop -f pi
+	run agenttop start pi
+	assert_output_has GROQ_API_KEY
+}
+
+@test "an agent is found off the PATH, and a missing one gets its install command" {
+	rm ~/bin/codex
+	run -127 agenttop agent codex
+	assert_output_has 'npm install -g @openai/codex'
+	run -0 agenttop list -a -f plain
+	assert_output ''
+	for version in v9.0.0 v22.1.0; do
+		stand_in ~/.nvm/versions/node/$version/lib/node_modules/codex/cli.js
+		mkdir ~/.nvm/versions/node/$version/bin
+		ln -s ../lib/node_modules/codex/cli.js ~/.nvm/versions/node/$version/bin/codex
+	done
+	run -0 does 'command -v codex' codex
+	assert_output ~/.nvm/versions/node/v22.1.0/bin/codex
+}
+
+@test "one login serves all projects of a profile and user, and conversations stay in theirs" {
+	does 'cd ~/.codex; echo in >new; mv new auth.json; touch sessions/talk' codex
+	mkdir ../other
+	run -0 does 'cat ~/.codex/auth.json; find ~ -name talk' codex -p ../other
+	assert_output in
+	run -1 does 'cat ~/.codex/auth.json' codex --user work
+	run -1 does 'cat ~/.codex/auth.json' codex --no-home
+	run -1 does 'cat ~/.codex/auth.json' pi
+	run -1 agenttop run -- cat ~/.codex/auth.json
+	agenttop config set home.login project
+	does 'test ! -e ~/.codex/auth.json && touch ~/.codex/auth.json' codex
+	run -1 does 'cat ~/.codex/auth.json' codex -p ../other
+	run -0 does 'cat ~/.codex/auth.json' codex
+	assert_json "$(agenttop cache list -f json)" '[.[] | select(.kind == "login" and .profile == "codex")] | length' 4
+	agenttop cache clear --home --yes
+	run -1 does 'cat ~/.codex/auth.json' codex
+}
+
+# shellcheck disable=SC2016
+@test "codex gets a login file of its key's placeholder, until a person logs in" {
+	local same='grep -qF "{\"OPENAI_API_KEY\":\"$OPENAI_API_KEY\"}" ~/.codex/auth.json'
+
+	OPENAI_API_KEY=the-real-key does "$same" codex
+	OPENAI_API_KEY=the-real-key does "$same" codex
+	OPENAI_API_KEY=the-real-key does "$same" codex --no-home
+	OPENAI_API_KEY=the-real-key does "$same" codex --pass-env OPENAI_API_KEY
+	refute grep -r the-real-key "$AGENTTOP_HOME"
+	does 'test ! -L ~/.codex/auth.json && echo person >~/.codex/auth.json' codex
+	OPENAI_API_KEY=the-real-key run -0 does 'cat ~/.codex/auth.json' codex
+	assert_output person
+}
+
+@test "the user's instructions, skills and settings are there, and their login is not" {
+	own_file .codex/AGENTS.md <<<instructions
+	own_file .codex/config.toml <<<settings
+	own_file .codex/auth.json <<<host-login
+	own_file dotfiles/skill/SKILL.md <<<skill
+	mkdir ~/.codex/skills
+	ln -s ../../dotfiles/skill ~/.codex/skills/linked
+	ln -s ../auth.json ~/.codex/skills/login
+	for option in --yolo --no-home; do
+		run -0 does 'cd ~/.codex; cat AGENTS.md config.toml skills/linked/SKILL.md' codex $option
+		assert_output $'instructions\nsettings\nskill'
+	done
+	run does 'grep -R host-login ~; echo x >~/.codex/AGENTS.md; echo changed >~/.codex/config.toml' codex
+	refute_output_has host-login
+	assert_equal "$(cat ~/.codex/{AGENTS.md,config.toml})" $'instructions\nsettings'
+	run -0 does 'cat ~/.codex/config.toml' codex
+	assert_output changed
+	own_file .codex/config.toml <<<newer
+	run -0 does 'cat ~/.codex/config.toml' codex
+	assert_output newer
+}
+
+@test "settings are not copied through a link that a session left" {
+	mkdir ~/outside
+	does "mkdir ~/.config; ln -s $HOME/outside ~/.config/opencode" opencode
+	own_file .config/opencode/opencode.json <<<'{}'
+	run -125 does true opencode
+	assert_equal "$(ls -A ~/outside)" ''
+	agenttop run -- rm ~/.config/opencode
+	does 'test -s ~/.config/opencode/opencode.json' opencode
+}
+
+@test "--auth-json-source lends a private copy that not even a crash leaves behind" {
+	echo '{"token": "lent-token"}' >auth.json
+	does 'echo shared >~/.pi/agent/auth.json' pi
+	run -0 does 'cd ~/.pi/agent; stat -c %a auth.json; tr a-z A-Z <auth.json; echo x >auth.json
+		test ! -w ~/project/auth.json' pi --auth-json-source auth.json
+	assert_output_has $'600\n{"TOKEN": "LENT-TOKEN"}'
+	assert_output_has 'may be logged out'
+	assert_equal "$(<auth.json)" '{"token": "lent-token"}'
+	run -0 does cat pi -vv -d -n crash --auth-json-source auth.json
+	refute_output_has lent-token
+	kill -KILL "$(session_field crash .keeper_pid)"
+	wait_until session_is crash .status lost
+	refute grep -rs lent-token "$AGENTTOP_HOME"
+	run -0 does 'cat ~/.pi/agent/auth.json' pi
+	assert_output shared
+	echo '{"cut": ' >auth.json
+	run -2 does true pi --auth-json-source auth.json
+	assert_output_has 'does not hold a JSON object'
+}
+
+# shellcheck disable=SC2016
+@test "an extension is found by the longest mount, or mounted read-only" {
+	mkdir -p lib/deep ~/.ssh
+	touch top.js lib/deep/inner.js ~/.ssh/key
+	own_file loose.js <<<loose
+	run -0 agenttop agent pi --headless --project-at /work --volume lib:/inner --extension top.js \
+		--extension lib/deep/inner.js --extension ~/loose.js -e 'DO=cat $7; test ! -w $7'
+	assert_output "$(printf '<%s>\n' -p --extension /work/top.js --extension /inner/deep/inner.js \
+		--extension ~/loose.js)"$'\nloose'
+	ln -s ~/loose.js planted.js
+	run -2 agenttop agent pi --extension planted.js
+	assert_output_has 'could have planted'
+	run -2 agenttop agent pi --extension ~/.ssh/key
+	own_file .pi/agent/auth.json <<<host-login
+	own_file .pi/agent/index.js <<<index
+	run -0 does 'cat $4/*' pi --extension ~/.pi/agent
+	assert_output index
+}
+
+# shellcheck disable=SC2016
+@test "start resumes a session's own conversation, and never repeats the prompt" {
+	local talk='DO=echo $AGENTTOP_SESSION >>~/.codex/sessions/talk; cat ~/.codex/sessions/talk'
+
+	agenttop agent codex -n one --headless --prompt secret-task --model m -e "$talk"
+	agenttop agent codex -n two --headless --prompt other-task -e "$talk"
+	run -0 agenttop start one
+	assert_output "$(printf '<%s>\n' resume --last --include-non-interactive --no-alt-screen \
+		--no-daemon --model m)"$'\none\none'
+
+	run -0 agenttop agent claude -n three --prompt task \
+		-e 'DO=[ ! -e talk ] || { mkdir ~/.claude/projects/p; touch ~/.claude/projects/p/$2.jsonl; }'
+	local id=${lines[1]}
+	touch talk
+	run -0 agenttop start three
+	assert_output $'<--session-id>\n'"$id"
+	rm talk
+	run -0 agenttop start three
+	assert_output $'<--resume>\n'"$id"
+}
+
+# shellcheck disable=SC2016
+@test "clones share the login, and each resumes its own conversation" {
+	local name talk='cd ~/.codex; echo $AGENTTOP_SESSION | tee -a auth.json >>sessions/talk; cat sessions/talk'
+
+	git init -q
+	git -c user.name=t -c user.email=t@t commit -q --allow-empty -m first
+	touch ext.js
+	does cat codex -d -n in-checkout
+	for name in one two; do
+		run -0 does "$talk" codex --clone -n $name
+		assert_output $name
+	done
+	run -0 agenttop start one
+	assert_output $'one\none'
+	run -0 does 'cat ~/.codex/auth.json' codex --clone
+	assert_output $'one\ntwo\none'
+	does 'echo x >$4' pi --clone --project-at /work --extension ext.js
+	[[ ! -s ext.js ]]
+}
+
+@test "a second agent in one checkout gets a hint" {
+	agenttop run -d -n shell -- cat
+	run -0 does cat codex -d -n first
+	refute_output_has hint
+	run -0 does true pi
+	assert_output_has 'hint: the agent in session first edits this checkout too; --clone'
+	run -0 does true pi --project-ro
+	refute_output_has hint
+}

@@ -24,6 +24,8 @@
 #define SEARCH_GAP_S 0.5
 /* Leaves the keeper descriptors for its clients. */
 #define WATCHES_MAX 400
+/* A session that makes up more paths than this has long been pointed out. */
+#define SIGHTINGS_MAX 8192
 
 struct watch {
 	int fd;
@@ -88,7 +90,8 @@ static void look_at(struct sentry *sentry, const char *path)
 {
 	auto_free char *mark = mark_of(path);
 
-	if (!mark || !policy_can_write(&sentry->keeper->launch->policy, path))
+	if (!mark || sentry->sighting_count >= SIGHTINGS_MAX ||
+	    !policy_can_write(&sentry->keeper->launch->policy, path))
 		return;
 
 	struct sighting *sighting = sighting_of(sentry, path);

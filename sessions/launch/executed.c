@@ -38,6 +38,9 @@ static void list_subdirs(const struct search *search, const char *dir, struct st
 	auto_fd int fd = tree_open(AT_FDCWD, dir, O_PATH | O_DIRECTORY, 0);
 	auto_dir DIR *list = fd < 0 ? NULL : fd_list(fd);
 
+	/* Git needs no listing to reach the hooks in there, so all of it counts. */
+	if (fd >= 0 && !list)
+		strlist_add(search->paths, dir);
 	for (struct dirent *entry; list && subdirs->count + search->paths->count < PATHS_MAX &&
 				   (entry = fd_next_entry(list));)
 		if (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN)

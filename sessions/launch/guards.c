@@ -3,9 +3,27 @@
 
 #include <sys/stat.h>
 
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/report.h"
 #include "core/helper.h"
 #include "core/settings/settings.h"
 #include "sessions/launch/executed.h"
+
+/* An earlier session may have taken a directory's modes away, for this one to give them back. */
+static void guard_obstacle(struct policy *policy, const char *path)
+{
+	auto_free char *dir = path_parent(path);
+	struct stat st;
+
+	if (lstat(dir, &st) < 0) {
+		guard_obstacle(policy, dir);
+	} else if (policy_can_write(policy, dir) && !strlist_has(&policy->executed, dir)) {
+		report_warning("%s cannot be looked into, so all of it is read-only", dir);
+		strlist_add(&policy->executed, dir);
+		policy_guard(policy, GUARD_PROTECT, dir);
+	}
+}
 
 static void guard_executed(struct policy *policy)
 {
@@ -14,10 +32,12 @@ static void guard_executed(struct policy *policy)
 
 	executed_list(policy, &paths);
 	strlist_each (path, &paths) {
-		if (lstat(path, &st) < 0)
-			continue;
-		strlist_add_once(&policy->executed, path);
-		policy_guard(policy, GUARD_PROTECT, path);
+		if (lstat(path, &st) == 0) {
+			strlist_add_once(&policy->executed, path);
+			policy_guard(policy, GUARD_PROTECT, path);
+		} else if (errno == EACCES) {
+			guard_obstacle(policy, path);
+		}
 	}
 }
 

@@ -53,7 +53,7 @@ int launch_recall(struct launch *launch, const char *wanted, struct error *err)
 	const char *driver = json_text(session->record.extra, DRIVER_KEY);
 
 	if (driver) {
-		fail(err, 0, "start session %s: it belongs to a run of `agenttop %s`", name,
+		fail(err, 0, "start session %s: it belongs to a run of 'agenttop %s'", name,
 		     driver);
 		return fail_hint(err, "run that again");
 	}

@@ -128,6 +128,19 @@ attention() { session_field s '[.attention[] | "\(.kind) \(.text)"] | join("; ")
 	refute_output_has appeared
 }
 
+@test "a directory whose modes a session took away does not unguard the hooks in it" {
+	local dir
+
+	git init -q
+	git init -q --bare .git/modules/lib
+	for dir in .git/modules:300 .git:000; do
+		agenttop run -- chmod "${dir#*:}" "${dir%:*}"
+		run -1 agenttop run -- sh -c "chmod 755 ${dir%:*}; touch .git/modules/lib/hooks/pre-commit"
+		chmod 755 "${dir%:*}"
+		[[ ! -e .git/modules/lib/hooks/pre-commit ]]
+	done
+}
+
 @test "stop and wait warn of a new host-executed path too" {
 	agenttop run -d --rm -n s -- sleep 1000
 	inside 'touch .envrc'

@@ -11,6 +11,8 @@
 
 const struct stored_kind stored_kinds[] = {
 	{ "cache", STORAGE_CACHE, "dependencies", .target = "volumes", .label = "ecosystem" },
+	{ "image", STORAGE_DATA, "images", .target = "images", .label = "reference" },
+	{ "layer", STORAGE_DATA, "layers", .target = "images", .label = "layer" },
 	{ "login", STORAGE_DATA, "logins", .target = "home", .label = "profile", .precious = true },
 	{ "home", STORAGE_DATA, "homes", .target = "home", .label = "user", .precious = true },
 	{ 0 },

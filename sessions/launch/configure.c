@@ -4,6 +4,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "sessions/gateway/access.h"
+#include "sessions/images/supply.h"
 #include "sessions/launch/environment.h"
 #include "sessions/launch/seed.h"
 #include "sessions/launch/settle.h"
@@ -68,6 +69,7 @@ void configure_request(struct request *request, const struct settings *settings,
 	if (request->workdir)
 		place_workdir(request, settings);
 	pass_variables(request);
+	supply_configure(request, settings, flagged);
 }
 
 int configure_environment(struct policy *policy, struct error *err)

@@ -60,13 +60,15 @@ int identity_choose(struct policy *policy, struct error *err)
 static void generate_users(struct policy *policy)
 {
 	auto_free char *passwd =
-		xasprintf("root:x:0:0:root:/root:/bin/sh\n%s:x:%u:%u:%s:%s:%s\n"
+		xasprintf("%s%s:x:%u:%u:%s:%s:%s\n"
 			  "nobody:x:65534:65534:nobody:/nonexistent:/bin/false\n",
-			  policy->user_name, policy->uid, policy->gid, policy->user_name,
+			  policy->uid ? "root:x:0:0:root:/root:/bin/sh\n" : "", policy->user_name,
+			  policy->uid, policy->gid, policy->user_name,
 			  fits_passwd(policy->home) ? policy->home : "/tmp",
 			  fits_passwd(policy->shell) ? policy->shell : "/bin/sh");
-	auto_free char *group = xasprintf("root:x:0:\n%s:x:%u:\nnogroup:x:65534:\n",
-					  policy->user_name, policy->gid);
+	auto_free char *group =
+		xasprintf("%s%s:x:%u:\nnogroup:x:65534:\n", policy->uid ? "root:x:0:\n" : "",
+			  policy->user_name, policy->gid);
 
 	policy_generate(policy, "/etc/passwd", passwd);
 	policy_generate(policy, "/etc/group", group);

@@ -22,6 +22,7 @@
 #include "core/events.h"
 #include "core/volume.h"
 #include "sessions/clone/clone.h"
+#include "sessions/images/supply.h"
 #include "sessions/keeper/keeper.h"
 #include "sessions/launch/caches.h"
 #include "sessions/launch/lending.h"
@@ -141,7 +142,8 @@ int launch_rehearse(struct launch *launch, struct error *err)
 {
 	choose_name(&launch->request, launch->session.record.name);
 	clone_locate(&launch->request, launch->session.record.name);
-	if (build_policy(launch, err) < 0 || finish_plan(launch, err) < 0)
+	if (supply_resolve(&launch->request, launch->settings, false, err) < 0 ||
+	    build_policy(launch, err) < 0 || finish_plan(launch, err) < 0)
 		return -1;
 
 	auto_json cJSON *json = policy_json(&launch->policy);
@@ -169,6 +171,8 @@ int launch_prepare(struct launch *launch, struct error *err)
 {
 	struct policy *policy = &launch->policy;
 
+	if (supply_resolve(&launch->request, launch->settings, true, err) < 0)
+		return -1;
 	clone_locate(&launch->request, launch->again ? launch->session.record.name : NULL);
 	if (build_policy(launch, err) < 0 || lending_fetch(policy, err) < 0)
 		return err->status ? -1 : fail_status(err, EXIT_SANDBOX);

@@ -10,6 +10,8 @@
 #include "core/base/trail.h"
 #include "core/volume.h"
 #include "sessions/clone/clone.h"
+#include "sessions/images/ground.h"
+#include "sessions/images/layers.h"
 #include "sessions/launch/caches.h"
 #include "sessions/launch/configure.h"
 #include "sessions/launch/environment.h"
@@ -31,6 +33,7 @@
 /* In order: what is writable is known before anything is read that a session might have written. */
 static int (*const parts[])(struct policy *policy, struct error *err) = {
 	identity_choose,
+	ground_choose,
 	reach_build,
 	system_mount,
 	project_mount,
@@ -40,15 +43,19 @@ static int (*const parts[])(struct policy *policy, struct error *err) = {
 	login_mount,
 	toolchains_mount,
 	environment_build,
+	ground_environment,
 	registries_point,
 	configure_environment,
+	layers_mount,
 	caches_mount,
+	layers_mount_caches,
 	lending_plan,
 	repository_configure,
 	subfolder_configure,
 	project_choose_command,
 	invocation_compose,
 	login_finish,
+	ground_place,
 	guards_add,
 	clone_guard,
 };
@@ -75,7 +82,7 @@ void policy_done(struct policy *policy)
 {
 	char **texts[] = { &policy->name,  &policy->user_name,     &policy->real_home,
 			   &policy->home,  &policy->project_guest, &policy->workdir,
-			   &policy->shell, &policy->repository };
+			   &policy->shell, &policy->repository,    &policy->image };
 
 	for (size_t i = 0; i < ARRAY_LEN(texts); i++)
 		free(*texts[i]);
@@ -229,7 +236,7 @@ bool policy_has(const struct policy *policy, const char *guest)
 	for (size_t i = 0; !mount && i < policy->generated_count; i++)
 		if (policy->generated[i].is_link && path_within(guest, policy->generated[i].guest))
 			return access(guest, F_OK) == 0;
-	return false;
+	return !mount && ground_has(policy, guest);
 }
 
 /* A read-only project counts: another session may have it writable. */

@@ -72,6 +72,7 @@ struct policy {
 	char *home, *project_guest, *workdir, *shell; /* inside; `project_guest` may be NULL */
 	struct strlist command;
 
+	char *image; /* the real path of the files that are the root; NULL for the host's */
 	struct mount *mounts;
 	size_t mount_count;
 	struct guard *guards;

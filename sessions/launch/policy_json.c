@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
+#include "sessions/images/ground.h"
 #include "sessions/launch/environment.h"
 #include "sessions/launch/policy.h"
 
@@ -95,6 +96,7 @@ cJSON *policy_json(const struct policy *policy)
 	json_put_text(json, "repo_guest_root", policy->project_guest);
 	json_put_text(json, "guest_cwd", policy->workdir);
 	json_put_strings(json, "command", &policy->command);
+	json_put(json, "root", ground_json(policy));
 	put_files(json, policy);
 	json_put_text(json_put(json, "network", access_json(&policy->access)), "websockets",
 		      policy->grants.websockets ? "enabled" : "disabled");

@@ -12,6 +12,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/trail.h"
+#include "sessions/images/ground.h"
 #include "sessions/launch/settle.h"
 #include "sessions/sandbox/plan.h"
 
@@ -148,6 +149,8 @@ static const char *choose_shell(const struct policy *policy)
 {
 	const char *callers = strlist_get(&policy->request->caller_env, "SHELL");
 
+	if (policy->request->base.image)
+		return ground_shell(policy);
 	if (policy->request->shell)
 		return policy->request->shell;
 	if (callers && callers[0] == '/' && policy_has(policy, callers) &&

@@ -54,6 +54,17 @@ static const struct field fields[] = {
 	{ FIELD(no_cache, FIELD_SWITCH), .setting = "cache.enabled", .negates = true },
 	{ FIELD(cache_fresh, FIELD_SWITCH) },
 
+	{ FIELD(base.image, FIELD_TEXT), .setting = "sandbox.image" },
+	{ FIELD(base.layers, FIELD_LIST), .setting = "sandbox.layers" },
+	{ FIELD(base.read_only, FIELD_SWITCH), .setting = "sandbox.read_only" },
+	{ FIELD(base.as_root, FIELD_SWITCH) },
+	{ FIELD(base.pull, FIELD_SWITCH) },
+	{ FIELD(base.image_limit, FIELD_NUMBER), .setting = "limits.image_size" },
+	{ FIELD(base.digest, FIELD_TEXT) },
+	{ FIELD(base.image_env, FIELD_LIST) },
+	{ FIELD(base.formulas, FIELD_LIST) },
+	{ FIELD(base.draft, FIELD_TEXT) },
+
 	{ FIELD(user_home, FIELD_TEXT) },
 	{ FIELD(caller_env, FIELD_LIST) },
 	{ FIELD(env, FIELD_LIST) },

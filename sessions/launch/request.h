@@ -8,6 +8,7 @@
 
 #include "core/settings/settings.h"
 #include "sessions/credentials/wishes.h"
+#include "sessions/images/base.h"
 #include "sessions/profiles/briefing.h"
 
 /* Strings may be NULL. */
@@ -50,6 +51,7 @@ struct request {
 	char *dns_range;
 	bool ask;
 
+	struct base base;
 	struct wishes wishes;
 	struct briefing agent;
 

@@ -12,6 +12,7 @@
 #include "core/base/fd.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "sessions/images/ground.h"
 #include "sessions/launch/system.h"
 
 #define EMPTY PLAN_OWN_DIR "/empty"
@@ -31,7 +32,6 @@ static const struct step skeleton[] = {
 	{ STEP_LINK, "/proc/self/fd/0", .guest = "/dev/stdin" },
 	{ STEP_LINK, "/proc/self/fd/1", .guest = "/dev/stdout" },
 	{ STEP_LINK, "/proc/self/fd/2", .guest = "/dev/stderr" },
-	{ STEP_LINK, "../run", .guest = "/var/run" },
 	{ STEP_FILE, "", EMPTY, .mode = 0444 },
 	{ STEP_DIR, .guest = EMPTY ".d", .mode = 0555 },
 	{ STEP_FILE, "", CLOSED, .mode = 0 },
@@ -89,7 +89,12 @@ static void add_generated(const struct policy *policy, struct plan *plan,
 	auto_free char *own = xasprintf(PLAN_OWN_DIR "%s", file->guest);
 	enum step_kind kind = file->is_link ? STEP_LINK : STEP_FILE;
 
-	if (!mount || mount->origin == MOUNT_PRIVATE) {
+	if (ground_keeps(policy, file->guest))
+		return;
+	if (!mount && policy->image && !path_within(file->guest, PLAN_OWN_DIR)) {
+		plan_add(plan, (struct step){ kind, file->text, own, .mode = 0644 });
+		plan_add(plan, (struct step){ STEP_COVER, own, file->guest, .creates = true });
+	} else if (!mount || mount->origin == MOUNT_PRIVATE) {
 		plan_add(plan, (struct step){ kind, file->text, file->guest,
 					      .mode = (file->is_secret ? 0600 : 0644) |
 						      (file->is_program ? 0111 : 0) });
@@ -189,11 +194,13 @@ void steps_plan(const struct policy *policy, struct plan *plan)
 		.allow_userns = policy->request->allow_userns,
 		.by_root = policy->by_root,
 	};
+	ground_open_plan(policy, plan);
 	for (size_t i = 0; i < ARRAY_LEN(skeleton); i++)
 		plan_add(plan, skeleton[i]);
 	add_mounts(policy, plan);
 	for (size_t i = 0; i < policy->generated_count; i++)
 		add_generated(policy, plan, &policy->generated[i]);
+	ground_close_plan(policy, plan);
 	add_guards(policy, plan);
 	if (policy->by_root)
 		mask_proc(plan);

@@ -7,17 +7,8 @@
 #include "core/base/path.h"
 
 /* /opt is not here: it holds daemons' data too. Its toolchains come in through PATH. */
-static const char *const shared[] = { "/usr",
-				      "/etc",
-				      "/bin",
-				      "/sbin",
-				      "/lib",
-				      "/lib32",
-				      "/lib64",
-				      "/libx32",
-				      "/nix/store",
-				      "/gnu/store",
-				      "/sys/devices/system/cpu" };
+static const char *const shared[] = { "/usr",   "/etc",   "/bin",    "/sbin",      "/lib",
+				      "/lib32", "/lib64", "/libx32", "/nix/store", "/gnu/store" };
 
 static const char *const private[] = { "/tmp", "/var/tmp", "/run", "/dev/shm" };
 
@@ -65,13 +56,15 @@ void system_find_private(const char *dir, bool (*skip)(const char *path), struct
 int system_mount(struct policy *policy, struct error *err)
 {
 	auto_strlist struct strlist roots_own = { 0 };
+	bool on_host = !policy->request->base.image;
 
-	for (size_t i = 0; i < ARRAY_LEN(shared); i++)
+	for (size_t i = 0; on_host && i < ARRAY_LEN(shared); i++)
 		share(policy, shared[i]);
+	share(policy, "/sys/devices/system/cpu");
 	for (size_t i = 0; i < ARRAY_LEN(private); i++)
 		policy_mount(policy, MOUNT_PRIVATE, NULL, private[i], true);
 	/* Root's session owns root's files, so their modes keep nothing from it. */
-	if (policy->by_root)
+	if (on_host && policy->by_root)
 		system_find_private("/etc", NULL, &roots_own);
 	strlist_each (path, &roots_own)
 		policy_guard(policy, GUARD_CLOSE, path);

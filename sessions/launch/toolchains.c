@@ -267,6 +267,13 @@ int toolchains_mount(struct policy *policy, struct error *err)
 	auto_strlist struct strlist entries = { 0 };
 	struct survey survey = { 0 };
 
+	/* They are built for the host's libraries, and a layer must not depend on them. */
+	if (policy->request->base.image)
+		return 0;
+	if (policy->request->base.draft) {
+		strlist_split(&policy->path, "/usr/local/bin:/usr/bin:/bin", ":");
+		return 0;
+	}
 	strlist_split(&typed, search ? search : "/usr/local/bin", ":");
 	strlist_split(&typed, "/usr/bin:/bin", ":");
 	strlist_each (entry, &typed) {

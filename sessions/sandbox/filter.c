@@ -24,7 +24,8 @@ enum when {
 	ALWAYS,
 	UNLESS_NESTING,
 	AS_ROOT,
-	AS_NESTING_ROOT
+	AS_NESTING_ROOT,
+	PLAYING_ROOT
 };
 
 struct rule {
@@ -79,6 +80,12 @@ static const struct rule rules[] = {
 	{ "openat2", AS_ROOT, ENOSYS, 0, 0, 0 }, /* its mode is out of sight */
 	/* So would file capabilities, which root in a nested namespace can set. */
 	{ "setxattr lsetxattr fsetxattr", AS_NESTING_ROOT, EOPNOTSUPP, 0, 0, 0 },
+
+	/* Only one id is mapped, and package managers name others. These succeed and do nothing. */
+	{ "chown chown32 fchown fchown32 fchownat lchown lchown32 setuid setuid32 setgid setgid32 "
+	  "setreuid setreuid32 setregid setregid32 setresuid setresuid32 setresgid setresgid32 "
+	  "setgroups setgroups32",
+	  PLAYING_ROOT, 0, 0, 0, 0 },
 };
 
 /* Variants of the above that libseccomp may be too old to name. They have one number everywhere. */
@@ -108,6 +115,7 @@ static bool applies(enum when when, const struct plan *plan)
 		[UNLESS_NESTING] = !plan->allow_userns,
 		[AS_ROOT] = plan->by_root,
 		[AS_NESTING_ROOT] = plan->by_root && plan->allow_userns,
+		[PLAYING_ROOT] = plan->as_root,
 	};
 
 	return holds[when];

@@ -18,6 +18,7 @@
 #include "core/base/random.h"
 #include "core/base/strlist.h"
 #include "core/base/tree.h"
+#include "sessions/sandbox/overlay.h"
 
 #define PLAIN (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
 #define SEALED (PLAIN | MOUNT_ATTR_RDONLY)
@@ -256,14 +257,17 @@ int mounts_enter(const struct plan *plan, struct error *err)
 	if (copy_sources(plan, sources, err) < 0)
 		return -1;
 
-	auto_fd int root = new_filesystem("tmpfs", "mode", 0755, PLAIN);
+	auto_fd int root = plan->image ? overlay_create(plan, err)
+				       : new_filesystem("tmpfs", "mode", 0755, PLAIN);
 
+	if (root < 0 && plan->image)
+		return -1;
 	if (root < 0 || move_mount(root, "", AT_FDCWD, "/", MOVE_MOUNT_F_EMPTY_PATH) < 0)
 		return fail(err, errno, "mount the new root");
 	for (size_t i = 0; i < plan->step_count; i++)
 		if (apply(root, &plan->steps[i], sources[i]) < 0)
 			return fail_step(&plan->steps[i], err);
-	if (set_attributes(root, SEALED, 0) < 0 || fchdir(root) < 0 ||
+	if ((!plan->changes && set_attributes(root, SEALED, 0) < 0) || fchdir(root) < 0 ||
 	    syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
 		return fail(err, errno, "switch to the new root");
 	return 0;

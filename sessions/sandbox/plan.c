@@ -13,6 +13,7 @@ static const struct {
 	[STEP_FILE] = { "write", NULL },
 	[STEP_LINK] = { "link", "to" },
 	[STEP_COVER] = { "cover", "with" },
+	[STEP_SEAL] = { "seal", NULL },
 	[STEP_PIN] = { "pin", NULL },
 	[STEP_FREEZE] = { "protect", NULL },
 };
@@ -32,6 +33,8 @@ void plan_done(struct plan *plan)
 	}
 	free(plan->steps);
 	free(plan->hostname);
+	free(plan->image);
+	free(plan->changes);
 	*plan = (struct plan){ 0 };
 }
 

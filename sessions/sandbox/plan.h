@@ -21,6 +21,7 @@ enum step_kind {
 	STEP_COVER,  /* the sandbox's file `source` over `guest`, or `source`.d over a directory */
 	STEP_PIN,    /* `guest` can no longer be renamed or removed */
 	STEP_FREEZE, /* nor changed */
+	STEP_SEAL,   /* the mount at `guest` becomes read-only, but not those within it */
 	STEP_KINDS,
 };
 
@@ -39,12 +40,15 @@ struct plan {
 	struct step *steps;
 	size_t step_count;
 	char *hostname;
-	uid_t uid; /* inside */
+	char *image;   /* the root's files; NULL for an empty root */
+	char *changes; /* the directory that keeps what is written over them; NULL for read-only */
+	uid_t uid;     /* inside */
 	gid_t gid;
 	bool host_network;
 	bool gateway;      /* init opens its sockets... */
 	bool trap_at_once; /* ...and redirects connections before the first DNS question */
 	bool allow_userns;
+	bool as_root; /* the user inside is uid 0, without capabilities */
 	bool by_root; /* the user outside is root, and owns what root owns */
 };
 

@@ -282,6 +282,7 @@ static const struct flag gc_flags[] = {
 
 static const struct flag clear_flags[] = {
 	{ .name = "volumes", .excludes = "all", .help = "Remove the dependency caches" },
+	{ .name = "images", .excludes = "all", .help = "Remove the images and the built layers" },
 	{ .name = "home",
 	  .excludes = "all",
 	  .help = "Remove the home volumes and the logins of agents" },

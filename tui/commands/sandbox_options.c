@@ -11,6 +11,7 @@
 #include "tui/commands/confirm.h"
 #include "tui/commands/credential_options.h"
 #include "tui/commands/network_options.h"
+#include "tui/commands/root_options.h"
 
 static const struct flag file_flags[] = {
 	{ .name = "project",
@@ -124,6 +125,7 @@ static const struct flag checking_flags[] = {
 const struct flag_group sandbox_groups[] = {
 	{ "Files", file_flags },
 	{ "Volumes", volume_flags },
+	{ "Root", root_flags },
 	{ "Environment", environment_flags },
 	{ "Network", network_flags },
 	{ "Credentials", credential_flags },

@@ -1,0 +1,8 @@
+UNPACKER := $(LIBEXEC)/agenttop-unpack
+HELPERS += $(UNPACKER)
+
+$(UNPACKER): $(call objects,$(filter sessions/images/helper/%,$(HELPER_SOURCES))) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS) -larchive -lcrypto
+
+$(BUILD)/sessions/images/formula.o: $(wildcard sessions/images/builtin/*/*)

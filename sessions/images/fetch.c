@@ -1,0 +1,242 @@
+/*
+ * fetch.c - run skopeo, and then the unpacker, on a draft.
+ *
+ * This process reads none of the image. The unpacker does, so its reports are checked.
+ */
+#include "sessions/images/fetch.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/process.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/tree.h"
+#include "core/base/units.h"
+#include "core/events.h"
+#include "core/helper.h"
+#include "core/host.h"
+#include "sessions/images/depot.h"
+#include "sessions/images/progress.h"
+#include "sessions/images/unpacker.h"
+
+#define PULLED "pulled"
+#define MEASURE_EVERY_S 0.1
+#define REPORT_MAX ((size_t)8 << 20)
+
+struct pull {
+	struct progress *progress;
+	int draft;
+	uint64_t bytes, limit;
+	struct host_result *result;
+};
+
+static void on_pulled(void *owner, struct host_result *result)
+{
+	struct pull *pull = owner;
+
+	pull->result = result;
+	ev_break(pull->progress->loop, EVBREAK_ALL);
+}
+
+static void on_measure(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	struct pull *pull = timer->data;
+
+	pull->bytes = tree_size(pull->draft, PULLED);
+	progress_show_bytes(pull->progress, pull->bytes, 0);
+	if (pull->bytes > pull->limit)
+		ev_break(loop, EVBREAK_ALL);
+}
+
+static int judge_pull(const struct pull *pull, const char *name, struct error *err)
+{
+	auto_strlist struct strlist log = { 0 };
+
+	if (!pull->result) {
+		fail(err, 0, "it is larger than %s", units_size(pull->limit).text);
+		return fail_hint(err, "the setting limits.image_size is the limit");
+	}
+	if (!pull->result->status)
+		return 0;
+	if (pull->result->status == EXIT_NOT_FOUND) {
+		fail(err, 0, "pulling needs skopeo, which is not installed");
+		fail_hint(err, "install the package skopeo");
+	} else {
+		strlist_split(&log, buffer_text(&pull->result->err), "\n");
+		strlist_each (line, &log)
+			report_notice("skopeo: %s", line);
+		fail(err, 0, "skopeo ended with status %d", pull->result->status);
+		fail_hint(err, "check the name; a private image needs `skopeo login`");
+	}
+	return access(name, F_OK) == 0 ? fail_hint(err, "for the one here, write ./%s", name) : -1;
+}
+
+/* `dir:` keeps the manifest as the registry has it, and so its digest. */
+static int pull_image(const char *name, const struct request *request, const struct draft *draft,
+		      struct error *err)
+{
+	auto_free char *from = xasprintf("docker://%s", name);
+	auto_free char *to = xasprintf("dir:%s/" PULLED, draft->path);
+	auto_free char *label = xasprintf("pulling %s", name);
+	const char *argv[] = { "skopeo", "copy", "--quiet", from, to, NULL };
+	auto_strlist struct strlist writable = { 0 };
+	auto_progress struct progress progress = { 0 };
+	struct pull pull = { &progress, draft->dir, .limit = request->base.image_limit };
+	ev_timer measure = { .data = &pull };
+
+	if (request->project)
+		strlist_add(&writable, request->project);
+	progress_init(&progress, label);
+
+	struct host_command command = { argv, .writable = &writable };
+	struct host_call *call = host_call_new(progress.loop, &command, on_pulled, &pull, err);
+
+	ev_timer_init(&measure, on_measure, 0, MEASURE_EVERY_S);
+	ev_timer_start(progress.loop, &measure);
+
+	int result = !call || progress_wait(&progress, err) < 0 ? -1 : 0;
+
+	if (!result)
+		result = judge_pull(&pull, name, err);
+	host_call_free(call);
+	return result;
+}
+
+struct unpacking {
+	struct progress *progress;
+	struct buffer lines;
+	cJSON *last;
+};
+
+static void on_report(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct unpacking *unpacking = io->data;
+	struct buffer *lines = &unpacking->lines;
+	ssize_t n = TEMP_FAILURE_RETRY(read(io->fd, buffer_reserve(lines, PIPE_BUF), PIPE_BUF));
+
+	buffer_commit(lines, MAX(n, 0));
+	if (n <= 0 || lines->len > REPORT_MAX)
+		ev_break(loop, EVBREAK_ALL);
+	for (const char *end; (end = memchr(lines->data, '\n', lines->len));) {
+		cJSON_Delete(unpacking->last);
+		unpacking->last = cJSON_ParseWithLength(lines->data, end - lines->data);
+		buffer_consume(lines, end + 1 - lines->data);
+	}
+	if (json_get(unpacking->last, "done"))
+		progress_show_bytes(unpacking->progress, json_int(unpacking->last, "done", 0),
+				    json_int(unpacking->last, "total", 0));
+}
+
+/* It gets neither our environment nor our terminal, and does not outlive us. */
+_Noreturn static void become_unpacker(int helper, const char *const *argv, int reports)
+{
+	char *env[] = { NULL };
+
+	setsid();
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	process_reset_signals();
+	if (fd_silence_stdio() == 0 && dup2(reports, STDOUT_FILENO) >= 0) {
+		fd_close_others(&helper, 1);
+		fexecve(helper, (char *const *)argv, env);
+	}
+	_exit(EXIT_CANNOT_RUN);
+}
+
+/* Returns its last report. */
+static cJSON *run_unpacker(const char *const *argv, const char *label, struct error *err)
+{
+	auto_fd int helper = helper_open(UNPACKER_NAME, err);
+	auto_progress struct progress progress = { 0 };
+	struct unpacking unpacking = { .progress = &progress };
+	ev_io reports = { .data = &unpacking };
+	int ends[2] = { -1, -1 };
+
+	if (helper < 0)
+		return NULL;
+
+	pid_t pid = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+	auto_fd int reading = ends[0], writing = ends[1];
+
+	if (pid == 0)
+		become_unpacker(helper, argv, writing);
+	if (pid < 0) {
+		fail(err, errno, "start the unpacker");
+		return NULL;
+	}
+	drop_fd(&writing);
+	progress_init(&progress, label);
+	ev_io_init(&reports, on_report, reading, EV_READ);
+	ev_io_start(progress.loop, &reports);
+	if (progress_wait(&progress, err) < 0)
+		cJSON_Delete(take_ptr(&unpacking.last));
+	else if (!unpacking.last)
+		fail(err, 0, "the unpacker died");
+	kill(pid, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+	buffer_done(&unpacking.lines);
+	return unpacking.last;
+}
+
+static int judge_report(const cJSON *report, char digest[DIGEST_HEX_SIZE], struct error *err)
+{
+	const char *hex = json_text(report, "digest") ?: "";
+	int64_t unreadable = json_int(report, "unreadable", 0);
+
+	if (json_text(report, "error")) {
+		fail(err, 0, "%s", json_text(report, "error"));
+		return fail_hint(err, "%s", json_text(report, "hint") ?: "");
+	}
+	if (strspn(hex, "0123456789abcdef") != DIGEST_HEX_SIZE - 1 || hex[DIGEST_HEX_SIZE - 1])
+		return fail(err, 0, "the unpacker died");
+	if (unreadable > 0)
+		report_warning("left out %" PRId64 " files or directories that you cannot read",
+			       unreadable);
+	memcpy(digest, hex, DIGEST_HEX_SIZE);
+	return 0;
+}
+
+static int publish(struct draft *draft, const char *image, const cJSON *report, const char *digest,
+		   struct error *err)
+{
+	auto_json cJSON *about = cJSON_CreateObject();
+	auto_free char *whole = xasprintf("sha256:%s", digest);
+	auto_strlist struct strlist env = { 0 };
+
+	json_put_text(about, "reference", image);
+	json_put_text(about, "digest", whole);
+	events_add(NULL, "image_unpacked", about);
+	json_strings(report, "env", &env);
+	json_put_strings(about, "env", &env);
+	if (tree_remove(draft->dir, PULLED, err) < 0)
+		return -1;
+	return draft_publish(draft, digest, about, err);
+}
+
+int fetch_image(const struct reference *reference, const struct request *request,
+		char digest[DIGEST_HEX_SIZE], struct error *err)
+{
+	auto_draft struct draft draft = DRAFT_INIT;
+	bool is_remote = text_equal(reference->form, FORM_REGISTRY);
+
+	if (draft_open(&draft, DEPOT_IMAGES, err) < 0 ||
+	    (is_remote && pull_image(reference->place, request, &draft, err) < 0))
+		return -1;
+
+	auto_free char *source =
+		is_remote ? path_join(draft.path, PULLED) : xstrdup(reference->place);
+	auto_free char *limit = xasprintf("%" PRId64, request->base.image_limit);
+	auto_free char *label = xasprintf("unpacking %s", request->base.image);
+	const char *argv[] = { UNPACKER_NAME, reference->form, source, reference->tag,
+			       draft.path,    limit,           NULL };
+	auto_json cJSON *report = run_unpacker(argv, label, err);
+
+	if (!report || judge_report(report, digest, err) < 0)
+		return -1;
+	return publish(&draft, request->base.image, report, digest, err);
+}

@@ -1,0 +1,265 @@
+/*
+ * ground.c - stand a session on an image.
+ *
+ * The image's files are hostile, and so is what an earlier start wrote over them. The executor
+ * follows no link in either. Links of the stored image, which never changes, are followed here
+ * instead, so that the plan names each mount's true place and the guards find it there.
+ */
+#include "sessions/images/ground.h"
+
+#include <linux/openat2.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "core/base/tree.h"
+#include "core/volume.h"
+#include "sessions/images/depot.h"
+#include "sessions/launch/environment.h"
+
+#define LINKS_MAX 40
+#define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define APT_CONFIG PLAN_OWN_DIR "/apt.conf"
+
+static const char *const reserved[] = { "/proc", "/dev", PLAN_OWN_DIR };
+/* These describe the session's own user. */
+static const char *const not_the_images[] = { "PATH", "HOME", "USER", "LOGNAME" };
+
+static int refuse_to_create(int files, void *policy, struct error *err)
+{
+	fail(err, 0, "it was removed a moment ago");
+	return fail_hint(err, "try again");
+}
+
+char *ground_hold(struct policy *policy, const char *folder, const char *name, const char *guest)
+{
+	char *sub = path_join(folder, name), *host = volume_path(STORAGE_DATA, sub);
+
+	*array_push(policy->volumes, policy->volume_count) =
+		(struct needed_volume){ STORAGE_DATA, sub, .fill = refuse_to_create, .held = -1 };
+	if (guest)
+		policy_mount(policy, MOUNT_TOOL, host, guest, false);
+	return host;
+}
+
+int ground_choose(struct policy *policy, struct error *err)
+{
+	const struct base *base = &policy->request->base;
+
+	if (base->digest)
+		policy->image = ground_hold(policy, DEPOT_IMAGES, base->digest, NULL);
+	if (base->image)
+		strlist_split(&policy->path, strlist_get(&base->image_env, "PATH") ?: USUAL_PATH,
+			      ":");
+	if (!base->as_root)
+		return 0;
+	policy->uid = policy->gid = 0;
+	string_set(&policy->user_name, "root");
+	/* apt would hand its downloads to a second user, and it checks that the change took. */
+	policy_generate(policy, APT_CONFIG, "APT::Sandbox::User \"root\";\n");
+	strlist_set(&policy->env, "APT_CONFIG", APT_CONFIG);
+	return 0;
+}
+
+int ground_environment(struct policy *policy, struct error *err)
+{
+	struct error ignored;
+
+	strlist_each (pair, &policy->request->base.image_env) {
+		auto_free char *name = environment_name(pair);
+		bool applies = environment_check_pair(pair, &ignored) == 0;
+
+		for (size_t i = 0; i < ARRAY_LEN(not_the_images); i++)
+			applies &= !text_equal(name, not_the_images[i]);
+		if (applies)
+			strlist_set(&policy->env, name, strchr(pair, '=') + 1);
+	}
+	return 0;
+}
+
+bool ground_has(const struct policy *policy, const char *guest)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+	auto_fd int root = policy->image ? open(policy->image, O_PATH | O_CLOEXEC) : -1;
+	auto_fd int fd = root < 0 ? -1 : (int)syscall(SYS_openat2, root, guest, &how, sizeof(how));
+
+	return fd >= 0;
+}
+
+const char *ground_shell(const struct policy *policy)
+{
+	const char *shells[] = { policy->request->shell,
+				 strlist_get(&policy->request->base.image_env, "SHELL"),
+				 "/bin/bash" };
+
+	for (size_t i = 0; i < ARRAY_LEN(shells); i++)
+		if (shells[i] && shells[i][0] == '/' && policy_has(policy, shells[i]))
+			return shells[i];
+	return "/bin/sh";
+}
+
+/* Packages add users and name services by replacing these files, which a mount would prevent. */
+bool ground_keeps(const struct policy *policy, const char *guest)
+{
+	const struct base *base = &policy->request->base;
+
+	if (text_equal(guest, "/etc/passwd") || text_equal(guest, "/etc/group"))
+		return base->as_root && ground_has(policy, guest);
+	return base->image && (text_equal(guest, "/etc/nsswitch.conf") ||
+			       text_equal(guest, "/etc/ssh/ssh_config"));
+}
+
+/* Where `guest` leads within `image`; NULL if its links loop. */
+static char *follow(int image, const char *guest, int links)
+{
+	auto_free char *at = xstrdup(guest);
+
+	for (char *end = at; end;) {
+		char target[PATH_MAX] = "";
+
+		if ((end = strchr(end + 1, '/')))
+			*end = '\0';
+
+		auto_fd int fd = tree_open(image, at + 1, O_PATH | O_NOFOLLOW, 0);
+
+		if (fd < 0)
+			break;
+		if (readlinkat(fd, "", target, sizeof(target) - 1) > 0) {
+			auto_free char *dir = path_parent(at), *place = path_resolve(dir, target);
+			auto_free char *next = path_resolve(place, end ? end + 1 : ".");
+
+			return links < LINKS_MAX ? follow(image, next, links + 1) : NULL;
+		}
+		if (end)
+			*end = '/';
+	}
+	return xstrdup(guest);
+}
+
+/* An image must not be able to lay one mount over, or into, another. */
+static bool is_free(const struct policy *policy, const char *place, const char *from)
+{
+	for (size_t i = 0; i < ARRAY_LEN(reserved); i++)
+		if (path_within(place, reserved[i]))
+			return false;
+	for (size_t i = 0; i < policy->mount_count; i++) {
+		const struct mount *other = &policy->mounts[i];
+
+		if (!path_within(other->guest, from) &&
+		    (path_within(other->guest, place) ||
+		     (other->origin != MOUNT_PRIVATE && path_within(place, other->guest))))
+			return false;
+	}
+	return true;
+}
+
+static void shift(char **guest, const char *from, const char *to)
+{
+	const char *rest = path_within(*guest, from);
+	auto_free char *moved = rest ? path_join(to, rest) : NULL;
+
+	if (moved)
+		string_set(guest, moved);
+}
+
+/* Where a link leads somewhere unfit the mount stays, and the executor moves the link aside. */
+static void place_mount(struct policy *policy, int image, const struct mount *mount)
+{
+	auto_free char *from = xstrdup(mount->guest), *parent = path_parent(from);
+	bool is_nested = policy_mount_at(policy, parent);
+	auto_free char *to = is_nested ? NULL : follow(image, from, 0);
+
+	if (!to || text_equal(to, from) || !is_free(policy, to, from) ||
+	    path_within(from, PLAN_OWN_DIR) || path_within(from, "/dev"))
+		return;
+	for (size_t i = 0; i < policy->mount_count; i++)
+		shift(&policy->mounts[i].guest, from, to);
+	for (size_t i = 0; i < policy->generated_count; i++)
+		shift(&policy->generated[i].guest, from, to);
+}
+
+int ground_place(struct policy *policy, struct error *err)
+{
+	auto_fd int image = policy->image ? open(policy->image, O_PATH | O_CLOEXEC) : -1;
+
+	for (size_t i = 0; image >= 0 && i < policy->mount_count; i++)
+		place_mount(policy, image, &policy->mounts[i]);
+	if (image < 0 || !text_equal(policy->command.items[0], policy->shell) ||
+	    policy->request->command.count || policy_has(policy, policy->shell))
+		return 0;
+	fail(err, 0, "the image has no %s", policy->shell);
+	fail_hint(err, "name a command after --");
+	return fail_status(err, EXIT_NOT_FOUND);
+}
+
+void ground_open_plan(const struct policy *policy, struct plan *plan)
+{
+	plan->as_root = policy->request->base.as_root;
+	if (!policy->image) {
+		plan_add(plan, (struct step){ STEP_LINK, "../run", .guest = "/var/run" });
+		return;
+	}
+
+	auto_free char *sessions = storage_path(STORAGE_STATE, "sessions");
+	auto_free char *real = trail_foresee(sessions);
+
+	plan->image = xstrdup(policy->image);
+	plan->changes = policy->request->base.read_only ? NULL : path_join(real, policy->name);
+	plan_add(plan, (struct step){ STEP_TMPFS, .guest = "/dev", .mode = 0755, .creates = true });
+	plan_add(plan,
+		 (struct step){ STEP_TMPFS, .guest = PLAN_OWN_DIR, .mode = 0755, .creates = true });
+}
+
+static void pin_once(struct plan *plan, char *guest)
+{
+	for (size_t i = 0; i < plan->step_count; i++)
+		if (plan->steps[i].kind == STEP_PIN && text_equal(plan->steps[i].guest, guest))
+			return;
+	plan_add(plan, (struct step){ STEP_PIN, .guest = guest });
+}
+
+/* In a writable root, renaming /home would carry the project away from where its guards look. */
+static void pin_way(const struct policy *policy, struct plan *plan, const char *guest)
+{
+	for (const char *end = guest; (end = strchr(end + 1, '/'));) {
+		auto_free char *way = xstrndup(guest, end - guest);
+
+		if (policy_mount_at(policy, way))
+			return;
+		pin_once(plan, way);
+	}
+}
+
+void ground_close_plan(const struct policy *policy, struct plan *plan)
+{
+	if (!policy->image)
+		return;
+	plan_add(plan, (struct step){ STEP_SEAL, .guest = "/dev" });
+	plan_add(plan, (struct step){ STEP_SEAL, .guest = PLAN_OWN_DIR });
+	for (size_t i = 0; plan->changes && i < policy->mount_count; i++)
+		if (policy->mounts[i].origin == MOUNT_USER)
+			pin_way(policy, plan, policy->mounts[i].guest);
+}
+
+cJSON *ground_json(const struct policy *policy)
+{
+	const struct base *base = &policy->request->base;
+	auto_free char *digest = base->digest ? xasprintf("sha256:%s", base->digest) : NULL;
+	cJSON *json = cJSON_CreateObject(), *layers = json_put(json, "layers", cJSON_CreateArray());
+
+	json_put_text(json, "image", base->image);
+	json_put_text(json, "digest", digest);
+	json_put_text(json, "mode", base->image && !base->read_only ? "rw" : "ro");
+	json_put_int(json, "uid", policy->uid);
+	strlist_each (packed, &base->formulas) {
+		auto_json cJSON *spec = cJSON_Parse(packed);
+		cJSON *layer = json_push_object(layers);
+
+		json_put_text(layer, "name", json_text(spec, "name"));
+		json_put_text(layer, "key", json_text(spec, "key"));
+	}
+	return json;
+}

@@ -1,0 +1,146 @@
+/*
+ * main.c - agenttop-unpack: turn one image into a tree of files. unpacker.h has its interface.
+ *
+ * Before it reads a byte of the image it gives up all but two paths: the source, read-only, and the
+ * folder to fill. It has no network and no capabilities, sees no other process, and runs under a
+ * session's seccomp filter.
+ */
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/process.h"
+#include "core/base/text.h"
+#include "core/base/tree.h"
+#include "sessions/images/helper/folder.h"
+#include "sessions/images/helper/layout.h"
+#include "sessions/images/unpacker.h"
+#include "sessions/sandbox/diagnosis.h"
+#include "sessions/sandbox/filter.h"
+#include "sessions/sandbox/mounts.h"
+#include "sessions/sandbox/privilege.h"
+
+#define NAMESPACES (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC)
+#define SOURCE "/source"
+#define FOLDER "/folder"
+#define PARCEL FOLDER "/parcel"
+
+/* Only the child returns. Leaving by _exit keeps the parent from forking into a dead namespace. */
+static int enter_pid_namespace(struct error *err)
+{
+	pid_t pid = fork();
+	int status = 0;
+
+	if (pid < 0)
+		return fail(err, errno, "start the unpacker");
+	if (pid == 0)
+		return prctl(PR_SET_PDEATHSIG, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+	_exit(process_status(status));
+}
+
+static int confine(char *source, char *folder, struct error *err)
+{
+	struct step steps[] = {
+		{ STEP_BIND, source, SOURCE, .creates = true },
+		{ STEP_BIND, folder, FOLDER, .creates = true, .writable = true },
+	};
+	struct plan plan = { steps, ARRAY_LEN(steps), .uid = geteuid(), .gid = getegid() };
+	auto_buffer struct buffer filter = { 0 };
+
+	if (unshare(NAMESPACES) < 0) {
+		fail(err, errno, "create the user namespace");
+		return diagnosis_of_clone(err);
+	}
+	if (privilege_map(&plan, plan.uid, plan.gid, err) < 0 || enter_pid_namespace(err) < 0 ||
+	    filter_compile(&plan, &filter, err) < 0 || mounts_enter(&plan, err) < 0 ||
+	    privilege_drop(err) < 0)
+		return -1;
+	return filter_load(&filter, err);
+}
+
+static int apply_file(struct layout *layout, struct rootfs *tree, struct error *err)
+{
+	struct tarball tarball = { layout->dir, .meter = layout->meter };
+	struct stat st;
+
+	if (fstat(tarball.fd, &st) < 0 || !S_ISREG(st.st_mode))
+		return fail(err, 0, "it is not a file");
+	layout->meter->total = st.st_size;
+	if (tarball_apply(&tarball, tree, err) < 0)
+		return -1;
+	memcpy(layout->digest, tarball.digest, sizeof(layout->digest));
+	return 0;
+}
+
+/* An archive's manifest may come last, so it is first spread out. */
+static int apply_archive(struct layout *layout, struct error *err)
+{
+	auto_fd int dir = file_make_dirs(AT_FDCWD, PARCEL, 0700, err);
+	struct rootfs parcel = { dir, .limit = layout->tree->limit };
+
+	if (dir < 0 || apply_file(layout, &parcel, err) < 0)
+		return -1;
+	layout->dir = dir;
+	layout->meter->done = layout->meter->total = 0;
+	return layout_apply(layout, err) < 0 ? -1 : tree_remove(AT_FDCWD, PARCEL, err);
+}
+
+/* Returns the number of entries that could not be read. */
+static int apply(const char *form, struct layout *layout, struct error *err)
+{
+	if (text_equal(form, FORM_REGISTRY))
+		return layout_apply_pulled(layout, err);
+	if (text_equal(form, FORM_OCI))
+		return layout_apply(layout, err);
+	if (text_equal(form, FORM_TARBALL))
+		return apply_file(layout, layout->tree, err);
+	if (text_equal(form, FORM_DIRECTORY))
+		return folder_copy(layout->dir, layout->tree, layout->meter, layout->digest, err);
+	return apply_archive(layout, err);
+}
+
+static int unpack(const char *form, const char *tag, uint64_t limit, struct meter *meter,
+		  cJSON *result, struct error *err)
+{
+	auto_fd int files = file_make_dirs(AT_FDCWD, FOLDER "/files", 0755, err);
+	auto_fd int source = open(SOURCE, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct rootfs tree = { files, .limit = limit };
+	struct layout layout = { source, tag, &tree, .meter = meter };
+
+	if (files < 0 || source < 0)
+		return files < 0 ? -1 : fail(err, errno, "open it");
+
+	int unreadable = apply(form, &layout, err);
+
+	json_put_text(result, "digest", layout.digest);
+	json_put_strings(result, "env", &layout.env);
+	json_put_int(result, "unreadable", unreadable);
+	strlist_done(&layout.env);
+	return unreadable < 0 ? -1 : 0;
+}
+
+int main(int argc, char **argv)
+{
+	struct meter meter = { .fd = STDOUT_FILENO };
+	cJSON *result = cJSON_CreateObject();
+	struct error err = { 0 };
+
+	umask(022);
+	if (argc != 6) {
+		fail(&err, 0, UNPACKER_NAME " is for agenttop to start");
+	} else if (confine(argv[2], argv[4], &err) == 0 &&
+		   unpack(argv[1], argv[3], strtoull(argv[5], NULL, 10), &meter, result, &err) ==
+			   0) {
+		meter_tell(&meter, result);
+		_exit(0);
+	}
+	json_put_text(result, "error", err.text);
+	json_put_text(result, "hint", err.hint);
+	meter_tell(&meter, result);
+	_exit(1);
+}

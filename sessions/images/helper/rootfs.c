@@ -1,0 +1,269 @@
+/*
+ * rootfs.c - write an image's entries.
+ *
+ * The kernel keeps every lookup beneath the tree, and the last part of a path is replaced, never
+ * opened. Files belong to the user, who can always read and remove them; set-id bits and extended
+ * attributes are dropped.
+ */
+#include "sessions/images/helper/rootfs.h"
+
+#include <linux/openat2.h>
+#include <search.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/tree.h"
+#include "core/base/units.h"
+
+#define DEPTH_MAX 256
+#define RACE_TRIES 64
+#define WHITEOUT ".wh."
+#define OPAQUE ".wh..wh..opq"
+
+/* Installers such as debootstrap leave these. Every sandbox has a /dev of its own. */
+static const char *const usual_devices[] = { "dev/console", "dev/full", "dev/null", "dev/ptmx",
+					     "dev/random",  "dev/tty",  "dev/zero", "dev/urandom" };
+
+int rootfs_open(int dir, const char *path, int flags)
+{
+	struct open_how how = { .flags = flags | O_CLOEXEC,
+				.resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS };
+	int fd, tries = 0;
+
+	/* A rename anywhere on the machine makes the kernel give up on a "..". */
+	do
+		fd = (int)syscall(SYS_openat2, dir, *path ? path : ".", &how, sizeof(how));
+	while (fd < 0 && errno == EAGAIN && ++tries < RACE_TRIES);
+	return fd;
+}
+
+static int split(const char *path, struct strlist *names, struct error *err)
+{
+	if (path[0] == '/')
+		return fail(err, 0, "an absolute path");
+	strlist_split(names, path, "/");
+	for (size_t i = names->count; i--;)
+		if (text_equal(names->items[i], "."))
+			strlist_remove(names, i);
+	if (strlist_has(names, ".."))
+		return fail(err, 0, "a path with '..'");
+	if (names->count > DEPTH_MAX || strlen(path) >= PATH_MAX)
+		return fail(err, 0, "a path of more than %d levels or %d bytes", DEPTH_MAX,
+			    PATH_MAX);
+	return 0;
+}
+
+static int fail_lookup(struct error *err)
+{
+	return errno == EXDEV ? fail(err, 0, "a path through a link that leads out")
+			      : fail(err, errno, "find its place");
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static void mark_fresh(struct rootfs *tree, const char *path)
+{
+	if (tree->whiteouts && !tfind(path, &tree->fresh, compare_paths))
+		tsearch(xstrdup(path), &tree->fresh, compare_paths);
+}
+
+void rootfs_end_layer(struct rootfs *tree)
+{
+	tdestroy(take_ptr(&tree->fresh), free);
+}
+
+static int spend(struct rootfs *tree, uint64_t bytes, struct error *err)
+{
+	tree->used += bytes;
+	if (tree->used <= tree->limit)
+		return 0;
+	fail(err, 0, "the image unpacks to more than %s", units_size(tree->limit).text);
+	return fail_hint(err, "the setting limits.image_size is the limit");
+}
+
+/* Opens the directory of the last of `names`, making what is missing. `path` becomes its path. */
+static int open_parent(struct rootfs *tree, const struct strlist *names, struct buffer *path,
+		       struct error *err)
+{
+	auto_fd int dir = rootfs_open(tree->dir, "", O_PATH);
+
+	for (size_t i = 0; dir >= 0 && i + 1 < names->count; i++) {
+		buffer_printf(path, "%s%s", i ? "/" : "", names->items[i]);
+		mark_fresh(tree, path->data);
+		if (mkdirat(dir, names->items[i], 0755) == 0 &&
+		    spend(tree, ROOTFS_ENTRY_COST, err) < 0)
+			return -1;
+		drop_fd(&dir);
+		dir = rootfs_open(tree->dir, path->data, O_PATH | O_DIRECTORY);
+	}
+	return dir < 0 ? fail_lookup(err) : take_fd(&dir);
+}
+
+static int prune(struct rootfs *tree, int dir, const char *parent, const char *name,
+		 struct error *err);
+
+static int prune_within(struct rootfs *tree, int dir, const char *path, struct error *err)
+{
+	auto_dir DIR *list = fd_list(dir);
+
+	if (!list)
+		return fail(err, errno, "list %s", path);
+	for (struct dirent *entry; (entry = fd_next_entry(list));)
+		if (prune(tree, dir, path, entry->d_name, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* Removes what earlier layers put at `name`. A whiteout may come after its layer's own files. */
+static int prune(struct rootfs *tree, int dir, const char *parent, const char *name,
+		 struct error *err)
+{
+	auto_free char *path = xasprintf("%s%s%s", parent, *parent ? "/" : "", name);
+
+	if (!tfind(path, &tree->fresh, compare_paths))
+		return tree_remove(dir, name, err);
+
+	auto_fd int sub = tree_open(dir, name, O_PATH | O_DIRECTORY, 0);
+
+	return sub < 0 ? 0 : prune_within(tree, sub, path, err);
+}
+
+static int white_out(struct rootfs *tree, int dir, const char *parent, const char *name,
+		     struct error *err)
+{
+	const char *victim = text_after(name, WHITEOUT);
+
+	if (text_equal(name, OPAQUE))
+		return prune_within(tree, dir, parent, err);
+	if (!*victim || text_equal(victim, ".") || text_equal(victim, ".."))
+		return fail(err, 0, "a whiteout of '%s'", victim);
+	return prune(tree, dir, parent, victim, err);
+}
+
+static int add_file(struct rootfs *tree, int dir, const char *name,
+		    const struct rootfs_entry *entry, struct error *err)
+{
+	const struct timespec times[] = { { entry->modified, 0 }, { entry->modified, 0 } };
+	auto_fd int fd = tree_open(dir, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+	char bytes[65536];
+
+	if (fd < 0)
+		return fail(err, errno, "create it");
+	for (ssize_t n; (n = entry->read(entry->source, bytes, sizeof(bytes), err));) {
+		if (n < 0 || spend(tree, n, err) < 0)
+			return -1;
+		if (fd_write_all(fd, bytes, n) < 0)
+			return fail(err, errno, "write it");
+	}
+	futimens(fd, times);
+	return fchmod(fd, (entry->mode & 0777) | S_IRUSR) < 0 ? fail(err, errno, "set its mode")
+							      : 0;
+}
+
+static int add_directory(int dir, const char *name, mode_t mode, struct error *err)
+{
+	if ((mkdirat(dir, name, 0700) < 0 && errno != EEXIST) ||
+	    fchmodat(dir, name, (mode & 01777) | S_IRWXU, 0) < 0)
+		return fail(err, errno, "create it");
+	return 0;
+}
+
+/* An absolute target means the image's own root, so only ".." can lead out. */
+static int add_link(int dir, const char *name, const char *target, size_t depth, struct error *err)
+{
+	auto_strlist struct strlist names = { 0 };
+
+	strlist_split(&names, target, "/");
+	depth = target[0] == '/' ? 0 : depth;
+	strlist_each (part, &names) {
+		if (!text_equal(part, ".."))
+			depth += !text_equal(part, ".");
+		else if (!depth--)
+			return fail(err, 0, "a link that leads out, to %s", target);
+	}
+	return symlinkat(target, dir, name) < 0 ? fail(err, errno, "create it") : 0;
+}
+
+static int add_hard_link(struct rootfs *tree, int dir, const char *name, const char *target,
+			 struct error *err)
+{
+	auto_strlist struct strlist names = { 0 };
+	auto_buffer struct buffer path = { 0 };
+
+	if (split(target, &names, err) < 0 || !names.count)
+		return fail(err, 0, "a hard link that leads out, to %s", target);
+
+	auto_fd int from = open_parent(tree, &names, &path, err);
+
+	if (from < 0)
+		return -1;
+	if (linkat(from, names.items[names.count - 1], dir, name, 0) < 0)
+		return fail(err, errno, "link it to %s", target);
+	return 0;
+}
+
+static int add_special(int dir, const char *name, const char *path, mode_t mode, struct error *err)
+{
+	if (S_ISFIFO(mode))
+		return mkfifoat(dir, name, mode & 0777) < 0 ? fail(err, errno, "create it") : 0;
+	for (size_t i = 0; S_ISCHR(mode) && i < ARRAY_LEN(usual_devices); i++)
+		if (text_equal(path, usual_devices[i]))
+			return 0;
+	return S_ISSOCK(mode) ? 0 : fail(err, 0, "a device");
+}
+
+/* Directories merge; anything else replaces what is there. */
+static int make_room(int dir, const char *name, const struct rootfs_entry *entry, struct error *err)
+{
+	struct stat st;
+
+	if (fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    (S_ISDIR(st.st_mode) && S_ISDIR(entry->mode)))
+		return 0;
+	return tree_remove(dir, name, err);
+}
+
+static int add_named(struct rootfs *tree, const struct strlist *names,
+		     const struct rootfs_entry *entry, struct error *err)
+{
+	const char *name = names->items[names->count - 1];
+	auto_free char *path = strlist_join(names, "/");
+	auto_buffer struct buffer parent = { 0 };
+	auto_fd int dir = open_parent(tree, names, &parent, err);
+
+	if (dir < 0)
+		return -1;
+	if (tree->whiteouts && text_after(name, WHITEOUT))
+		return white_out(tree, dir, buffer_text(&parent), name, err);
+	mark_fresh(tree, path);
+	if (make_room(dir, name, entry, err) < 0)
+		return -1;
+	if (entry->is_hard_link)
+		return add_hard_link(tree, dir, name, entry->target, err);
+	if (S_ISDIR(entry->mode))
+		return add_directory(dir, name, entry->mode, err);
+	if (S_ISLNK(entry->mode))
+		return add_link(dir, name, entry->target, names->count - 1, err);
+	if (S_ISREG(entry->mode))
+		return add_file(tree, dir, name, entry, err);
+	return add_special(dir, name, path, entry->mode, err);
+}
+
+int rootfs_add(struct rootfs *tree, const struct rootfs_entry *entry, struct error *err)
+{
+	auto_strlist struct strlist names = { 0 };
+
+	/* tar writes the root itself as "./" or "/", and that changes nothing. */
+	if (S_ISDIR(entry->mode) && text_equal(entry->path, "/"))
+		return 0;
+	if (split(entry->path, &names, err) < 0 || spend(tree, ROOTFS_ENTRY_COST, err) < 0 ||
+	    (names.count && add_named(tree, &names, entry, err) < 0))
+		return fail_while(err, "refused '%.200s'", entry->path);
+	return 0;
+}

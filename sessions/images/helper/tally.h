@@ -1,0 +1,20 @@
+/* tally.h - SHA-256 of a stream, and reports of how far the work has come. */
+#pragma once
+
+#include <openssl/evp.h>
+
+#include "core/base/digest.h"
+#include "core/base/json.h"
+
+EVP_MD_CTX *tally_new(void);
+/* Frees it. */
+void tally_finish(EVP_MD_CTX *tally, char digest[DIGEST_HEX_SIZE]);
+
+struct meter {
+	int fd;               /* where reports go, or -1 */
+	uint64_t done, total; /* bytes; a total of 0 is unknown */
+	int64_t told_ms;
+};
+
+void meter_advance(struct meter *meter, uint64_t bytes);
+void meter_tell(const struct meter *meter, const cJSON *message);

@@ -1,0 +1,96 @@
+/*
+ * image.c - remember which digest each reference gave.
+ *
+ * A start with the image on disk reads two small files and asks no registry.
+ */
+#include "sessions/images/image.h"
+
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/storage.h"
+#include "sessions/images/depot.h"
+#include "sessions/images/fetch.h"
+
+#define NAMES DEPOT_IMAGES "/.names"
+#define NAME_VERSION 1
+
+static bool take_stored(struct base *base, const char *digest)
+{
+	auto_json cJSON *about = digest ? depot_about(DEPOT_IMAGES, digest) : NULL;
+
+	if (!about)
+		return false;
+	string_set(&base->digest, digest);
+	strlist_done(&base->image_env);
+	json_strings(about, "env", &base->image_env);
+	return true;
+}
+
+static bool recall(struct base *base, const struct reference *reference, const char *key)
+{
+	auto_free char *sub = path_join(NAMES, key), *path = storage_path(STORAGE_DATA, sub);
+	struct error ignored;
+	auto_json cJSON *known =
+		base->pull ? NULL : json_load(AT_FDCWD, path, NAME_VERSION, &ignored);
+
+	return text_equal(json_text(known, "stamp"), reference->stamp) &&
+	       take_stored(base, json_text(known, "digest"));
+}
+
+static int remember(const struct reference *reference, const char *key, const char *digest,
+		    struct error *err)
+{
+	auto_fd int names = storage_open(STORAGE_DATA, NAMES, err);
+	auto_json cJSON *known = cJSON_CreateObject();
+
+	json_put_text(known, "stamp", reference->stamp);
+	json_put_text(known, "digest", digest);
+	return names < 0 ? -1 : json_save(names, key, NAME_VERSION, known, err);
+}
+
+static int obtain(struct request *request, const struct reference *reference, const char *key,
+		  struct error *err)
+{
+	struct base *base = &request->base;
+	auto_fd int lock = depot_lock(key, base->image, err);
+	char digest[DIGEST_HEX_SIZE];
+
+	if (lock < 0)
+		return -1;
+	if (recall(base, reference, key))
+		return 0;
+	if (fetch_image(reference, request, digest, err) < 0 ||
+	    remember(reference, key, digest, err) < 0)
+		return -1;
+	if (take_stored(base, digest))
+		return 0;
+	fail(err, 0, "its stored copy is damaged");
+	return fail_hint(err, "`agenttop cache clear --images` removes it");
+}
+
+int image_resolve(struct request *request, bool may_fetch, struct error *err)
+{
+	struct base *base = &request->base;
+	auto_reference struct reference reference = { 0 };
+	auto_free char *before = base->digest ? xstrdup(base->digest) : NULL;
+	char key[DIGEST_HEX_SIZE];
+
+	if (before && depot_has(DEPOT_IMAGES, before))
+		return 0;
+	if (reference_read(&reference, request, err) < 0)
+		return -1;
+	digest_hex(base->image, strlen(base->image), key);
+	if (!recall(base, &reference, key) && may_fetch &&
+	    obtain(request, &reference, key, err) < 0)
+		return fail_while(err, "use the image %s", base->image);
+	base->pull = false;
+	if (!before || text_equal(before, base->digest))
+		return 0;
+	/* The session's changes were made to the other one. */
+	fail(err, 0, "its image sha256:%.12s was removed, and %s is now another", before,
+	     base->image);
+	return fail_hint(err, "run a new session");
+}

@@ -1,0 +1,99 @@
+/*
+ * progress.c - a loop with a status line.
+ *
+ * The work runs in processes that the terminal's signals do not reach, so they are caught here and
+ * the caller ends the work and clears up.
+ */
+#include "sessions/images/progress.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#define BAR_WIDTH 30
+#define SHUTTLE_WIDTH 4
+#define SHUTTLE_STEP_MS 100
+
+static void on_signal(struct ev_loop *loop, ev_signal *watcher, int revents)
+{
+	struct progress *progress = watcher->data;
+
+	progress->signal = watcher->signum;
+	ev_break(loop, EVBREAK_ALL);
+}
+
+void progress_init(struct progress *progress, const char *label)
+{
+	static const int numbers[ARRAY_LEN(progress->signals)] = { SIGINT, SIGTERM, SIGHUP };
+	struct sigaction before;
+
+	*progress = (struct progress){
+		.loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV),
+		.on_terminal = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb"),
+	};
+	for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
+		ev_signal_init(&progress->signals[i], on_signal, numbers[i]);
+		progress->signals[i].data = progress;
+		if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+			ev_signal_start(progress->loop, &progress->signals[i]);
+	}
+	report_notice("%s", label);
+}
+
+void progress_done(struct progress *progress)
+{
+	if (!progress->loop)
+		return;
+	for (size_t i = 0; i < ARRAY_LEN(progress->signals); i++)
+		ev_signal_stop(progress->loop, &progress->signals[i]);
+	ev_loop_destroy(take_ptr(&progress->loop));
+}
+
+/* No character is wider than its bytes are many, so the line never wraps. */
+void progress_show_text(struct progress *progress, const char *text)
+{
+	auto_free char *clean = text_sanitise(text);
+	struct winsize size = { 0 };
+
+	if (!progress->on_terminal)
+		return;
+	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+
+	size_t room = size.ws_col > 3 ? size.ws_col - 3 : 77;
+
+	dprintf(STDERR_FILENO, "\r  %.*s\033[K",
+		(int)text_whole_len(clean, MIN(strlen(clean), room)), clean);
+}
+
+void progress_show_bytes(struct progress *progress, uint64_t done, uint64_t total)
+{
+	char bar[BAR_WIDTH + 1] = "";
+
+	memset(bar, '-', BAR_WIDTH);
+	if (total)
+		memset(bar, '#', (size_t)((double)MIN(done, total) / (double)total * BAR_WIDTH));
+	else
+		memset(bar + units_steady_ms() / SHUTTLE_STEP_MS % (BAR_WIDTH - SHUTTLE_WIDTH + 1),
+		       '#', SHUTTLE_WIDTH);
+
+	auto_free char *line = xasprintf("[%s] %s%s%s", bar, units_size(done).text,
+					 total ? " of " : "", total ? units_size(total).text : "");
+
+	progress_show_text(progress, line);
+}
+
+int progress_wait(struct progress *progress, struct error *err)
+{
+	ev_run(progress->loop, 0);
+	if (progress->on_terminal)
+		dprintf(STDERR_FILENO, "\r\033[K");
+	if (!progress->signal)
+		return 0;
+	fail(err, 0, "interrupted");
+	return fail_status(err, 128 + progress->signal);
+}

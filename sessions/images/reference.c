@@ -1,0 +1,144 @@
+/*
+ * reference.c - tell the forms of a reference apart, by its text alone.
+ *
+ * Were a bare name a directory wherever one exists, a session could replace a project's pinned
+ * image by creating it.
+ */
+#include "sessions/images/reference.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/trail.h"
+#include "core/base/tree.h"
+#include "sessions/images/unpacker.h"
+#include "sessions/launch/project.h"
+#include "sessions/launch/settle.h"
+
+#define NAME_LENGTH_MAX 512
+/* Of a directory. Walking all of a distribution would cost several starts. */
+#define STAMP_LEVELS 2
+
+static const char *const transports[] = { FORM_OCI, FORM_OCI_ARCHIVE, FORM_DOCKER_ARCHIVE };
+static const char *const path_patterns[] = { "[/.~]*", "*/",   "*.tar", "*.tar.[gxzb][zs]*",
+					     "*.tgz",  "*.txz" };
+
+/* Returns the path in `text`, or NULL for a registry's name. `*transport` is NULL for a bare one.
+ */
+static const char *find_path(const char *text, const char **transport)
+{
+	for (size_t i = 0; i < ARRAY_LEN(transports); i++) {
+		const char *rest = text_after(text, *transport = transports[i]);
+
+		if (rest && *rest == ':')
+			return rest + 1;
+	}
+	*transport = NULL;
+	for (size_t i = 0; i < ARRAY_LEN(path_patterns); i++)
+		if (fnmatch(path_patterns[i], text, 0) == 0)
+			return text;
+	return NULL;
+}
+
+char *reference_anchor(const char *text, const char *dir)
+{
+	const char *transport, *path = find_path(text, &transport);
+
+	if (!path)
+		return xstrdup(text);
+
+	size_t len = transport ? strcspn(path, ":") : strlen(path);
+	auto_free char *typed = xstrndup(path, len);
+	auto_free char *whole =
+		dir && typed[0] != '~' ? path_resolve(dir, typed) : settle_path(typed);
+
+	return xasprintf("%.*s%s%s", (int)(path - text), text, whole, path + len);
+}
+
+static int read_name(struct reference *reference, const char *text, struct error *err)
+{
+	const char *name = text_after(text, "docker://") ?: text, *at = name;
+
+	while (*at && !(*at & 0x80) && (isalnum((unsigned char)*at) || strchr("._-/:@[]", *at)))
+		at++;
+	if (*at || at == name || at - name > NAME_LENGTH_MAX || name[0] == '-' ||
+	    strstr(name, "//")) {
+		fail_usage(err, "'%.100s' is not an image", text);
+		return fail_hint(err, "write a name such as debian:12, ./DIR, FILE.tar, oci:DIR, "
+				      "oci-archive:FILE or docker-archive:FILE");
+	}
+	*reference = (struct reference){ FORM_REGISTRY, xstrdup(name), .tag = xstrdup("") };
+	return 0;
+}
+
+static void stamp_entry(struct buffer *marks, int dir, const char *name, int levels)
+{
+	struct stat st;
+
+	if (fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+		return;
+
+	int64_t mark[] = { (int64_t)st.st_ino, st.st_size, st.st_ctim.tv_sec, st.st_ctim.tv_nsec };
+	auto_fd int fd = levels && S_ISDIR(st.st_mode) ? tree_open(dir, name, O_PATH, 0) : -1;
+	auto_dir DIR *list = fd < 0 ? NULL : fd_list(fd);
+
+	buffer_add(marks, mark, sizeof(mark));
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));)
+		stamp_entry(marks, fd, entry->d_name, levels - 1);
+}
+
+static int check_source(const struct request *request, const char *real,
+			const struct strlist *links, struct error *err)
+{
+	auto_free char *home = trail_foresee(request->user_home);
+	const struct policy policy = { .request = request, .real_home = home };
+
+	strlist_each (link, links) {
+		if (!request->project || !path_within(link, request->project) ||
+		    path_within(real, request->project))
+			continue;
+		fail_usage(err, "%s is a link that a session could have planted", link);
+		return fail_hint(err, "if you mean %s, name that", real);
+	}
+	return project_check_host(&policy, real, err);
+}
+
+int reference_read(struct reference *reference, const struct request *request, struct error *err)
+{
+	const char *transport, *path = find_path(request->base.image, &transport);
+	auto_strlist struct strlist links = { 0 };
+	auto_buffer struct buffer marks = { 0 };
+	struct stat st;
+
+	if (!path)
+		return read_name(reference, request->base.image, err);
+
+	size_t len = transport ? strcspn(path, ":") : strlen(path);
+	auto_free char *named = xstrndup(path, len);
+
+	reference->tag = xstrdup(path + len + (path[len] == ':'));
+	reference->place = trail_follow(named, &links);
+	if (!reference->place || stat(reference->place, &st) < 0) {
+		fail(err, errno, "use the image %s", named);
+		return fail_status(err, EXIT_USAGE);
+	}
+	if (check_source(request, reference->place, &links, err) < 0)
+		return -1;
+	reference->form = transport             ? transport
+			  : S_ISDIR(st.st_mode) ? FORM_DIRECTORY
+						: FORM_TARBALL;
+	stamp_entry(&marks, AT_FDCWD, reference->place, STAMP_LEVELS);
+	digest_hex(buffer_text(&marks), marks.len, reference->stamp);
+	return 0;
+}
+
+void reference_done(struct reference *reference)
+{
+	string_set(&reference->place, NULL);
+	string_set(&reference->tag, NULL);
+}

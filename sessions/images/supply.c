@@ -1,0 +1,149 @@
+/* supply.c - the step before the policy, which from then on needs only the request. */
+#include "sessions/images/supply.h"
+
+#include <fcntl.h>
+
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/events.h"
+#include "sessions/images/depot.h"
+#include "sessions/images/image.h"
+#include "sessions/images/reference.h"
+#include "sessions/images/unpacker.h"
+#include "sessions/images/workshop.h"
+
+#define LAYERS_MAX 32
+#define OS_RELEASE_MAX 65536
+
+static void anchor(struct base *base, const char *dir)
+{
+	auto_free char *anchored = reference_anchor(base->image, dir);
+
+	string_set(&base->image, anchored);
+}
+
+void supply_configure(struct request *request, const struct settings *settings,
+		      const struct strlist *flagged)
+{
+	const char *layers = getenv("AGENTTOP_LAYERS");
+	struct base *base = &request->base;
+
+	if (layers && *layers && !strlist_has(flagged, "base.layers")) {
+		strlist_done(&base->layers);
+		strlist_split(&base->layers, layers, ", ");
+	}
+	if (!base->image)
+		return;
+
+	auto_free char *user_file = settings_user_path(), *user_dir = path_parent(user_file);
+	bool is_projects =
+		text_equal(json_text(settings->local_values, "sandbox.image"), base->image);
+
+	anchor(base, is_projects ? settings->local.dir : user_dir);
+}
+
+/* A layer's name as the image means that layer, beneath the others, on the host's root. */
+static void settle_image(struct base *base)
+{
+	struct strlist layers = { 0 };
+
+	if (!formula_builtin(base->image) && !text_equal(base->image, "host")) {
+		anchor(base, NULL);
+		return;
+	}
+	if (formula_builtin(base->image))
+		strlist_add(&layers, base->image);
+	strlist_extend(&layers, &base->layers);
+	strlist_done(&base->layers);
+	base->layers = layers;
+	string_set(&base->image, NULL);
+}
+
+/* The host counts as another base when its distribution or release changes. */
+static char *describe_base(const struct base *base)
+{
+	struct buffer text = { 0 };
+	struct error ignored;
+
+	buffer_printf(&text, IMAGE_ARCHITECTURE " %s\n", base->digest ?: base->image ?: "host");
+	if (!base->image)
+		file_read(AT_FDCWD, "/etc/os-release", OS_RELEASE_MAX, &text, &ignored);
+	return buffer_take(&text);
+}
+
+/* One that is named twice counts where it comes last. */
+static void add_formula(struct base *base, const struct formula *formula)
+{
+	char *packed = json_pack(formula->spec);
+
+	for (size_t i = base->formulas.count; i--;)
+		if (text_equal(base->formulas.items[i], packed))
+			strlist_remove(&base->formulas, i);
+	strlist_adopt(&base->formulas, packed);
+}
+
+static int resolve_layers(struct request *request, const struct settings *settings, bool may_build,
+			  struct error *err)
+{
+	struct base *base = &request->base;
+	auto_free char *root = describe_base(base);
+
+	strlist_done(&base->formulas);
+	strlist_each (name, &base->layers) {
+		auto_formula struct formula formula = { 0 };
+
+		if (formula_find(&formula, name, settings, root, err) < 0)
+			return -1;
+		if (may_build && !depot_has(DEPOT_LAYERS, json_text(formula.spec, "key")) &&
+		    workshop_build(&formula, request, err) < 0)
+			return -1;
+		add_formula(base, &formula);
+	}
+	return 0;
+}
+
+/* A session keeps the builds that it had. Only if one was removed are the layers looked up anew. */
+static int resume_layers(struct request *request, struct error *err)
+{
+	strlist_each (packed, &request->base.formulas) {
+		auto_json cJSON *spec = cJSON_Parse(packed);
+
+		if (depot_has(DEPOT_LAYERS, json_text(spec, "key") ?: "?"))
+			continue;
+
+		auto_settings struct settings *settings = settings_load(request->project, err);
+
+		return settings ? resolve_layers(request, settings, true, err) : -1;
+	}
+	return 0;
+}
+
+static int resolve(struct request *request, const struct settings *settings, bool may_fetch,
+		   struct error *err)
+{
+	struct base *base = &request->base;
+
+	/* A build is given its root and its layer by the start that asked for it. */
+	if (base->draft)
+		return 0;
+	if (base->image && !base->digest)
+		settle_image(base);
+	if (base->layers.count > LAYERS_MAX)
+		return fail_usage(err, "a session can have at most %d layers", LAYERS_MAX);
+	if (base->image && image_resolve(request, may_fetch, err) < 0)
+		return -1;
+	if (!base->layers.count)
+		return 0;
+	return settings ? resolve_layers(request, settings, may_fetch, err)
+			: resume_layers(request, err);
+}
+
+int supply_resolve(struct request *request, const struct settings *settings, bool may_fetch,
+		   struct error *err)
+{
+	events_enable(!request->no_audit);
+	if (resolve(request, settings, may_fetch, err) == 0)
+		return 0;
+	return err->status && err->status != EXIT_NOT_FOUND ? -1 : fail_status(err, EXIT_SANDBOX);
+}

@@ -1,0 +1,305 @@
+/*
+ * workshop.c - run install.sh, and keep what it installed.
+ *
+ * Every project shares the result, so the build gets nothing of the session that asked for it but
+ * its root and its way to the network: no project, home, toolchain, variable or credential.
+ */
+#include "sessions/images/workshop.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/random.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/base/tree.h"
+#include "core/channel.h"
+#include "core/client.h"
+#include "core/events.h"
+#include "core/host.h"
+#include "sessions/credentials/authority.h"
+#include "sessions/gateway/mirrors.h"
+#include "sessions/images/depot.h"
+#include "sessions/images/progress.h"
+#include "sessions/launch/launch.h"
+
+#define TOOL_BYTES_MAX ((size_t)256 << 20)
+#define TOOL_PATIENCE_MS 60000
+#define TAIL_BYTES 8192
+#define TAIL_LINES 20
+#define CHANNEL "conda-forge"
+
+static int put_file(const struct draft *draft, const char *path, const struct buffer *bytes,
+		    bool executable, struct error *err)
+{
+	auto_free char *whole = path_join("workshop", path), *parent = path_parent(whole);
+	auto_fd int dir = file_make_dirs(draft->dir, parent, 0755, err);
+
+	return dir < 0 ? -1
+		       : file_replace(dir, path_base(whole), buffer_text(bytes), bytes->len,
+				      executable ? 0755 : 0644, err);
+}
+
+static int lend_file(const struct draft *draft, const char *host, const char *path, bool executable,
+		     struct request *build, const char *variable, struct error *err)
+{
+	auto_free char *guest = path_join(LAYER_WORKSHOP, path);
+	auto_buffer struct buffer bytes = { 0 };
+
+	strlist_set(&build->env, variable, guest);
+	if (file_read(AT_FDCWD, host, TOOL_BYTES_MAX, &bytes, err) < 0)
+		return -1;
+	return put_file(draft, path, &bytes, executable, err);
+}
+
+/* The address at which the user's micromamba finds the channel, so that their mirror is used. */
+static char *find_channel(const char *program, struct error *err)
+{
+	const char *argv[] = { program, "info", NULL };
+	auto_strlist struct strlist env = { 0 };
+	struct host_command command = { argv, .env = &env, .timeout_ms = TOOL_PATIENCE_MS };
+	auto_strlist struct strlist words = { 0 };
+	struct host_result result = { 0 };
+
+	strlist_set(&env, "CONDA_CHANNELS", CHANNEL);
+	if (host_run(&command, &result, err) < 0)
+		return NULL;
+	strlist_split(&words, buffer_text(&result.out), " \n");
+	host_result_done(&result);
+	strlist_each (word, &words)
+		if (text_after(word, "http") && strstr(word, CHANNEL) &&
+		    text_ends_with(word, "/noarch") && !strchr(word, '@'))
+			return xstrndup(word, strrchr(word, '/') - word);
+	fail(err, 0, "`micromamba info` names no address of " CHANNEL " that needs no login");
+	return NULL;
+}
+
+static int lend_conda(const struct draft *draft, const struct request *request,
+		      struct request *build, struct error *err)
+{
+	auto_strlist struct strlist writable = { 0 };
+
+	if (request->project)
+		strlist_add(&writable, request->project);
+
+	auto_free char *program = host_find("micromamba", &writable);
+	auto_free char *channel = program ? find_channel(program, err) : NULL;
+
+	if (!program) {
+		fail(err, 0, "it installs with micromamba, which is not installed");
+		return fail_hint(err, "put micromamba, a single file, on your PATH");
+	}
+	if (!channel)
+		return -1;
+	mirrors_scan(channel, NULL, &build->network_allow);
+	strlist_set(&build->env, "CONDA_FORGE", channel);
+	strlist_set(&build->env, "MAMBA_ROOT_PREFIX", "/var/tmp/mamba");
+	strlist_set(&build->env, "MAMBA_SSL_VERIFY", strlist_get(&build->env, "SSL_CERT_FILE"));
+	return lend_file(draft, program, "micromamba", true, build, "MICROMAMBA", err);
+}
+
+/* A small image has no certificates of its own. */
+static int furnish(const struct draft *draft, const struct formula *formula,
+		   const struct request *request, struct request *build, struct error *err)
+{
+	auto_free char *bundle = authority_system_bundle();
+
+	if (mkdirat(draft->dir, "files", 0755) < 0)
+		return fail(err, errno, "create its prefix");
+	for (size_t i = 0; i < formula->files.entry_count; i++) {
+		const struct local_entry *entry = &formula->files.entries[i];
+		auto_free char *path = path_join("formula", entry->path);
+		bool executable = entry->executable || text_equal(entry->path, "install.sh");
+
+		if (put_file(draft, path, &entry->bytes, executable, err) < 0)
+			return -1;
+	}
+	if (bundle && lend_file(draft, bundle, "ca.pem", false, build, "SSL_CERT_FILE", err) < 0)
+		return -1;
+	return json_bool(formula->spec, "conda") ? lend_conda(draft, request, build, err) : 0;
+}
+
+static void inherit_network(struct request *build, const struct request *request)
+{
+	if (!text_equal(request->network, "none"))
+		string_set(&build->network, request->network);
+	string_set(&build->network_preset, "registries");
+	string_set(&build->dns_range, request->dns_range);
+	strlist_extend(&build->network_allow, &request->network_allow);
+	strlist_extend(&build->network_deny, &request->network_deny);
+	strlist_extend(&build->allow_internal, &request->allow_internal);
+	strlist_extend(&build->tcp_maps, &request->tcp_maps);
+}
+
+static void describe_build(struct request *build, const struct formula *formula,
+			   const struct request *request, const struct draft *draft)
+{
+	const char *name = json_text(formula->spec, "name");
+	char unique[5];
+
+	random_hex(unique, sizeof(unique));
+	request_init(build);
+	build->name = xasprintf("layer-%s-%s", name, unique);
+	strlist_add(&build->command, LAYER_WORKSHOP "/formula/install.sh");
+	build->workdir = xstrdup(LAYER_WORKSHOP "/formula");
+	build->user_home = xstrdup(request->user_home);
+	build->no_project = build->no_home = true;
+	build->no_audit = request->no_audit;
+	build->wishes.no_github = build->wishes.no_ssh_agent = true;
+	strlist_adopt(&build->env, xasprintf("PREFIX=" LAYER_PREFIXES "/%s", name));
+	inherit_network(build, request);
+	json_strings(formula->spec, "hosts", &build->network_allow);
+
+	string_set(&build->base.image, request->base.image);
+	string_set(&build->base.digest, request->base.digest);
+	strlist_extend(&build->base.image_env, &request->base.image_env);
+	build->base.read_only = true;
+	build->base.draft = xstrdup(draft->path);
+	strlist_adopt(&build->base.formulas, json_pack(formula->spec));
+}
+
+struct watch {
+	struct progress progress;
+	struct buffer tail;
+	int status; /* -1 until it has ended */
+};
+
+static void on_frame(void *owner, const struct frame *frame)
+{
+	struct watch *watch = owner;
+	auto_json cJSON *end = frame->type == FRAME_EXIT ? protocol_json(frame) : NULL;
+	auto_strlist struct strlist lines = { 0 };
+
+	if (end)
+		watch->status = (int)json_int(end, "status", 1);
+	if (frame->type != FRAME_STDOUT && frame->type != FRAME_STDERR)
+		return;
+	buffer_add(&watch->tail, frame->payload, frame->len);
+	buffer_consume(&watch->tail, watch->tail.len - MIN(watch->tail.len, TAIL_BYTES));
+	strlist_split(&lines, buffer_text(&watch->tail), "\r\n");
+	if (lines.count)
+		progress_show_text(&watch->progress, lines.items[lines.count - 1]);
+}
+
+static void on_close(void *owner)
+{
+	struct watch *watch = owner;
+
+	ev_break(watch->progress.loop, EVBREAK_ALL);
+}
+
+static void show_tail(const struct buffer *tail, const char *session)
+{
+	auto_strlist struct strlist lines = { 0 };
+
+	strlist_split(&lines, buffer_text(tail), "\r\n");
+	for (size_t i = lines.count - MIN(lines.count, TAIL_LINES); i < lines.count; i++)
+		report_notice("%s: %s", session, lines.items[i]);
+}
+
+/* Returns when no process of the build is left. */
+static void kill_build(const struct session *session)
+{
+	struct error ignored;
+	auto_fd int sock = client_connect(session, &ignored);
+	auto_buffer struct buffer store = { 0 };
+	struct frame frame;
+
+	if (sock < 0)
+		return;
+
+	cJSON *stop = client_request("stop");
+
+	json_put_int(stop, "grace_ms", 0);
+	cJSON_Delete(client_call(sock, stop, CLIENT_PATIENCE_MS, &ignored));
+	protocol_receive(sock, &store, &frame, &ignored);
+}
+
+/* Takes `sock` over. */
+static int follow(const struct session *session, int sock, const char *layer, struct error *err)
+{
+	static const struct channel_events events = { on_frame, .on_close = on_close };
+	const char *name = session->record.name;
+	auto_free char *label = xasprintf("building the layer %s, in the session %s", layer, name);
+	struct watch watch = { .status = -1 };
+
+	progress_init(&watch.progress, label);
+
+	struct channel *channel = channel_new(watch.progress.loop, sock, &events, &watch);
+
+	channel_send(channel, FRAME_INPUT_END, "", 0);
+
+	int result = progress_wait(&watch.progress, err);
+
+	channel_free(channel);
+	progress_done(&watch.progress);
+	if (result < 0)
+		kill_build(session);
+	else if (watch.status < 0)
+		result = fail(err, 0, "its session was lost");
+	else if (watch.status)
+		result = fail(err, 0, "install.sh ended with status %d", watch.status);
+	if (result < 0) {
+		show_tail(&watch.tail, name);
+		fail_hint(err,
+			  "`agenttop logs %s -l 0` has its log, and `agenttop net list %s` the "
+			  "hosts that it was refused",
+			  name, name);
+	}
+	buffer_done(&watch.tail);
+	return result;
+}
+
+/* A build that was stopped may still end with 0, if it catches the signal. */
+static int finish(struct launch *launch, struct error *err)
+{
+	struct error ignored;
+
+	if (registry_refresh(&launch->session) && launch->session.record.reason)
+		return fail(err, 0, "its session was ended: %s", launch->session.record.reason);
+	if (registry_lock(&launch->session, &ignored) == 0)
+		registry_remove(&launch->session, &ignored);
+	return 0;
+}
+
+static int build_draft(struct draft *draft, const struct formula *formula,
+		       const struct request *request, struct error *err)
+{
+	auto_launch struct launch launch = LAUNCH_INIT;
+
+	launch.foreground = true;
+	describe_build(&launch.request, formula, request, draft);
+	if (furnish(draft, formula, request, &launch.request, err) < 0 ||
+	    launch_prepare(&launch, err) < 0)
+		return -1;
+
+	int sock = launch_start(&launch, err);
+
+	if (sock < 0 || follow(&launch.session, sock, json_text(formula->spec, "name"), err) < 0 ||
+	    finish(&launch, err) < 0)
+		return -1;
+	return tree_remove(draft->dir, "workshop", err);
+}
+
+int workshop_build(const struct formula *formula, const struct request *request, struct error *err)
+{
+	const char *key = json_text(formula->spec, "key"), *name = json_text(formula->spec, "name");
+	auto_fd int lock = depot_lock(key, name, err);
+	auto_draft struct draft draft = DRAFT_INIT;
+	auto_json cJSON *about = cJSON_CreateObject();
+
+	if (lock >= 0 && depot_has(DEPOT_LAYERS, key))
+		return 0;
+	json_put_text(about, "layer", name);
+	json_put_text(about, "description", json_text(formula->spec, "description"));
+	json_put_text(about, "image", request->base.image);
+	if (lock < 0 || draft_open(&draft, DEPOT_LAYERS, err) < 0 ||
+	    build_draft(&draft, formula, request, err) < 0 ||
+	    draft_publish(&draft, key, about, err) < 0)
+		return fail_while(err, "build the layer %s", name);
+	events_add(NULL, "layer_built", about);
+	return 0;
+}

@@ -1,0 +1,6 @@
+/* root_options.h - the sandbox options that choose an image and layers. */
+#pragma once
+
+#include "tui/commands/command.h"
+
+extern const struct flag root_flags[];

@@ -181,6 +181,8 @@ static int overmount(int root, const struct step *step)
 
 	if (target < 0)
 		return step->optional && (errno == ENOENT || errno == ENOTDIR) ? 0 : -1;
+	if (step->kind == STEP_SEAL)
+		return set_attributes(target, SEALED, 0);
 
 	auto_fd int tree = step->kind == STEP_COVER
 				   ? copy_cover(root, step, target)

@@ -28,7 +28,8 @@ struct secret *secrets_add(struct secrets *secrets, const char *name)
 	random_hex(digits, sizeof(digits));
 	secret = array_push(secrets->items, secrets->count);
 	secret->name = xstrdup(name);
-	secret->placeholder = xasprintf("agenttop_placeholder_%s", digits);
+	/* Claude Code asks about each new key, and knows one by its last 20 characters. */
+	secret->placeholder = xasprintf("agenttop_placeholder_%s_stands_for_a_secret", digits);
 	return secret;
 }
 

@@ -130,6 +130,18 @@ static void name_conversation(struct request *request, const cJSON *profile)
 						hex + 12, hex + 15, hex + 18);
 }
 
+/* Root's filter refuses openat2, without which Codex's commands fail while its screen looks normal.
+ */
+static void allow_nesting(struct request *request)
+{
+	request->allow_userns = true;
+	if (geteuid() == 0 && !request->agent.yolo)
+		report_warning(
+			"started by root, %s may be unable to sandbox its own commands; start "
+			"it as an ordinary user, or with `agenttop agent %s --yolo`",
+			request->agent.profile, request->agent.profile);
+}
+
 static int apply_profile(struct request *request, const cJSON *profile, struct error *err)
 {
 	if (request->agent.composed) {
@@ -138,7 +150,8 @@ static int apply_profile(struct request *request, const cJSON *profile, struct e
 			return -1;
 		name_conversation(request, profile);
 	}
-	request->allow_userns |= json_bool(json_get(profile, "sandbox"), "allow_userns");
+	if (json_bool(json_get(profile, "sandbox"), "allow_userns"))
+		allow_nesting(request);
 	find_program(request, profile);
 	providers_choose(request, profile);
 	return 0;

@@ -265,8 +265,9 @@ int invocation_check_installed(const struct policy *policy, struct error *err)
 	auto_strlist struct strlist env = { 0 };
 	auto_strlist struct strlist dirs = { 0 };
 
-	/* A clone's setup may be what installs it. */
-	if (!install || strchr(program, '/') || (policy->request->clone && policy->request->setup))
+	/* An image or a clone's setup may be what installs it. */
+	if (!install || strchr(program, '/') || policy->image ||
+	    (policy->request->clone && policy->request->setup))
 		return 0;
 	policy_environment(policy, &env);
 	strlist_split(&dirs, strlist_get(&env, "PATH"), ":");

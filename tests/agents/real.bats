@@ -81,6 +81,15 @@ trust_in_codex() {
 	END
 }
 
+# As if its welcome, and its questions about the folder and --yolo, had been answered.
+welcome_in_claude() {
+	own_file .claude/settings.json <<<'{"skipDangerousModePermissionPrompt": true}'
+	own_file .config/agenttop/profiles/claude.json <<<'{"settings":
+		[".claude/.claude.json", ".claude/settings.json"]}'
+	own_file .claude/.claude.json <<<"{\"hasCompletedOnboarding\": true,
+		\"projects\": {\"$PROJECT\": {\"hasTrustDialogAccepted\": true}}}"
+}
+
 @test "pi uses a tool, the user's instructions and an extension, and resumes" {
 	export OPENAI_API_KEY=$KEY
 	own_file .pi/agent/AGENTS.md <<<OWN-INSTRUCTION
@@ -153,14 +162,23 @@ trust_in_codex() {
 
 @test "claude uses a tool, and resumes" {
 	export CLAUDE_CODE_OAUTH_TOKEN=$KEY
-	# As if its welcome, and its questions about the folder and --yolo, had been answered.
-	own_file .claude/settings.json <<<'{"skipDangerousModePermissionPrompt": true}'
-	own_file .config/agenttop/profiles/claude.json <<<'{"settings":
-		[".claude/.claude.json", ".claude/settings.json"]}'
-	own_file .claude/.claude.json <<<"{\"hasCompletedOnboarding\": true,
-		\"projects\": {\"$PROJECT\": {\"hasTrustDialogAccepted\": true}}}"
+	welcome_in_claude
 	own_file .claude/CLAUDE.md <<<OWN-INSTRUCTION
 	turn claude --model sonnet --thinking low --yolo
 	model_was_told OWN-INSTRUCTION
 	resumes claude
+}
+
+@test "claude is blocked while it asks about an API key, and asks only once" {
+	export ANTHROPIC_API_KEY=$KEY
+	welcome_in_claude
+	lab_user agenttop agent claude -d -n first --prompt FIRST-PROMPT 3>&-
+	screen_shows first 'use this API key'
+	agenttop wait first --for blocked --timeout 60
+	agenttop send first --key Up
+	screen_shows first '❯ Yes'
+	agenttop send first --enter
+	wait_until model_was_told FIRST-PROMPT
+	lab_user agenttop agent claude -d -n second --prompt SECOND-PROMPT 3>&-
+	wait_until model_was_told SECOND-PROMPT
 }

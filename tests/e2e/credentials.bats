@@ -71,7 +71,7 @@ assert_pushed() {
 	stand_in gh "exec $(command -v gh) \"\$@\""
 	make_commit
 	run -0 session -- sh -c 'echo "$GH_TOKEN $GITHUB_TOKEN"; curl -fsS https://github.com/'
-	assert_matches "${lines[0]}" '^(agenttop_placeholder_[0-9a-f]+ ?){2}$'
+	assert_matches "${lines[0]}" '^(agenttop_placeholder_[0-9a-f]+_stands_for_a_secret ?){2}$'
 	assert_equal "$(calls)" ''
 
 	run -0 session -- sh -c '"$0" api user --jq .login &&

@@ -45,7 +45,7 @@ hold() {
 		"$0" plain api.test
 		node -e "fetch(\"https://api.test/\", {headers: {Authorization: process.env.API_KEY}})"
 	' "$(command -v tls-client)"
-	assert_matches "${lines[0]}" '^agenttop_placeholder_[0-9a-f]{32}$'
+	assert_matches "${lines[0]}" '^agenttop_placeholder_[0-9a-f]{32}_stands_for_a_secret$'
 	refute_output_has "$API_KEY"
 	assert_equal "$(heard 1 | grep -c "^Authorization: $API_KEY$")" 3
 }

@@ -134,7 +134,7 @@ static void on_signal(struct ev_loop *loop, ev_io *io, int revents)
 	attempt->interrupted = true;
 }
 
-static int catch_signals(struct attempt *attempt, struct error *err)
+int eval_catch_signals(void)
 {
 	sigset_t set;
 
@@ -144,8 +144,12 @@ static int catch_signals(struct attempt *attempt, struct error *err)
 	sigaddset(&set, SIGHUP);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	signal(SIGPIPE, SIG_IGN);
+	return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+}
 
-	int fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+static int catch_signals(struct attempt *attempt, struct error *err)
+{
+	int fd = eval_catch_signals();
 
 	if (fd < 0)
 		return fail(err, errno, "catch signals");

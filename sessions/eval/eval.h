@@ -32,6 +32,8 @@ void eval_spec_done(struct eval_spec *spec);
  * start on, SIGINT, SIGTERM and SIGHUP interrupt the code, and they stay blocked afterwards.
  */
 cJSON *eval_run(const struct eval_spec *spec, const struct buffer *code, struct error *err);
+/* Blocks those three and ignores SIGPIPE. Returns a signalfd for them, or -1 with errno set. */
+int eval_catch_signals(void);
 /* What `eval` exits with. */
 int eval_exit_status(const cJSON *result);
 

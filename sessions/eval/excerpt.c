@@ -18,7 +18,7 @@ void excerpt_add(struct excerpt *excerpt, const char *bytes, size_t len)
 		buffer_consume(&excerpt->tail, excerpt->tail.len - tail_max);
 }
 
-bool excerpt_is_cut(const struct excerpt *excerpt)
+static bool excerpt_is_cut(const struct excerpt *excerpt)
 {
 	return excerpt->total > excerpt->limit;
 }
@@ -45,6 +45,18 @@ void excerpt_write(const struct excerpt *excerpt, struct buffer *out)
 		buffer_printf(out, "\n[... %" PRIu64 " bytes left out ...]\n",
 			      excerpt->total - head_len - tail_len);
 	buffer_add(out, tail + excerpt->tail.len - tail_len, tail_len);
+}
+
+void excerpt_put_streams(cJSON *result, const struct excerpt streams[2])
+{
+	for (int i = 0; i < 2; i++) {
+		auto_buffer struct buffer text = { 0 };
+
+		excerpt_write(&streams[i], &text);
+		json_put_bytes(result, i ? "stderr" : "stdout", buffer_text(&text), text.len);
+	}
+	json_put_bool(result, "truncated",
+		      excerpt_is_cut(&streams[0]) || excerpt_is_cut(&streams[1]));
 }
 
 void excerpt_done(struct excerpt *excerpt)

@@ -1,7 +1,7 @@
 /* excerpt.h - the first 40% and the last 60% of a stream of any length, in bounded memory. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include "core/base/json.h"
 
 /* Set `limit` and zero the rest. */
 struct excerpt {
@@ -11,9 +11,10 @@ struct excerpt {
 };
 
 void excerpt_add(struct excerpt *excerpt, const char *bytes, size_t len);
-bool excerpt_is_cut(const struct excerpt *excerpt);
 /* Appends it. A cut falls between characters, and a line there counts the bytes left out. */
 void excerpt_write(const struct excerpt *excerpt, struct buffer *out);
+/* Sets "stdout", "stderr" and "truncated". */
+void excerpt_put_streams(cJSON *result, const struct excerpt streams[2]);
 void excerpt_done(struct excerpt *excerpt);
 
 /* How many of the first bytes are the end of a character that began before them. */

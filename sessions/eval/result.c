@@ -90,18 +90,6 @@ static void put_ending(cJSON *result, const struct result_facts *facts)
 		judge(result, "error", "the code exited with status %d", record->exit_code);
 }
 
-static void put_streams(cJSON *result, const struct excerpt streams[2])
-{
-	for (int i = 0; i < 2; i++) {
-		auto_buffer struct buffer text = { 0 };
-
-		excerpt_write(&streams[i], &text);
-		json_put_bytes(result, i ? "stderr" : "stdout", buffer_text(&text), text.len);
-	}
-	json_put_bool(result, "truncated",
-		      excerpt_is_cut(&streams[0]) || excerpt_is_cut(&streams[1]));
-}
-
 static void put_outputs(cJSON *result, const struct result_facts *facts)
 {
 	auto_strlist struct strlist kept = { 0 };
@@ -121,7 +109,7 @@ cJSON *result_of_session(const struct result_facts *facts)
 	cJSON *result = cJSON_Parse(BLANK);
 
 	put_ending(result, facts);
-	put_streams(result, facts->streams);
+	excerpt_put_streams(result, facts->streams);
 	put_outputs(result, facts);
 	if (dialogue->value)
 		json_put(result, "return_value", cJSON_CreateRaw(dialogue->value));

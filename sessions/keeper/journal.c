@@ -4,15 +4,11 @@
 #include <string.h>
 
 #include "core/base/file.h"
-#include "core/base/text.h"
 #include "core/base/tree.h"
 #include "core/base/units.h"
 #include "core/jobs.h"
 #include "sessions/keeper/job.h"
 #include "sessions/keeper/peer.h"
-
-/* The record is rewritten whole at every change. */
-#define COMMAND_SHOWN_MAX 200
 
 struct journal {
 	struct keeper *keeper;
@@ -56,8 +52,7 @@ static void put_on_record(struct journal *journal, const char *id, const char *t
 	struct launch *launch = journal->keeper->launch;
 	cJSON *extra = record_extra(journal->keeper->record);
 	cJSON *rows = json_get(extra, JOBS_KEY) ?: json_put(extra, JOBS_KEY, cJSON_CreateArray());
-	auto_free char *shown =
-		xstrndup(title, text_whole_len(title, strnlen(title, COMMAND_SHOWN_MAX)));
+	auto_free char *shown = xstrndup(title, jobs_shown_len(title));
 	struct error ignored;
 	auto_fd int jobs_dir = file_make_dirs(launch->session.dir, JOBS_DIR, 0700, &ignored);
 

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 #include "core/base/text.h"
+#include "core/jobs.h"
 #include "tui/dashboard/dashboard.h"
 #include "tui/dashboard/footer.h"
 #include "tui/dashboard/list.h"
@@ -29,11 +30,20 @@ static bool shows_pane(const struct dashboard *dash)
 	       (layout->zoomed || layout->screen.rows >= SPLIT_ROWS_MIN);
 }
 
-/* A session without a screen shows its log there. */
+/* Background jobs take the place of a screen. */
+static const struct view *view_of_tab(const struct dashboard *dash, size_t index)
+{
+	const struct entry *selected = dash->roster.selected;
+	bool has_jobs = selected && json_get(selected->record->extra, JOBS_KEY);
+
+	return tabs[index] == &view_screen && has_jobs ? &view_jobs : tabs[index];
+}
+
+/* A session with neither shows its log there. */
 static const struct view *wanted_view(const struct dashboard *dash, struct strlist *names)
 {
 	const struct entry *selected = dash->roster.selected;
-	const struct view *view = tabs[dash->layout.tab - ACTION_PANE_SCREEN];
+	const struct view *view = view_of_tab(dash, dash->layout.tab - ACTION_PANE_SCREEN);
 
 	if (view == &view_logs)
 		roster_targets(&dash->roster, names);
@@ -167,10 +177,11 @@ static void write_tabs(struct dashboard *dash, struct pen *pen, int gap)
 		int x = pen->x;
 
 		if (tab == dash->layout.tab) {
-			pen_printf(pen, ROLE_BADGE, " %s %s ", key.text, tabs[i]->title);
+			pen_printf(pen, ROLE_BADGE, " %s %s ", key.text,
+				   view_of_tab(dash, i)->title);
 		} else {
 			pen_printf(pen, ROLE_KEY, " %s", key.text);
-			pen_printf(pen, ROLE_FAINT, " %s", gap ? tabs[i]->title : "");
+			pen_printf(pen, ROLE_FAINT, " %s", gap ? view_of_tab(dash, i)->title : "");
 			pen_text(pen, ROLE_FAINT, gap > 1 ? " " : "");
 		}
 		if (pen->area.rows)

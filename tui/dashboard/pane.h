@@ -37,7 +37,7 @@ struct view {
 };
 
 extern const struct view view_screen, view_logs, view_network, view_processes, view_changes,
-	view_policy, view_events, view_volumes, view_help;
+	view_policy, view_events, view_jobs, view_volumes, view_help;
 
 /* `names` may be NULL. */
 void pane_open(struct pane *pane, const struct view *view, const struct strlist *names);

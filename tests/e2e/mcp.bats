@@ -1,0 +1,97 @@
+load helpers
+load dashboard
+
+scene() { node "$SOURCE_DIR/tests/mcp/client.cjs" "$@"; }
+
+serve() {
+	mkfifo "$TEST_DIR/requests"
+	agenttop mcp "$@" <"$TEST_DIR/requests" >"$TEST_DIR/answers" 3>&- &
+	SERVER=$!
+	exec 8>"$TEST_DIR/requests"
+}
+
+has_answers() { (($(wc -l <"$TEST_DIR/answers") >= $1)); }
+
+# ask: sends standard input as a line, and sets $output to the answer.
+ask() {
+	local count
+
+	count=$(($(wc -l <"$TEST_DIR/answers") + 1))
+	{ cat && echo; } >&8
+	wait_until has_answers $count
+	output=$(tail -n 1 "$TEST_DIR/answers")
+}
+
+request() { ask < <(printf '{"jsonrpc":"2.0","id":"r","method":"%s","params":%s}' "$1" "$2"); }
+background() { request tools/call '{"name":"bash","arguments":{"background":true,"command":"'"$1"'"}}'; }
+
+@test "SDK: a foreground command, and bad arguments" { scene foreground; }
+@test "SDK: background shells share a sandbox and are read by offset" { scene background; }
+@test "SDK: odd bytes, split characters and dropped output" { scene bytes --max-output 10 --log-size 100; }
+@test "SDK: kill_shell reaches the whole family, after a real grace, and nobody else" { scene kill; }
+@test "SDK: a cancelled call ends its processes" { scene cancel; }
+@test "SDK: ten calls run at once" { scene concurrent; }
+@test "SDK: a call cannot lengthen the server's timeout" { scene limit --timeout 0.3; }
+@test "SDK: the session comes back when a job kills it, and ends with the client" { scene life; }
+
+@test "SDK: execute_code gets only inputs that bash can read, and shows a PNG" {
+	echo plain >plain
+	echo hidden >hidden
+	echo outside >~/outside
+	ln -s ~/outside link
+	scene code --hide hidden --network none --timeout 20
+	assert_equal "$(find "$AGENTTOP_HOME" -name 'inputs-*')" ''
+}
+
+@test "bad messages are answered, and the server lives" {
+	serve
+	ask < <(printf '{"jsonrpc":')
+	assert_json "$output" '[.id, .error.code]' '[null,-32700]'
+	ask < <(printf '[1]')
+	assert_json "$output" .error.code -32600
+	request no/such '{}'
+	assert_json "$output" '[.id, .error.code]' '["r",-32601]'
+	ask < <(head -c 5000000 /dev/zero | tr '\0' x)
+	assert_json "$output" .error.message 'the message is over 4M'
+	request tools/call '{"name":"bash","arguments":{"command":"touch cut\u0000short"}}'
+	assert_json "$output" .error.code -32602
+	echo '{"jsonrpc":"2.0","method":"notifications/unheard"}' >&8
+	request ping '{}'
+	assert_json "$output" .result '{}'
+	assert_equal "$(wc -l <"$TEST_DIR/answers")" 6
+}
+
+@test "versions are negotiated, with or without a handshake" {
+	local meta='{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}}'
+
+	serve
+	request initialize '{"protocolVersion":"2024-11-05"}'
+	assert_json "$output" .result.protocolVersion 2024-11-05
+	request initialize '{"protocolVersion":"1999-01-01"}'
+	assert_json "$output" .result.protocolVersion 2025-11-25
+	request server/discover "$meta"
+	assert_json "$output" '.result | [.supportedVersions[0], .resultType]' '["2026-07-28","complete"]'
+	request tools/list "$meta"
+	assert_json "$output" '.result | [.ttlMs, .cacheScope, (.tools | length)]' '[0,"private",5]'
+	request tools/list "${meta/2026/2099}"
+	assert_json "$output" '.error | [.code, .data.requested]' '[-32022,"2099-07-28"]'
+}
+
+@test "a person sees the jobs and their logs, and a killed server leaves none running" {
+	serve -n tools
+	background 'echo first-$((6 * 7)); exit 3'
+	background 'echo second-$((6 * 7)); sleep 950'
+	wait_for_log tools second-42
+	dashboard_start 100x30
+	wait_for_screen second-42
+	wait_for_screen 'exit 3'
+	screen_lacks first-42
+	terminal_keys J
+	wait_for_screen first-42
+
+	kill -KILL "$SERVER"
+	wait_until session_is tools .reason stopped
+	refute has_process '^sleep 950'
+	run -1 agenttop start tools
+	assert_output_has 'agenttop mcp'
+}

@@ -1,0 +1,17 @@
+/* verbatim.c - what passes is one line, and passes again as it is. */
+#include "sessions/eval/verbatim.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "tests/support/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	auto_free char *once = verbatim_check((const char *)data, size, NULL);
+	auto_free char *twice = once ? verbatim_check(once, strlen(once), NULL) : NULL;
+
+	if (!text_equal(once, twice) || (once && strpbrk(once, "\r\n\t")))
+		abort();
+	return 0;
+}

@@ -1,0 +1,32 @@
+/* mcp.c - the `mcp` command. */
+#include "tui/commands/eval_options.h"
+#include "tui/commands/sandbox_options.h"
+#include "tui/mcp/server.h"
+
+static int mcp_run(const struct args *args, struct error *err)
+{
+	auto_launch struct launch asked = LAUNCH_INIT;
+	auto_eval_spec struct eval_spec spec = { 0 };
+
+	if (eval_options_apply(args, &asked, &spec, err) < 0)
+		return -1;
+	if (asked.request.clone) {
+		fail_usage(
+			err,
+			"mcp cannot work in a clone: its shells and its code would each get one");
+		return fail_hint(err, "make a git worktree, and name it with --project");
+	}
+	/* --timeout is for each call here, and not for the server's life. */
+	asked.request.timeout_ms = settings_int(asked.settings, "limits.timeout");
+	if (args_has(args, "dry-run"))
+		return workshop_rehearse(&asked, err);
+	return server_run(&asked, &spec, err);
+}
+
+const struct command cmd_mcp = {
+	.name = "mcp",
+	.help = "Offer sandboxed shells and Python to an agent, as an MCP server on stdio",
+	.flags = &eval_flags[1],
+	.groups = sandbox_groups,
+	.run = mcp_run,
+};

@@ -1,0 +1,149 @@
+/* jobs.c - the pane of a session's background jobs, above the end of the chosen one's log. */
+#include "core/jobs.h"
+
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/logfilter.h"
+#include "core/logreader.h"
+#include "core/storage.h"
+#include "tui/dashboard/dashboard.h"
+
+#define PAUSE_S 0.1
+#define TAIL_BYTES_MAX (64 << 10)
+
+enum {
+	ID,
+	STATUS,
+	AGE,
+	COMMAND,
+};
+
+static const struct grid_column columns[] = {
+	[ID] = { "JOB", JOBS_ID_LEN, JOBS_ID_LEN, .spare = 1 },
+	[STATUS] = { "STATUS", 8, 8 },
+	[AGE] = { "AGE", 4, 4, .spare = 2, .right = true },
+	[COMMAND] = { "COMMAND", 20 },
+	{ 0 },
+};
+
+struct jobs_pane {
+	struct listing listing;
+	struct feed *feed;
+};
+
+static const cJSON *jobs_of(const struct pane *pane)
+{
+	const struct entry *entry = pane_entry(pane);
+
+	return entry ? json_get(entry->record->extra, JOBS_KEY) : NULL;
+}
+
+/* The newest comes first. */
+static const cJSON *job_at(const struct pane *pane, int row)
+{
+	const cJSON *jobs = jobs_of(pane);
+
+	return cJSON_GetArrayItem(jobs, cJSON_GetArraySize(jobs) - 1 - row);
+}
+
+static void fill(void *owner, int row, int column, struct listing_cell *cell)
+{
+	const cJSON *job = job_at(owner, row);
+	int status = (int)json_int(job, "status", -1);
+
+	if (column == ID)
+		listing_set(cell, ROLE_FAINT, json_text(job, "id"));
+	else if (column == COMMAND)
+		listing_set(cell, ROLE_TEXT, json_text(job, "command"));
+	else if (column == AGE)
+		listing_printf(cell, ROLE_TEXT, "%s",
+			       units_age(units_now_ms() - json_int(job, "started_ms", 0)).text);
+	else if (status >= 0)
+		listing_printf(cell, status ? ROLE_ERROR : ROLE_DONE, "exit %d", status);
+	else if (record_has_ended(pane_entry(owner)->record))
+		listing_set(cell, ROLE_ERROR, "lost");
+	else
+		listing_set(cell, ROLE_WORKING, "running");
+}
+
+static void read_tail(int dir, int lines, struct buffer *out)
+{
+	struct error ignored;
+	auto_logreader struct logreader *reader = logreader_open(dir, STREAM_BITS_PIPES, &ignored);
+	struct logfilter filters[STREAMS] = { { .keeps_colour = true }, { .keeps_colour = true } };
+	struct log_piece piece;
+
+	if (!reader)
+		return;
+
+	struct log_cursor cursor = logreader_end(reader);
+
+	logreader_back(reader, &cursor, lines, TAIL_BYTES_MAX, &ignored);
+	while (logreader_next(reader, &cursor, &piece, &ignored) > 0)
+		logfilter_add(&filters[piece.stream], piece.bytes, piece.len, out);
+}
+
+static void draw_tail(const struct pane *pane, const char *id, struct area area)
+{
+	auto_free char *sub = xasprintf("sessions/%s/" JOBS_DIR "/%s", pane->names.items[0], id);
+	auto_free char *path = storage_path(STORAGE_STATE, sub);
+	auto_fd int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	auto_buffer struct buffer text = { 0 };
+	struct pen pen = pen_in(area);
+
+	read_tail(dir, area.rows, &text);
+	if (!text.len) {
+		pane_remark(area, ROLE_FAINT, "It has printed nothing.");
+		return;
+	}
+	/* A carriage return makes more lines than were counted; the first ones scroll out. */
+	pen.y = area.rows - 1;
+	for (size_t i = 0; i + 1 < text.len; i++)
+		pen.y -= text.data[i] == '\n';
+	pen.y = MIN(pen.y, 0);
+	for (char *rest = text.data; rest; pen_newline(&pen))
+		pen_rich(&pen, ROLE_TEXT, strsep(&rest, "\n"), NULL, 0);
+}
+
+static void jobs_draw(struct pane *pane, struct area area)
+{
+	struct jobs_pane *state = pane->state;
+	int count = cJSON_GetArraySize(jobs_of(pane));
+	int rows = MIN(count + 1, MAX(area.rows / 2, 2));
+	struct pen rule = pen_in(area_row(area, rows));
+
+	listing_draw(&state->listing, count,
+		     (struct area){ area.x, area.y, area.cols, MIN(rows, area.rows) });
+
+	const char *id = json_text(job_at(pane, state->listing.scroller.cursor), "id");
+
+	if (!id || area.rows <= rows + 1)
+		return;
+	pen_repeat(&rule, ROLE_BORDER, "─", area.cols);
+	draw_tail(pane, id,
+		  (struct area){ area.x, area.y + rows + 1, area.cols, area.rows - rows - 1 });
+}
+
+static void jobs_open(struct pane *pane)
+{
+	struct jobs_pane *state = pane->state;
+
+	state->listing = (struct listing){ columns, fill, .scroller.selects = true };
+	pane->listing = &state->listing;
+	state->feed = feed_new(pane->dash->loop, pane->names.items[0], FEED_CHANGES, PAUSE_S,
+			       pane_on_news, pane);
+}
+
+static void jobs_close(struct pane *pane)
+{
+	feed_free(((struct jobs_pane *)pane->state)->feed);
+}
+
+const struct view view_jobs = {
+	.title = "Jobs",
+	.state_size = sizeof(struct jobs_pane),
+	.open = jobs_open,
+	.close = jobs_close,
+	.draw = jobs_draw,
+};

@@ -1,0 +1,183 @@
+/* bash.c - what a client is told of shells. */
+#include "tui/mcp/bash.h"
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/logreader.h"
+#include "tui/mcp/shell.h"
+
+/* A poll must have room for a whole character. */
+#define POLL_BYTES_MIN 8
+
+static const char *const ending_names[] = {
+	[SHELL_LEFT_ALONE] = "exited",
+	[SHELL_KILLED] = "killed",
+	[SHELL_TIMED_OUT] = "timeout",
+};
+
+static cJSON *describe(const struct shell *shell)
+{
+	cJSON *facts = cJSON_CreateObject();
+
+	if (shell->background) {
+		json_put_text(facts, "shell_id", shell->id);
+		json_put(
+			facts, "age_seconds",
+			cJSON_CreateNumber((double)(units_steady_ms() - shell->started_ms) / 1000));
+	}
+	json_put_text(facts, "status", shell->over ? ending_names[shell->ending] : "running");
+	json_put(facts, "exit_code",
+		 shell->over ? cJSON_CreateNumber(shell->status) : cJSON_CreateNull());
+	return facts;
+}
+
+static int open_log(const struct shell *shell)
+{
+	auto_free char *path = xasprintf(JOBS_DIR "/%s", shell->id);
+
+	return openat(shell->server->workshop.launch.session.dir, path,
+		      O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+static void on_run_news(struct call *call)
+{
+	const struct shell *shell = call->work;
+
+	if (!shell->started) {
+		call_reply(call, call_failure(&shell->refusal));
+	} else if (shell->background) {
+		call_reply(call, call_result(describe(shell), false));
+	} else if (shell->over) {
+		cJSON *facts = describe(shell);
+
+		excerpt_put_streams(facts, shell->streams);
+		call_reply(call, call_result(facts, shell->ending));
+	}
+}
+
+static void on_run_cancel(struct call *call)
+{
+	shell_end(call->work, SHELL_KILLED);
+}
+
+int bash_run(struct call *call, const cJSON *arguments, struct error *err)
+{
+	bool background = json_bool(arguments, "background");
+	int64_t most_ms = background ? 0 : call->server->spec->request.timeout_ms;
+
+	call->work = shell_start(call->server, json_text(arguments, "command"), background,
+				 tools_timeout_ms(arguments, most_ms), err);
+	call->on_news = on_run_news;
+	call->on_cancel = on_run_cancel;
+	return call->work ? 0 : -1;
+}
+
+/* Stops short of a character that a later poll will have whole. */
+static int put_stream(cJSON *facts, const struct shell *shell, struct logreader *reader,
+		      enum stream stream, uint64_t since, struct error *err)
+{
+	size_t limit = MAX(shell->server->spec->max_output, POLL_BYTES_MIN);
+	auto_buffer struct buffer bytes = { 0 };
+	struct ring_window got;
+
+	if (logreader_copy(reader, stream, since, limit, &bytes, &got, err) < 0)
+		return -1;
+
+	const char *text = buffer_text(&bytes);
+	bool more = got.end < logreader_window(reader, stream).end;
+	size_t skip = got.start > since ? excerpt_stray_len(text, bytes.len) : 0;
+	size_t len = more || !shell->over ? text_whole_len(text + skip, bytes.len - skip)
+					  : bytes.len - skip;
+	uint64_t start = got.start + skip;
+	cJSON *part = json_put(facts, stream_names[stream], cJSON_CreateObject());
+
+	json_put_bytes(part, "text", text + skip, len);
+	json_put_int(part, "start", (int64_t)start);
+	json_put_int(part, "end", (int64_t)(start + len));
+	json_put_int(part, "dropped", (int64_t)(start - MIN(since, start)));
+	json_put_bool(part, "more", more);
+	return 0;
+}
+
+int bash_output(struct call *call, const cJSON *arguments, struct error *err)
+{
+	const struct shell *shell = shell_find(call->server, json_text(arguments, "shell_id"), err);
+
+	if (!shell)
+		return -1;
+
+	auto_fd int dir = open_log(shell);
+
+	if (dir < 0)
+		return fail(err, errno, "open the log of shell %s", shell->id);
+
+	auto_logreader struct logreader *reader = logreader_open(dir, STREAM_BITS_PIPES, err);
+	auto_json cJSON *facts = describe(shell);
+
+	if (!reader ||
+	    put_stream(facts, shell, reader, STREAM_STDOUT, json_int(arguments, "since_offset", 0),
+		       err) < 0 ||
+	    put_stream(facts, shell, reader, STREAM_STDERR,
+		       json_int(arguments, "stderr_since_offset", 0), err) < 0)
+		return -1;
+	call_reply(call, call_result(take_ptr(&facts), false));
+	return 0;
+}
+
+static cJSON *describe_with_sizes(const struct shell *shell)
+{
+	auto_fd int dir = open_log(shell);
+	cJSON *facts = describe(shell);
+	uint64_t start, end;
+
+	logbook_window(dir, STREAM_STDOUT, &start, &end);
+	json_put_int(facts, "stdout_bytes", (int64_t)end);
+	logbook_window(dir, STREAM_STDERR, &start, &end);
+	json_put_int(facts, "stderr_bytes", (int64_t)end);
+	return facts;
+}
+
+static void on_kill_news(struct call *call)
+{
+	const struct shell *shell = call->work;
+
+	if (shell->over)
+		call_reply(call, call_result(describe_with_sizes(shell), false));
+}
+
+int bash_kill(struct call *call, const cJSON *arguments, struct error *err)
+{
+	struct shell *shell = shell_find(call->server, json_text(arguments, "shell_id"), err);
+
+	if (!shell)
+		return -1;
+	if (shell->over) {
+		cJSON *facts = describe_with_sizes(shell);
+
+		json_put_text(facts, "notice", "it had already ended");
+		call_reply(call, call_result(facts, false));
+		return 0;
+	}
+	call->work = shell;
+	call->on_news = on_kill_news;
+	shell_end(shell, SHELL_KILLED);
+	return 0;
+}
+
+int bash_list(struct call *call, const cJSON *arguments, struct error *err)
+{
+	cJSON *facts = cJSON_CreateObject(), *rows = json_put(facts, "shells", cJSON_CreateArray());
+
+	for (const struct shell *shell = call->server->shells; shell; shell = shell->next) {
+		if (!shell->background)
+			continue;
+
+		cJSON *row = describe_with_sizes(shell);
+
+		json_put_bytes(row, "command", shell->command, jobs_shown_len(shell->command));
+		cJSON_AddItemToArray(rows, row);
+	}
+	call_reply(call, call_result(facts, false));
+	return 0;
+}

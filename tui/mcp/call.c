@@ -1,0 +1,106 @@
+/* call.c - the shapes of answers. */
+#include "tui/mcp/call.h"
+
+#include "core/base/text.h"
+
+struct call *call_new(struct server *server, const cJSON *id)
+{
+	struct call *call = xmalloc(sizeof(*call));
+
+	*call = (struct call){ .server = server, .next = server->calls };
+	call->id = id ? cJSON_Duplicate(id, false) : cJSON_CreateNull();
+	server->calls = call;
+	return call;
+}
+
+void call_free(struct call *call)
+{
+	struct call **link = &call->server->calls;
+
+	while (*link != call)
+		link = &(*link)->next;
+	*link = call->next;
+	cJSON_Delete(call->id);
+	free(call);
+}
+
+void calls_notify(struct server *server, const void *work)
+{
+	for (struct call *call = server->calls, *next; call; call = next) {
+		next = call->next;
+		if (call->work == work && call->on_news)
+			call->on_news(call);
+	}
+}
+
+static char *render(const struct call *call, const char *key, cJSON *body)
+{
+	auto_json cJSON *message = cJSON_CreateObject();
+
+	json_put_text(message, "jsonrpc", "2.0");
+	json_put(message, "id", cJSON_Duplicate(call->id, false));
+	json_put(message, key, body);
+	return json_show(message, false);
+}
+
+char *call_render(const struct call *call, cJSON *result)
+{
+	if (call->stateless)
+		json_put_text(result, "resultType", "complete");
+	return render(call, "result", result);
+}
+
+void call_reply(struct call *call, cJSON *result)
+{
+	auto_free char *line = call_render(call, result);
+
+	lines_send(&call->server->lines, line);
+	call_free(call);
+}
+
+void call_refuse(struct call *call, int code, cJSON *data, const char *fmt, ...)
+{
+	cJSON *error = cJSON_CreateObject();
+	va_list ap;
+
+	va_start(ap, fmt);
+	auto_free char *text = xvasprintf(fmt, ap);
+	va_end(ap);
+	json_put_int(error, "code", code);
+	json_put_text(error, "message", text);
+	if (data)
+		json_put(error, "data", data);
+
+	auto_free char *line = render(call, "error", error);
+
+	lines_send(&call->server->lines, line);
+	call_free(call);
+}
+
+static cJSON *text_result(const char *text, bool is_error)
+{
+	cJSON *result = cJSON_CreateObject();
+	cJSON *item = json_push_object(json_put(result, "content", cJSON_CreateArray()));
+
+	json_put_text(item, "type", "text");
+	json_put_text(item, "text", text);
+	json_put_bool(result, "isError", is_error);
+	return result;
+}
+
+cJSON *call_result(cJSON *facts, bool is_error)
+{
+	auto_free char *text = json_show(facts, false);
+	cJSON *result = text_result(text_trim(text), is_error);
+
+	json_put(result, "structuredContent", facts);
+	return result;
+}
+
+cJSON *call_failure(const struct error *err)
+{
+	auto_free char *text =
+		xasprintf("%s%s%s", err->text, *err->hint ? "\nhint: " : "", err->hint);
+
+	return text_result(text, true);
+}

@@ -1,0 +1,149 @@
+/*
+ * family.c - find a job's processes in /proc.
+ *
+ * Only descendants of the sandbox's init are considered, and each is signalled through a descriptor
+ * that was checked after it was opened, so a reused pid cannot bring in a stranger.
+ */
+#include "tui/mcp/family.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/process.h"
+
+#define STATUS_MAX ((size_t)1 << 20)
+#define ENVIRONMENT_MAX ((size_t)8 << 20)
+#define NAMESPACES_MAX 33
+
+struct process {
+	pid_t pid, parent;
+	pid_t sessions[NAMESPACES_MAX]; /* as each pid namespace numbers it, ours first */
+	size_t depth;
+	bool dead, visited;
+};
+
+struct search {
+	struct family *family;
+	int signal;
+	struct process *all;
+	size_t count;
+	size_t level; /* of the sandbox's namespace, in `sessions` */
+	pid_t *members;
+	size_t member_count;
+};
+
+static int open_process(pid_t pid)
+{
+	auto_free char *path = xasprintf("/proc/%d", pid);
+
+	return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+static char *field(const struct buffer *status, const char *label)
+{
+	char *found = strstr(status->data, label);
+
+	return found ? found + strlen(label) : status->data + status->len;
+}
+
+static bool read_process(int dir, pid_t pid, struct process *process)
+{
+	auto_buffer struct buffer status = { 0 };
+	struct error ignored;
+
+	if (file_read(dir, "status", STATUS_MAX, &status, &ignored) < 0 || !status.len)
+		return false;
+	*process = (struct process){ pid,
+				     .parent = (pid_t)strtol(field(&status, "\nPPid:"), NULL, 10) };
+	/* The first thread is a zombie as soon as it ends, though others run on. */
+	process->dead = *field(&status, "\nState:\t") == 'Z' &&
+			strtol(field(&status, "\nThreads:"), NULL, 10) <= 1;
+	for (char *at = field(&status, "\nNSsid:"); *at == '\t' && process->depth < NAMESPACES_MAX;)
+		process->sessions[process->depth++] = (pid_t)strtol(at + 1, &at, 10);
+	return true;
+}
+
+static void read_all(struct search *search)
+{
+	auto_dir DIR *list = opendir("/proc");
+	struct process process;
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+		auto_fd int dir = isdigit((unsigned char)entry->d_name[0]) ? open_process(pid) : -1;
+
+		if (dir < 0 || !read_process(dir, pid, &process) || process.depth < 2)
+			continue;
+		*array_push(search->all, search->count) = process;
+		if (pid == search->family->init)
+			search->level = process.depth - 1;
+	}
+}
+
+static bool has_mark(int dir, const char *mark)
+{
+	auto_buffer struct buffer environment = { 0 };
+	struct error ignored;
+
+	return file_read(dir, "environ", ENVIRONMENT_MAX, &environment, &ignored) == 0 &&
+	       memmem(buffer_text(&environment), environment.len, mark, strlen(mark) + 1);
+}
+
+static bool was_member(const struct family *family, pid_t pid)
+{
+	for (size_t i = 0; i < family->known_count; i++)
+		if (family->known[i] == pid)
+			return true;
+	return false;
+}
+
+/* Returns whether it is a member. */
+static bool consider(struct search *search, const struct process *seen, bool born_member)
+{
+	const struct family *family = search->family;
+	auto_fd int dir = open_process(seen->pid);
+	struct process now;
+
+	if (dir < 0 || !read_process(dir, seen->pid, &now) || now.dead ||
+	    (now.parent != seen->parent && now.parent != family->init))
+		return born_member;
+	if (!born_member && now.sessions[search->level] != family->leader &&
+	    !was_member(family, now.pid) && !has_mark(dir, family->mark))
+		return false;
+	*array_push(search->members, search->member_count) = now.pid;
+	process_signal(dir, search->signal);
+	return true;
+}
+
+static void visit_children(struct search *search, pid_t parent, bool of_member)
+{
+	for (size_t i = 0; i < search->count; i++) {
+		struct process *process = &search->all[i];
+
+		if (process->parent != parent || process->visited)
+			continue;
+		process->visited = true;
+		visit_children(search, process->pid, consider(search, process, of_member));
+	}
+}
+
+size_t family_signal(struct family *family, int signal)
+{
+	struct search search = { family, .signal = signal };
+
+	read_all(&search);
+	if (search.level)
+		visit_children(&search, family->init, false);
+	free(search.all);
+	free(family->known);
+	family->known = search.members;
+	family->known_count = search.member_count;
+	return search.member_count;
+}
+
+void family_done(struct family *family)
+{
+	free(family->known);
+}

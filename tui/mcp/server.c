@@ -1,0 +1,220 @@
+/*
+ * server.c - JSON-RPC, and the methods of both eras of the protocol.
+ *
+ * Revisions up to 2025-11-25 open with `initialize`; in 2026-07-28 each request names its version.
+ * Nothing here depends on what came before, so one server serves both. No message can end it.
+ */
+#include "tui/mcp/server.h"
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "core/version.h"
+#include "sessions/eval/verbatim.h"
+#include "tui/mcp/shell.h"
+#include "tui/mcp/snippet.h"
+#include "tui/mcp/tools.h"
+
+#define META "io.modelcontextprotocol/"
+#define CALLS_MAX 64
+
+/* The first needs no handshake. */
+static const char *const versions[] = { "2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26",
+					"2024-11-05" };
+
+static bool is_version(const char *name, size_t first)
+{
+	for (size_t i = first; i < ARRAY_LEN(versions); i++)
+		if (text_equal(versions[i], name))
+			return true;
+	return false;
+}
+
+static cJSON *list_versions(void)
+{
+	return cJSON_CreateStringArray(versions, ARRAY_LEN(versions));
+}
+
+static cJSON *identity(void)
+{
+	return cJSON_Parse("{\"name\":\"agenttop\",\"version\":\"" AGENTTOP_VERSION "\"}");
+}
+
+static cJSON *offer(void)
+{
+	return cJSON_Parse("{\"capabilities\":{\"tools\":{}}}");
+}
+
+/* What we say depends on our command line, so no client may keep or share it. */
+static void reply_uncached(struct call *call, cJSON *result)
+{
+	if (call->stateless) {
+		json_put_int(result, "ttlMs", 0);
+		json_put_text(result, "cacheScope", "private");
+	}
+	call_reply(call, result);
+}
+
+static void serve_initialize(struct call *call, const cJSON *params)
+{
+	const char *wanted = json_text(params, "protocolVersion");
+	cJSON *result = offer();
+
+	json_put_text(result, "protocolVersion", is_version(wanted, 1) ? wanted : versions[1]);
+	json_put(result, "serverInfo", identity());
+	call_reply(call, result);
+}
+
+static void serve_discover(struct call *call, const cJSON *params)
+{
+	cJSON *result = offer();
+
+	call->stateless = true;
+	json_put(result, "supportedVersions", list_versions());
+	json_put(json_put(result, "_meta", cJSON_CreateObject()), META "serverInfo", identity());
+	reply_uncached(call, result);
+}
+
+static void serve_ping(struct call *call, const cJSON *params)
+{
+	call_reply(call, cJSON_CreateObject());
+}
+
+static void serve_list(struct call *call, const cJSON *params)
+{
+	reply_uncached(call, tools_list(call->server));
+}
+
+static void serve_call(struct call *call, const cJSON *params)
+{
+	size_t count = 0;
+
+	for (const struct call *each = call->server->calls; each; each = each->next)
+		count++;
+	if (count > CALLS_MAX)
+		call_refuse(call, RPC_INTERNAL_ERROR, NULL, "%d calls are running already",
+			    CALLS_MAX);
+	else
+		tools_call(call, json_text(params, "name"), json_get(params, "arguments"));
+}
+
+static const struct {
+	const char *name;
+	void (*serve)(struct call *call, const cJSON *params);
+} methods[] = {
+	{ "initialize", serve_initialize },
+	{ "server/discover", serve_discover },
+	{ "ping", serve_ping },
+	{ "tools/list", serve_list },
+	{ "tools/call", serve_call },
+};
+
+static void dispatch(struct call *call, const char *method, const cJSON *params)
+{
+	const char *version = json_text(json_get(params, "_meta"), META "protocolVersion");
+
+	if (version && !is_version(version, 0)) {
+		cJSON *data = cJSON_CreateObject();
+
+		json_put(data, "supported", list_versions());
+		json_put_text(data, "requested", version);
+		call_refuse(call, RPC_UNSUPPORTED_VERSION, data, "unsupported protocol version");
+		return;
+	}
+	call->stateless = text_equal(version, versions[0]);
+	for (size_t i = 0; i < ARRAY_LEN(methods); i++) {
+		if (text_equal(methods[i].name, method)) {
+			methods[i].serve(call, params);
+			return;
+		}
+	}
+	call_refuse(call, RPC_NO_SUCH_METHOD, NULL, "there is no method '%.100s'", method);
+}
+
+static void cancel(struct server *server, const cJSON *id)
+{
+	struct call *call = server->calls;
+
+	while (call && !cJSON_Compare(call->id, id, true))
+		call = call->next;
+	if (call && call->on_cancel)
+		call->on_cancel(call);
+	if (call)
+		call_free(call);
+}
+
+static void take_message(struct server *server, const cJSON *message, bool has_nul)
+{
+	const cJSON *id = json_get(message, "id"), *params = json_get(message, "params");
+	const char *method = json_text(message, "method");
+	bool has_id = cJSON_IsString(id) || cJSON_IsNumber(id);
+
+	/* An answer, though we ask nothing. */
+	if (!method && (json_get(message, "result") || json_get(message, "error")))
+		return;
+	if (!method || !text_equal(json_text(message, "jsonrpc"), "2.0") || (id && !has_id))
+		call_refuse(call_new(server, has_id ? id : NULL), RPC_INVALID_REQUEST, NULL,
+			    "not a single JSON-RPC 2.0 request");
+	else if (id && (has_nul || (params && !cJSON_IsObject(params))))
+		call_refuse(call_new(server, id), RPC_INVALID_PARAMS, NULL,
+			    "params must be an object, with no NUL character in a string");
+	else if (id)
+		dispatch(call_new(server, id), method, params);
+	else if (text_equal(method, "notifications/cancelled"))
+		cancel(server, json_get(params, "requestId"));
+}
+
+static void on_line(void *owner, const char *line, size_t len)
+{
+	bool has_nul = false;
+	auto_free char *text = line ? verbatim_check(line, len, &has_nul) : NULL;
+	auto_json cJSON *message = text ? cJSON_Parse(text) : NULL;
+
+	if (message)
+		take_message(owner, message, has_nul);
+	else if (line)
+		call_refuse(call_new(owner, NULL), RPC_PARSE_ERROR, NULL,
+			    "the message is not JSON");
+	else
+		call_refuse(call_new(owner, NULL), RPC_INVALID_REQUEST, NULL,
+			    "the message is over 4M");
+}
+
+static void on_signal(struct ev_loop *loop, ev_io *io, int revents)
+{
+	ev_break(loop, EVBREAK_ALL);
+}
+
+static void serve(struct server *server)
+{
+	auto_fd int signals = eval_catch_signals();
+	ev_io signalled;
+
+	server->loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
+	server->lines = (struct lines){ server->loop, on_line, .owner = server };
+	lines_start(&server->lines);
+	ev_io_init(&signalled, on_signal, signals, EV_READ);
+	if (signals >= 0)
+		ev_io_start(server->loop, &signalled);
+	ev_run(server->loop, 0);
+	workshop_stop(&server->workshop);
+	while (server->calls)
+		call_free(server->calls);
+	shells_free(server);
+	snippets_free(server);
+	lines_done(&server->lines);
+	ev_loop_destroy(server->loop);
+}
+
+int server_run(const struct launch *asked, const struct eval_spec *spec, struct error *err)
+{
+	struct server server = { .spec = spec };
+	int result = workshop_init(&server.workshop, asked, err);
+
+	if (result == 0) {
+		server.code_help = snippet_describe(&server);
+		serve(&server);
+	}
+	workshop_done(&server.workshop);
+	free(server.code_help);
+	return result;
+}

@@ -1,0 +1,230 @@
+/* shell.c - a job on a connection of its own, and its ending. */
+#include "tui/mcp/shell.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "core/base/random.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/control.h"
+
+#define RUNNING_MAX 128
+/* The kernel's limit for one argument. */
+#define COMMAND_BYTES_MAX ((128 << 10) - 1)
+#define SWEEP_S 0.1
+
+static void shell_free(struct shell *shell)
+{
+	struct shell **link = &shell->server->shells;
+
+	while (*link != shell)
+		link = &(*link)->next;
+	*link = shell->next;
+	ev_timer_stop(shell->server->loop, &shell->timeout);
+	ev_timer_stop(shell->server->loop, &shell->sweep);
+	channel_free(shell->channel);
+	family_done(&shell->family);
+	excerpt_done(&shell->streams[0]);
+	excerpt_done(&shell->streams[1]);
+	free(shell->command);
+	free(shell->mark);
+	free(shell);
+}
+
+static void finish(struct shell *shell)
+{
+	ev_timer_stop(shell->server->loop, &shell->timeout);
+	ev_timer_stop(shell->server->loop, &shell->sweep);
+	shell->over = true;
+	calls_notify(shell->server, shell);
+	if (!shell->background || !shell->started)
+		shell_free(shell);
+}
+
+/* Where /proc hides the job from us, its keeper can still reach its process group. */
+static size_t send_signal(struct shell *shell, int signal)
+{
+	size_t count = family_signal(&shell->family, signal);
+	auto_json cJSON *json = cJSON_CreateObject();
+
+	json_put_int(json, "signal", signal);
+	if (signal && !count && shell->channel)
+		channel_send_json(shell->channel, FRAME_SIGNAL, json);
+	return count;
+}
+
+static void sweep(struct shell *shell)
+{
+	if (!send_signal(shell, units_steady_ms() >= shell->kill_at_ms ? SIGKILL : 0) &&
+	    !shell->channel)
+		finish(shell);
+}
+
+static void on_sweep(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	sweep(timer->data);
+}
+
+/* Only once: what a handler starts in order to tidy up gets the grace too. */
+static void terminate(struct shell *shell)
+{
+	send_signal(shell, SIGTERM);
+	send_signal(shell, SIGCONT);
+	shell->kill_at_ms = units_steady_ms() + shell->server->spec->request.grace_ms;
+	ev_timer_start(shell->server->loop, &shell->sweep);
+}
+
+void shell_end(struct shell *shell, enum shell_ending why)
+{
+	if (shell->ending || shell->over)
+		return;
+	shell->ending = why;
+	if (shell->started)
+		terminate(shell);
+}
+
+static void on_timeout(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	shell_end(timer->data, SHELL_TIMED_OUT);
+}
+
+static void hear_start(struct shell *shell, const cJSON *reply)
+{
+	shell->started = true;
+	shell->family.leader = (pid_t)json_int(reply, "pid", -1);
+	channel_send(shell->channel, FRAME_INPUT_END, "", 0);
+	if (shell->ending)
+		terminate(shell);
+	calls_notify(shell->server, shell);
+}
+
+static void hear_exit(struct shell *shell, int status)
+{
+	shell->status = status;
+	channel_free(take_ptr(&shell->channel));
+	if (shell->ending && shell->started)
+		sweep(shell);
+	else
+		finish(shell);
+}
+
+static void on_close(void *owner)
+{
+	hear_exit(owner, 128 + SIGKILL);
+}
+
+static void on_frame(void *owner, const struct frame *frame)
+{
+	struct shell *shell = owner;
+	bool is_output = frame->type == FRAME_STDOUT || frame->type == FRAME_STDERR;
+	auto_json cJSON *json = is_output ? NULL : protocol_json(frame);
+
+	if (is_output && !shell->background) {
+		excerpt_add(&shell->streams[frame->type - FRAME_STDOUT], frame->payload,
+			    frame->len);
+	} else if (frame->type == FRAME_REPLY) {
+		hear_start(shell, json);
+	} else if (frame->type == FRAME_EXIT) {
+		hear_exit(shell, (int)json_int(json, "status", 1));
+	} else if (frame->type == FRAME_ERROR) {
+		protocol_get_error(json, &shell->refusal);
+		hear_exit(shell, EXIT_SANDBOX);
+	}
+}
+
+/* Forgets old ones at the pace at which the keeper drops their logs. */
+static int make_room(struct server *server, bool background, struct error *err)
+{
+	struct shell *oldest = NULL;
+	size_t running = 0, listed = 0;
+
+	for (struct shell *shell = server->shells; shell; shell = shell->next) {
+		running += !shell->over;
+		listed += shell->background;
+		if (shell->over && !oldest)
+			oldest = shell;
+	}
+	if (running >= RUNNING_MAX) {
+		fail(err, 0, "%d commands are running already", RUNNING_MAX);
+		return fail_hint(err, "end some with kill_shell");
+	}
+	if (background && listed >= JOBS_KEPT_MAX && oldest)
+		shell_free(oldest);
+	return 0;
+}
+
+static struct shell *shell_new(struct server *server, const char *command, bool background)
+{
+	struct shell *shell = xmalloc(sizeof(*shell)), **link = &server->shells;
+
+	*shell = (struct shell){ server, .background = background, .status = -1 };
+	random_hex(shell->id, sizeof(shell->id));
+	shell->command = xstrdup(command);
+	shell->mark = xasprintf("AGENTTOP_JOB=%s", shell->id);
+	shell->family = (struct family){ server->workshop.launch.session.record.init_pid,
+					 .mark = shell->mark };
+	shell->streams[0].limit = shell->streams[1].limit = server->spec->max_output;
+	shell->started_ms = units_steady_ms();
+	fail(&shell->refusal, 0, "the session ended before the command ran; try again");
+	ev_timer_init(&shell->timeout, on_timeout, 0, 0);
+	ev_timer_init(&shell->sweep, on_sweep, SWEEP_S, SWEEP_S);
+	shell->timeout.data = shell->sweep.data = shell;
+	while (*link)
+		link = &(*link)->next;
+	return *link = shell;
+}
+
+static void send_request(struct shell *shell)
+{
+	auto_json cJSON *request = workshop_request(shell->command);
+
+	json_put(request, "env", cJSON_CreateStringArray((const char *const *)&shell->mark, 1));
+	json_put_text(request, "title", shell->command);
+	json_put_text(request, "id", shell->background ? shell->id : NULL);
+	channel_send_json(shell->channel, FRAME_REQUEST, request);
+}
+
+struct shell *shell_start(struct server *server, const char *command, bool background,
+			  int64_t timeout_ms, struct error *err)
+{
+	static const struct channel_events events = { .on_frame = on_frame, .on_close = on_close };
+
+	if (strlen(command) > COMMAND_BYTES_MAX) {
+		fail(err, 0, "the command is longer than %d bytes", COMMAND_BYTES_MAX);
+		return NULL;
+	}
+
+	int sock = make_room(server, background, err) < 0
+			   ? -1
+			   : workshop_connect(&server->workshop, err);
+
+	if (sock < 0)
+		return NULL;
+
+	struct shell *shell = shell_new(server, command, background);
+
+	shell->channel = channel_new(server->loop, sock, &events, shell);
+	send_request(shell);
+	ev_now_update(server->loop);
+	ev_timer_set(&shell->timeout, (double)timeout_ms / 1000, 0);
+	if (timeout_ms)
+		ev_timer_start(server->loop, &shell->timeout);
+	return shell;
+}
+
+struct shell *shell_find(struct server *server, const char *id, struct error *err)
+{
+	for (struct shell *shell = server->shells; shell; shell = shell->next)
+		if (shell->background && text_equal(shell->id, id))
+			return shell;
+	fail(err, 0, "there is no shell '%.100s'", id);
+	fail_hint(err, "list_shells gives the ids");
+	return NULL;
+}
+
+void shells_free(struct server *server)
+{
+	while (server->shells)
+		shell_free(server->shells);
+}

@@ -1,0 +1,198 @@
+/*
+ * snippet.c - run each eval in a child of the server, which writes the whole answer to a file.
+ *
+ * The child has the server's own spec; a call adds only code, inputs and a shorter timeout.
+ */
+#include "tui/mcp/snippet.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/process.h"
+#include "core/base/random.h"
+#include "core/base/tree.h"
+#include "tui/mcp/attachments.h"
+#include "tui/mcp/leaflet.h"
+
+#define ANSWER_MAX ((size_t)2 << 30)
+
+struct snippet {
+	struct server *server;
+	struct snippet *next;
+	pid_t pid;
+	ev_io death;
+	int answer;
+	char *staging; /* for copies of its inputs, in the directory of the server's session */
+};
+
+/* The name and the published ports are taken, by the server's own session. */
+static struct eval_spec own_spec(const struct server *server)
+{
+	struct eval_spec spec = *server->spec;
+
+	spec.request.name = NULL;
+	spec.request.publish = (struct strlist){ 0 };
+	spec.request.cache_fresh = false;
+	return spec;
+}
+
+static cJSON *evaluate(const struct snippet *snippet, const cJSON *arguments)
+{
+	struct eval_spec spec = own_spec(snippet->server);
+	auto_buffer struct buffer code = { 0 };
+	auto_strlist struct strlist paths = { 0 };
+	struct error err;
+
+	spec.request.timeout_ms = tools_timeout_ms(arguments, spec.request.timeout_ms);
+	buffer_add_text(&code, json_text(arguments, "code"));
+	json_strings(arguments, "input_files", &paths);
+	if (attachments_fetch(&snippet->server->workshop.launch.session, &paths, snippet->staging,
+			      &spec.inputs, &err) < 0)
+		return call_failure(&err);
+
+	cJSON *facts = eval_run(&spec, &code, &err);
+
+	if (!facts)
+		return call_failure(&err);
+
+	cJSON *result = call_result(facts, eval_exit_status(facts));
+
+	attachments_add_images(json_get(result, "content"), facts);
+	return result;
+}
+
+/* Holding one of the server's connections would keep its job, or its session, from ending. */
+_Noreturn static void work(const struct snippet *snippet, const struct call *call,
+			   const cJSON *arguments)
+{
+	int keep[] = { snippet->answer, snippet->server->workshop.launch.session.dir };
+
+	fd_close_others(keep, ARRAY_LEN(keep));
+	fd_silence_stdio();
+	process_reset_signals();
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+
+	char *line = call_render(call, evaluate(snippet, arguments));
+
+	_exit(fd_write_all(snippet->answer, line, strlen(line)) < 0);
+}
+
+static void snippet_free(struct snippet *snippet)
+{
+	struct snippet **link = &snippet->server->snippets;
+	struct error ignored;
+
+	while (*link != snippet)
+		link = &(*link)->next;
+	*link = snippet->next;
+	ev_io_stop(snippet->server->loop, &snippet->death);
+	drop_fd(&snippet->death.fd);
+	drop_fd(&snippet->answer);
+	tree_remove(AT_FDCWD, snippet->staging, &ignored);
+	free(snippet->staging);
+	free(snippet);
+}
+
+static void on_news(struct call *call)
+{
+	const struct snippet *snippet = call->work;
+	auto_buffer struct buffer line = { 0 };
+	struct error err;
+
+	lseek(snippet->answer, 0, SEEK_SET);
+	if (file_read_fd(snippet->answer, "the answer", ANSWER_MAX, &line, &err) == 0 && line.len &&
+	    line.data[line.len - 1] == '\n') {
+		lines_send(&call->server->lines, line.data);
+		call_free(call);
+	} else {
+		call_refuse(call, RPC_INTERNAL_ERROR, NULL, "the process for this call died");
+	}
+}
+
+static void on_death(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct snippet *snippet = io->data;
+
+	waitpid(snippet->pid, NULL, 0);
+	calls_notify(snippet->server, snippet);
+	snippet_free(snippet);
+}
+
+static void on_cancel(struct call *call)
+{
+	const struct snippet *snippet = call->work;
+
+	process_signal(snippet->death.fd, SIGTERM);
+}
+
+static struct snippet *snippet_new(struct server *server)
+{
+	struct snippet *snippet = xmalloc(sizeof(*snippet));
+	char id[SESSION_ID_LEN + 1];
+
+	random_hex(id, sizeof(id));
+
+	auto_free char *sub =
+		xasprintf("sessions/%s/inputs-%s", server->workshop.launch.session.record.name, id);
+
+	*snippet = (struct snippet){ server, .next = server->snippets };
+	snippet->staging = storage_path(STORAGE_STATE, sub);
+	snippet->answer = memfd_create("answer", MFD_CLOEXEC);
+	ev_io_init(&snippet->death, on_death, -1, EV_READ);
+	snippet->death.data = snippet;
+	return server->snippets = snippet;
+}
+
+int snippet_run(struct call *call, const cJSON *arguments, struct error *err)
+{
+	/* Inputs are read through the session, so it has to be running. */
+	if (cJSON_GetArraySize(json_get(arguments, "input_files"))) {
+		auto_fd int sock = workshop_connect(&call->server->workshop, err);
+
+		if (sock < 0)
+			return -1;
+	}
+
+	struct snippet *snippet = snippet_new(call->server);
+
+	snippet->pid = snippet->answer < 0 ? -1 : fork();
+	if (snippet->pid == 0)
+		work(snippet, call, arguments);
+	ev_io_set(&snippet->death, snippet->pid < 0 ? -1 : process_open(snippet->pid), EV_READ);
+	if (snippet->death.fd < 0) {
+		fail(err, errno, "start a process for the code");
+		if (snippet->pid > 0)
+			kill(snippet->pid, SIGTERM);
+		snippet_free(snippet);
+		return -1;
+	}
+	ev_io_start(call->server->loop, &snippet->death);
+	call->work = snippet;
+	call->on_news = on_news;
+	call->on_cancel = on_cancel;
+	return 0;
+}
+
+void snippets_free(struct server *server)
+{
+	while (server->snippets) {
+		process_signal(server->snippets->death.fd, SIGTERM);
+		snippet_free(server->snippets);
+	}
+}
+
+char *snippet_describe(const struct server *server)
+{
+	struct eval_spec spec = own_spec(server);
+	struct error err;
+	auto_json cJSON *probe = eval_probe(&spec, &err);
+
+	if (!probe)
+		return xasprintf("Run Python. This failed when it was tried: %s", err.text);
+	return leaflet_write(&spec, &server->workshop.launch.policy, probe);
+}

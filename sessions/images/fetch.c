@@ -72,7 +72,7 @@ static int judge_pull(const struct pull *pull, const char *name, struct error *e
 		strlist_each (line, &log)
 			report_notice("skopeo: %s", line);
 		fail(err, 0, "skopeo ended with status %d", pull->result->status);
-		fail_hint(err, "check the name; a private image needs `skopeo login`");
+		fail_hint(err, "check the name; a private image needs 'skopeo login'");
 	}
 	return access(name, F_OK) == 0 ? fail_hint(err, "for the one here, write ./%s", name) : -1;
 }

@@ -147,7 +147,7 @@ static const char *take_files(struct local *files, const char *name,
 	if (files->entry_count)
 		return name;
 	fail_usage(err, withheld ? "it is the project's, and not trusted" : "there is none");
-	fail_hint(err, withheld ? "read it, then run `agenttop trust add`"
+	fail_hint(err, withheld ? "read it, then run 'agenttop trust add'"
 				: "built in are typescript, rust and python; your own go in "
 				  "layers/ beside your settings, or in the project's .agenttop/");
 	return NULL;

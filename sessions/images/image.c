@@ -68,7 +68,7 @@ static int obtain(struct request *request, const struct reference *reference, co
 	if (take_stored(base, digest))
 		return 0;
 	fail(err, 0, "its stored copy is damaged");
-	return fail_hint(err, "`agenttop cache clear --images` removes it");
+	return fail_hint(err, "'agenttop cache clear --images' removes it");
 }
 
 int image_resolve(struct request *request, bool may_fetch, struct error *err)

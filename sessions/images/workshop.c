@@ -73,7 +73,7 @@ static char *find_channel(const char *program, struct error *err)
 		if (text_after(word, "http") && strstr(word, CHANNEL) &&
 		    text_ends_with(word, "/noarch") && !strchr(word, '@'))
 			return xstrndup(word, strrchr(word, '/') - word);
-	fail(err, 0, "`micromamba info` names no address of " CHANNEL " that needs no login");
+	fail(err, 0, "'micromamba info' names no address of " CHANNEL " that needs no login");
 	return NULL;
 }
 
@@ -245,7 +245,7 @@ static int follow(const struct session *session, int sock, const char *layer, st
 	if (result < 0) {
 		show_tail(&watch.tail, name);
 		fail_hint(err,
-			  "`agenttop logs %s -l 0` has its log, and `agenttop net list %s` the "
+			  "'agenttop logs %s -l 0' has its log, and 'agenttop net list %s' the "
 			  "hosts that it was refused",
 			  name, name);
 	}

@@ -138,7 +138,7 @@ static void allow_nesting(struct request *request)
 	if (geteuid() == 0 && !request->agent.yolo)
 		report_warning(
 			"started by root, %s may be unable to sandbox its own commands; start "
-			"it as an ordinary user, or with `agenttop agent %s --yolo`",
+			"it as an ordinary user, or with 'agenttop agent %s --yolo'",
 			request->agent.profile, request->agent.profile);
 }
 

@@ -63,8 +63,8 @@ static const struct tool {
 	{ "bash_output",
 	  bash_output,
 	  true,
-	  "Read a background shell's status and output. Pass each stream's `end` as its next "
-	  "offset to get only what is new. `more` says that there is more already, and `dropped` "
+	  "Read a background shell's status and output. Pass each stream's 'end' as its next "
+	  "offset to get only what is new. 'more' says that there is more already, and 'dropped' "
 	  "counts bytes that are no longer kept.",
 	  { { "shell_id", &text, true, "As bash returned it" },
 	    { "since_offset", &offset, false, "The byte of stdout to start at; 0 by default" },

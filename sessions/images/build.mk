@@ -6,3 +6,9 @@ $(UNPACKER): $(call objects,$(filter sessions/images/helper/%,$(HELPER_SOURCES))
 	$(LINK) -o $@ $^ $(LIBS) -larchive -lcrypto
 
 $(BUILD)/sessions/images/formula.o: $(wildcard sessions/images/builtin/*/*)
+
+.PHONY: test-images
+test-images:
+	@$(PACKAGES) install build run test online
+	@$(MAKE) $(IN_PARALLEL) -s programs
+	@tests/online/run $(BUILD)

@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 
 #include "core/base/fd.h"
 #include "core/base/tree.h"
@@ -59,6 +60,15 @@ static int combine(int lower, int upper, int work)
 	return fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
 }
 
+/* The kernel makes these with no permissions, which would stop a person's `rm -r`. */
+static void open_up(int work)
+{
+	static const char *const made[] = { "work", "work/incompat", "work/incompat/volatile" };
+
+	for (size_t i = 0; i < ARRAY_LEN(made); i++)
+		fchmodat(work, made[i], 0700, 0);
+}
+
 int overlay_create(const struct plan *plan, struct error *err)
 {
 	auto_fd int lower = tree_open(AT_FDCWD, plan->image, O_PATH | O_DIRECTORY, 0);
@@ -88,6 +98,7 @@ int overlay_create(const struct plan *plan, struct error *err)
 				 "that is neither NFS nor an overlay: try --read-only, or move "
 				 "AGENTTOP_HOME");
 	}
+	open_up(work);
 	if (!plan->changes && umount2(path_of(top).text, MNT_DETACH) < 0)
 		return fail(err, errno, "detach the image's upper layer");
 	return take_fd(&root);

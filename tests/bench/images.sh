@@ -13,7 +13,7 @@ echo 'true' >~/.config/agenttop/layers/tools/install.sh
 podman=(podman --root ~/podman --runroot /tmp/podman --storage-driver vfs --runtime runc
 	--storage-opt vfs.ignore_chown_errors=true --cgroup-manager cgroupfs --events-backend none)
 "${podman[@]}" import --quiet ~/root.tar small &>/tmp/import.log || cat /tmp/import.log >&2
-podman+=(run --rm --network none --cgroups disabled --pull never small /bin/true)
+podman+=(run --rm --network none --pull never small /bin/true)
 
 for options in "--image oci:$HOME/image" '--layers tools'; do
 	# shellcheck disable=SC2086 # several words

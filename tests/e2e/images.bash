@@ -16,12 +16,18 @@ small_root() {
 	done
 }
 
+# Lets skopeo, with this $HOME, use the registry without TLS.
+registry_trust() {
+	mkdir -p ~/.config/containers
+	printf '[[registry]]\nlocation = "%s"\ninsecure = true\n' "$REGISTRY" \
+		>~/.config/containers/registries.conf
+}
+
 # registry_start DIR: serves $REGISTRY on the loopback, until the file's tests end.
 registry_start() {
-	export REGISTRY=127.0.0.1:5000 CONTAINERS_REGISTRIES_CONF=$1/registries.conf
+	export REGISTRY=127.0.0.1:5000
 	mkdir -p "$1"
-	printf '[[registry]]\nlocation = "%s"\ninsecure = true\n' $REGISTRY 127.0.0.1:5001 \
-		>"$CONTAINERS_REGISTRIES_CONF"
+	registry_trust
 	printf 'version: 0.1\nstorage: {filesystem: {rootdirectory: %s}}\nhttp: {addr: "%s"}\n' \
 		"$1/data" $REGISTRY >"$1/config.yml"
 	env -u TEST_DIR setsid --fork "$(command -v docker-registry || command -v registry)" serve \

@@ -23,6 +23,11 @@ setup_file() {
 	registry_push layered layered:1
 }
 
+setup() {
+	common_setup
+	registry_trust
+}
+
 assert_layered() {
 	run -0 --separate-stderr agenttop run --rm --image "$1" -- sh -c '
 		echo /opaque/* /opaque/sub/* /etc/remove[d] /gon[e] /etc/.wh* /foreig[n]
@@ -94,6 +99,7 @@ refused() {
 		run -0 agenttop run $mode --image "$SMALL" -- sh -c 'ls /usr /../usr /../../home/source; true'
 		assert_equal "$(grep -c 'No such file' <<<"$output")" 3
 	done
+	rm -rf "$AGENTTOP_HOME"
 }
 
 @test "project, home, caches and exec work on an image, whose own shell is the default" {
@@ -148,14 +154,15 @@ refused() {
 	ln -s var/home root/home
 	run -0 agenttop run --rm --image ./root --volume "$SMALL:/data/in:ro" --volume "$SMALL:/work/in:ro" \
 		-- sh -c 'ls /data/in/bin/sh /work/in/bin/sh && cat /etc/hosts && pwd -P
-		! echo changed >.envrc && ! mv /var/home /var/away && mv /etc /var/etc || true'
+		echo changed >.envrc; mv /var/home /var/away; true'
 	assert_output_has "/var$PROJECT"
 	assert_output_has "can't rename '/var/home'"
 	assert_equal "$(ls -A "$TEST_DIR/outside")$(<.envrc)" kept
 
-	agenttop run -n s --image "$SMALL" -- sh -c 'test -d /var/tmp/ && mkdir /x && mv /var /x/var &&
-		busybox ln -s "$0" /var || true' "$TEST_DIR/outside"
-	agenttop start s
+	agenttop run -n s --image "$SMALL" -- sh -c \
+		'ls -d /var.moved-* || { mv /var /away && busybox ln -s "$0" /var; }' "$TEST_DIR/outside"
+	run -0 agenttop start s
+	assert_matches "$output" '^/var.moved-'
 	assert_equal "$(ls -A "$TEST_DIR/outside")" ''
 }
 

@@ -5,20 +5,8 @@ load ../e2e/helpers
 load ../e2e/images
 
 setup_file() {
-	local mirror
-
-	export TOP=$BATS_FILE_TMPDIR DEBIAN=$BATS_FILE_TMPDIR/debian
-	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -1)
-	[[ $mirror ]] || fail "apt knows no mirror of Debian: run apt-get update"
-	# As uid 0 of a user namespace, which is all that its first stage needs.
-	container=lxc unshare --map-root-user env TAR_OPTIONS=--no-same-owner \
-		debootstrap --foreign --variant=minbase bookworm "$TOP/stage" "$mirror" >"$TOP/log"
-	AGENTTOP_HOME=$TOP/storage agenttop run -n stage --no-project --root --image "$TOP/stage" \
-		-e container=lxc -- sh -c '/debootstrap/debootstrap --second-stage >&2 &&
-		echo "deb $0 bookworm main" >/etc/apt/sources.list &&
-		tar -c --one-file-system --exclude=./.agenttop --exclude=./home -C / .' "$mirror" \
-		>"$DEBIAN.tar" 2>>"$TOP/log" || fail "$(tail "$TOP/log")"
-	make-image oci "$DEBIAN" "$ARCHITECTURE:$DEBIAN.tar"
+	export DEBIAN=$BATS_FILE_TMPDIR/debian
+	make-image oci "$DEBIAN" "$ARCHITECTURE:$DEBIAN_TAR"
 }
 
 setup() {

@@ -14,7 +14,6 @@
 #include "core/base/fd.h"
 #include "core/base/path.h"
 #include "core/base/random.h"
-#include "core/base/text.h"
 #include "core/base/trail.h"
 #include "core/base/tree.h"
 
@@ -26,7 +25,7 @@
 
 struct harvest {
 	const struct eval_spec *spec;
-	const struct policy *policy;
+	const struct policy *policy; /* NULL when the target is our own storage */
 	const char *target;
 	size_t entries;
 	off_t bytes;
@@ -47,12 +46,15 @@ static bool has_format(const struct strlist *formats, const char *name)
 	return !formats->count;
 }
 
-static bool is_guarded(const struct policy *policy, const char *path)
+/* In strict mode no guard covers the project's .git or .envrc, so no such name is written. */
+static bool is_guarded(const struct policy *policy, const char *path, const char *relative)
 {
+	if (relative[0] == '.' || strstr(relative, "/."))
+		return true;
 	for (size_t i = 0; i < policy->guard_count; i++)
 		if (path_within(path, policy->guards[i].host))
 			return true;
-	return strstr(path, "/.git/") || text_ends_with(path, "/.git");
+	return false;
 }
 
 int outputs_open_target(const char *path, struct error *err)
@@ -93,7 +95,7 @@ static int keep(struct harvest *harvest, int dir, const char *relative, const st
 		return fail(err, 0, "not a regular file");
 	if (!has_format(&harvest->spec->formats, relative))
 		return fail(err, 0, "not one of the formats");
-	if (is_guarded(harvest->policy, path))
+	if (harvest->policy && is_guarded(harvest->policy, path, relative))
 		return fail(err, 0, "%s is protected", path);
 	if (st->st_size > BYTES_MAX - harvest->bytes)
 		return fail(err, 0, "over the limit of 1G for all files");
@@ -151,10 +153,7 @@ void outputs_collect(const struct eval_spec *spec, const struct launch *launch, 
 	auto_free char *sub = xasprintf("sessions/%s/outputs", launch->session.record.name);
 	auto_free char *stored = storage_path(STORAGE_STATE, sub);
 	auto_free char *own = trail_foresee(stored);
-	/* Storage is itself guarded, against the session but not against us. */
-	struct policy unguarded = { 0 };
-	struct harvest harvest = { spec, target ? &launch->policy : &unguarded,
-				   .target = target ?: own };
+	struct harvest harvest = { spec, target ? &launch->policy : NULL, .target = target ?: own };
 	struct error err;
 
 	if (walk(&harvest, root, &EVAL_OUTPUT_DIR[1], "", 0, &err) < 0)

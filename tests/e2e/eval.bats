@@ -207,14 +207,14 @@ make_venv() {
 		import os
 		os.chdir(_output_dir)
 		os.mkdir("sub")
-		for name in "kept.csv", "sub/deep.csv", "other.txt", "guarded.csv":
+		for name in "kept.csv", "sub/deep.csv", "other.txt", "guarded.csv", ".dot.csv":
 		    open(name, "w").write("made")
 		os.symlink("$HOME/private", "link.csv")
 		os.symlink("$HOME", "folder")
 		os.mkfifo("fifo.csv")
 	END
 	gives .output_files "[\"$PWD/out/kept.csv\",\"$PWD/out/sub/deep.csv\"]"
-	gives '.warnings | map(split("[ :]"; "")[1]) | join(" ")' 'fifo.csv folder guarded.csv link.csv other.txt'
+	gives '.warnings | map(split("[ :]"; "")[1]) | join(" ")' '.dot.csv fifo.csv folder guarded.csv link.csv other.txt'
 	assert_equal "$(cat out/kept.csv out/guarded.csv ~/private)" $'mademine\nprivate'
 }
 

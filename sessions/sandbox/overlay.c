@@ -66,7 +66,8 @@ static void open_up(int work)
 	static const char *const made[] = { "work", "work/incompat", "work/incompat/volatile" };
 
 	for (size_t i = 0; i < ARRAY_LEN(made); i++)
-		fchmodat(work, made[i], 0700, 0);
+		if (fchmodat(work, made[i], 0700, 0) < 0)
+			return;
 }
 
 int overlay_create(const struct plan *plan, struct error *err)

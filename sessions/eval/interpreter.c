@@ -33,6 +33,9 @@ static char *locate(const struct eval_spec *spec, const char *variable, const ch
 
 	if (!strchr(program, '/'))
 		return xstrdup(program);
+	/* With an image or layers, the system's Python is the first on the session's PATH. */
+	if (!variable && (spec->request.base.image || spec->request.base.layers.count))
+		return NULL;
 	if ((variable && spec->strict) || !top || top[0] != '/')
 		return NULL;
 

@@ -110,13 +110,14 @@ static int check_source(const struct request *request, const char *real,
 
 int reference_read(struct reference *reference, const struct request *request, struct error *err)
 {
-	const char *transport, *path = find_path(request->base.image, &transport);
+	const char *text = request->base.image ?: "";
+	const char *transport, *path = find_path(text, &transport);
 	auto_strlist struct strlist links = { 0 };
 	auto_buffer struct buffer marks = { 0 };
 	struct stat st;
 
 	if (!path)
-		return read_name(reference, request->base.image, err);
+		return read_name(reference, text, err);
 
 	size_t len = transport ? strcspn(path, ":") : strlen(path);
 	auto_free char *named = xstrndup(path, len);

@@ -193,7 +193,7 @@ static const struct ecosystem *ecosystem_of(const struct needed_volume *volume)
 int caches_renew(const struct policy *policy, struct error *err)
 {
 	for (size_t i = 0; i < policy->volume_count; i++)
-		if (ecosystem_of(&policy->volumes[i]) &&
+		if (policy->volumes[i].area == STORAGE_CACHE &&
 		    volume_retire(STORAGE_CACHE, policy->volumes[i].sub, err) < 0)
 			return -1;
 	return 0;

@@ -51,6 +51,7 @@ b /opt/agenttop/a/x:$HOME:\$PREFIXED"
 	AGENTTOP_LAYERS=b,a run -0 agenttop run --rm -- sh -c 'tool; cat /cache/a/f'
 	assert_output $'one\n1'
 	AGENTTOP_LAYERS=a says two --layers b
+	run -1 agenttop run --rm --layers a --cache-fresh -- test -e /cache/a/f
 }
 
 @test "the project's layer comes first once it is trusted, then the user's, then the built-in" {
@@ -63,6 +64,12 @@ b /opt/agenttop/a/x:$HOME:\$PREFIXED"
 	assert_output_has 'not trusted'
 	agenttop trust add
 	says project --layers rust
+}
+
+@test "eval uses a layer's Python" {
+	own a one '{"path": ["."]}' 'ln -s /usr/bin/python3 "$PREFIX/python3"'
+	run -0 --separate-stderr agenttop eval --layers a --code 'import sys; print(sys.executable)'
+	assert_json "$output" .stdout /opt/agenttop/a/python3
 }
 
 @test "a build sees no project, home, variable or credential" {

@@ -51,6 +51,14 @@ data_of() { agenttop events "$1" | jq -rc "select(.event == \"$2\").data | $3"; 
 	assert_equal "$(agenttop events)" ""
 }
 
+@test "a session cannot flood the trail with refusals" {
+	agenttop run -n noisy --network-preset none -- bash -c \
+		'for ((port = 1000; port < 1700; port++)); do : <>/dev/tcp/refused.test/$port; done; true' 2>/dev/null
+	assert_equal "$(data_of noisy network_refused .port | wc -l)" 500
+	assert_equal "$(data_of noisy dropped .count | xargs)" "1 10 100"
+	assert_equal "$(data_of noisy ended .exit_code)" 0
+}
+
 @test "a session cannot reach the trail, even when the project holds it" {
 	export AGENTTOP_HOME=$PROJECT/storage
 	agenttop run --rm -- true

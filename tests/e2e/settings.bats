@@ -109,6 +109,7 @@ policy() { agenttop run --dry-run --policy-out "$TEST_DIR/policy" "$@" -- true >
 	assert_output_has "config.json:1: expected a key"
 	[[ ! -e ran ]]
 	assert_equal "$(agenttop list -f plain)" up
+	session_is up .status running
 	wait_for_log up hello
 	agenttop exec up -- true
 	agenttop stop --force up

@@ -47,9 +47,10 @@ static bool is_strangers(const struct stat *found, const char *project)
 	       (stat(project, &st) < 0 || st.st_uid != found->st_uid);
 }
 
-static char *find_above(const char *project, const char *name, struct strlist *warnings)
+static char *find_above(const char *project, const char *start, const char *name,
+			struct strlist *warnings)
 {
-	for (char *dir = xstrdup(project);;) {
+	for (char *dir = xstrdup(start);;) {
 		auto_free char *at = dir, *path = path_join(dir, name);
 		struct stat st;
 
@@ -69,7 +70,14 @@ static char *find_above(const char *project, const char *name, struct strlist *w
 
 char *local_find(const char *project, struct strlist *warnings)
 {
-	return find_above(project, LOCAL_FILE, warnings);
+	return find_above(project, project, LOCAL_FILE, warnings);
+}
+
+char *local_find_next(const char *project, const char *dir, struct strlist *warnings)
+{
+	auto_free char *parent = path_parent(dir);
+
+	return strcmp(dir, "/") == 0 ? NULL : find_above(project, parent, LOCAL_FILE, warnings);
 }
 
 /* Returns the file's mode. `shown` names it in errors. */
@@ -192,7 +200,7 @@ int local_read(struct local *local, const char *project, struct strlist *warning
 	if (local->dir)
 		local->file = path_join(local->dir, LOCAL_FILE);
 	else
-		local->dir = find_above(project, LOCAL_FOLDER, warnings);
+		local->dir = find_above(project, project, LOCAL_FOLDER, warnings);
 	if (!local->dir)
 		return 0;
 

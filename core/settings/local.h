@@ -37,6 +37,8 @@ char *local_project(const char *typed, struct error *err);
  * `warnings`, unless NULL, receives what was passed over.
  */
 char *local_find(const char *project, struct strlist *warnings);
+/* The same for the next file above `dir`, in which one was found for `project`. */
+char *local_find_next(const char *project, const char *dir, struct strlist *warnings);
 
 /*
  * Reads the nearest file and the folder beside it; with no file, the nearest folder. A file that

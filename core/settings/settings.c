@@ -11,9 +11,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/base/fd.h"
 #include "core/base/path.h"
 #include "core/base/report.h"
 #include "core/base/text.h"
+#include "core/base/tree.h"
 #include "core/storage.h"
 
 /* An entry of `projects` that applies. */
@@ -207,6 +209,13 @@ static bool tightens(const struct settings *settings, const struct setting *row,
 	       (bound->valuedouble <= 0 || value->valuedouble <= bound->valuedouble);
 }
 
+static bool is_harmless(const struct setting *row, const cJSON *value)
+{
+	auto_json cJSON *most = row->harmless_most ? value_constant(row, row->harmless_most) : NULL;
+
+	return row->reach == REACH_HARMLESS && (!most || value->valuedouble <= most->valuedouble);
+}
+
 static void describe(struct strlist *asks, const cJSON *value)
 {
 	const cJSON *item = value->child ? value->child : value;
@@ -231,7 +240,7 @@ static void sift_local(struct settings *settings)
 
 		if (tightens(settings, row, value))
 			merge_value(settings->values, value);
-		else if (row->reach != REACH_HARMLESS && !cJSON_Compare(now, value, true))
+		else if (!is_harmless(row, value) && !cJSON_Compare(now, value, true))
 			describe(&settings->asks, value);
 	}
 	for (size_t i = 0; i < settings->local.entry_count; i++)
@@ -239,36 +248,36 @@ static void sift_local(struct settings *settings)
 			      xasprintf(LOCAL_FOLDER "/%s", settings->local.entries[i].path));
 }
 
-static int read_local(struct settings *settings, const char *project, struct error *err)
+/* The values that `bytes`, the project's file in `dir`, states. */
+static cJSON *parse_local(struct settings *settings, const char *dir, const struct buffer *bytes,
+			  struct error *err)
 {
-	struct local *local = &settings->local;
+	auto_free char *file = path_join(dir, LOCAL_FILE);
 	auto_document struct document doc = { 0 };
-
-	if (local_read(local, project, &settings->warnings, err) < 0)
-		return -1;
-	if (!local->file)
-		return 0;
-	if (document_parse(&doc, local->file, local->bytes.data, local->bytes.len, err) < 0)
-		return -1;
-
 	struct sheet_source source = {
 		.doc = &doc,
-		.origin = { .dir = local->dir },
+		.origin = { .dir = dir },
 		.for_project = true,
 		.vet = options.vet,
 		.warnings = &settings->warnings,
 	};
 
-	settings->local_values = sheet_read(&source, doc.root, err);
-	return settings->local_values ? 0 : -1;
+	if (document_parse(&doc, file, bytes->data, bytes->len, err) < 0)
+		return NULL;
+	return sheet_read(&source, doc.root, err);
 }
 
-static int apply_local(struct settings *settings, const char *project, struct error *err)
+static int apply_nearest(struct settings *settings, const char *project, struct error *err)
 {
-	if (read_local(settings, project, err) < 0)
-		return err->hint[0]
-			       ? -1
-			       : fail_hint(err, "mend the file, or leave it out with --no-local");
+	struct local *local = &settings->local;
+
+	if (local_read(local, project, &settings->warnings, err) < 0)
+		return -1;
+	if (local->file) {
+		settings->local_values = parse_local(settings, local->dir, &local->bytes, err);
+		if (!settings->local_values)
+			return -1;
+	}
 	sift_local(settings);
 	if (settings->asks.count)
 		settings->trust = trust_lookup(settings->local.dir, settings->local.hash);
@@ -279,6 +288,63 @@ static int apply_local(struct settings *settings, const char *project, struct er
 	if (!settings_withheld(settings))
 		merge(settings, settings->local_values);
 	return 0;
+}
+
+/* Whether an outer file's `value` is tighter than what is in force, with no word from the user. */
+static bool is_shadowed(const struct settings *settings, const struct setting *row,
+			const cJSON *value)
+{
+	auto_json cJSON *now = current(settings, row);
+
+	if (settings->trust == TRUST_GRANTED && json_get(settings->local_values, row->key))
+		return false;
+	return tightens(settings, row, value) && !cJSON_Compare(now, value, true);
+}
+
+/* A session can plant a nearer file, which must not undo what the one in `dir` guards. */
+static int apply_outer(struct settings *settings, const char *dir, struct error *err)
+{
+	auto_free char *file = path_join(dir, LOCAL_FILE);
+	auto_buffer struct buffer bytes = { 0 };
+	auto_fd int fd = tree_open(AT_FDCWD, dir, O_PATH | O_DIRECTORY, 0);
+	const cJSON *value;
+
+	if (fd < 0)
+		return fail(err, errno, "open %s", dir);
+	if (local_read_file(fd, file, &bytes, err) < 0)
+		return -1;
+
+	auto_json cJSON *sheet = parse_local(settings, dir, &bytes, err);
+
+	cJSON_ArrayForEach (value, sheet) {
+		const struct setting *row = setting_find(value->string);
+
+		if (row->shape == SHAPE_ADDING && tightens(settings, row, value))
+			merge_value(settings->values, value);
+		else if (is_shadowed(settings, row, value))
+			strlist_adopt(
+				&settings->warnings,
+				xasprintf("%s: its tighter %s does not apply, because %s is nearer",
+					  file, row->key, settings->local.file));
+	}
+	return sheet ? 0 : -1;
+}
+
+static int apply_local(struct settings *settings, const char *project, struct error *err)
+{
+	int result = apply_nearest(settings, project, err);
+	auto_free char *dir = settings->local.file ? xstrdup(settings->local.dir) : NULL;
+
+	while (result == 0 && dir) {
+		auto_free char *below = take_ptr(&dir);
+
+		dir = local_find_next(project, below, &settings->warnings);
+		if (dir)
+			result = apply_outer(settings, dir, err);
+	}
+	if (result < 0 && !err->hint[0])
+		return fail_hint(err, "mend the file, or leave it out with --no-local");
+	return result;
 }
 
 static struct settings *defaults(void)

@@ -2,6 +2,7 @@
  * settings.h - the settings in force for a project.
  *
  * Weakest first: the table's defaults, the user's file, its `projects` entries, the project's file.
+ * A file above that one only adds to the lists that add up.
  * Loading never prints and never asks.
  */
 #pragma once

@@ -217,6 +217,8 @@ const struct setting setting_table[] = {
 	  .preset = "5",
 	  .most = "10m",
 	  .reach = REACH_HARMLESS,
+	  /* A session that ignores SIGTERM outlives a stop or its timeout by this much. */
+	  .harmless_most = "10s",
 	  .help = "How long a stop waits between SIGTERM and SIGKILL" },
 	{ .key = "session.detach_key",
 	  .type = SETTING_HOTKEY,
@@ -318,6 +320,7 @@ const struct setting setting_table[] = {
 	  .reach = REACH_NONE,
 	  .help = "How the dashboard tells you that a session has come to need you" },
 	{ .key = "ui.notify_command",
+	  .reach = REACH_NONE,
 	  .example = "\"notify-send -- \\\"$1\\\" \\\"$3\\\"\"",
 	  .help = "A shell command to run on the host for each new attention item, with the "
 		  "session, the kind and the text as $1, $2 and $3" },

@@ -48,9 +48,10 @@ struct setting {
 	bool splits;          /* a list whose items also split at commas */
 	const char *preset;   /* the default, as a person would type it; NULL is unset or empty */
 	const char *tightest; /* for REACH_TIGHTENS: "none", "false" */
-	const char *choices;  /* "filtered|host|none" */
-	const char *least, *most; /* bounds of a quantity, as a person would type them */
-	const char *example;      /* JSON for `init` to show where there is no default */
+	const char *harmless_most; /* for REACH_HARMLESS: a larger quantity needs trust */
+	const char *choices;       /* "filtered|host|none" */
+	const char *least, *most;  /* bounds of a quantity, as a person would type them */
+	const char *example;       /* JSON for `init` to show where there is no default */
 	const char *help;
 };
 

@@ -37,7 +37,9 @@ void supply_configure(struct request *request, const struct settings *settings,
 		return;
 
 	auto_free char *user_file = settings_user_path(), *user_dir = path_parent(user_file);
+	/* A project needs no trust to repeat the user's value, which stays the user's. */
 	bool is_projects =
+		settings->trust == TRUST_GRANTED &&
 		text_equal(json_text(settings->local_values, "sandbox.image"), base->image);
 
 	anchor(base, is_projects ? settings->local.dir : user_dir);

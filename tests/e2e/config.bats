@@ -37,7 +37,7 @@ setting_is() { assert_equal "$(agenttop config get "$1")" "$2"; }
 	echo '{ "sandbox": { "hide": ["./x", "~/y"], "volumes": "../data:/data:ro" } }' >a/.agenttop.json
 	run -0 agenttop config show --trust-local -p ../link/a/b
 	assert_json "$output" '[.session.grace, .sandbox.hide[], .sandbox.volumes[]] | join(" ")' \
-		"5 $PROJECT/a/x $HOME/y $PROJECT/data:/data:ro"
+		"5 $PROJECT/a/x $HOME/y $PROJECT/outer $PROJECT/data:/data:ro"
 }
 
 @test "-c and AGENTTOP_CONFIG name another file, which must exist" {

@@ -55,6 +55,42 @@ policy() { agenttop run --dry-run --policy-out "$TEST_DIR/policy" "$@" -- true >
 	assert_json "$(policy --no-local)" .agent_sandbox_policy.network.mode filtered
 }
 
+@test "a file that a session plants in a sub-folder does not undo the guards above it" {
+	mkdir -p sub/deep
+	echo decoy | tee sub/deep/.env >sub/deep/Makefile
+	echo '{ "sandbox": { "hide": "sub/deep/.env", "protect": "sub/deep/Makefile" },
+		"network": { "deny": "no.test", "mode": "none" } }' >.agenttop.json
+	agenttop run --rm -- sh -c 'echo {} | tee sub/.agenttop.json sub/deep/.agenttop.json'
+	cd sub/deep
+	probe='cat .env; echo changed >Makefile; cat Makefile'
+
+	run -0 --separate-stderr agenttop run --rm -- sh -c "$probe"
+	assert_output decoy
+	assert_contains "$stderr" "$PROJECT/.agenttop.json: its tighter network.mode does not apply"
+	assert_json "$(policy)" .agent_sandbox_policy.network.deny_hosts '["no.test"]'
+	assert_equal "$(agenttop run --rm --no-local -- sh -c "$probe")" $'decoy\nchanged'
+	echo '{ broken' >"$PROJECT/.agenttop.json"
+	run -125 agenttop run --rm -- true
+	assert_output_has "$PROJECT/.agenttop.json:1"
+}
+
+@test "an untrusted file cannot put off a stop, and no file can name the dashboard's command" {
+	echo '{ "session.grace": "10m", "ui.notify_command": "true" }' >.agenttop.json
+	assert_equal "$(agenttop config get session.grace)" 5
+	assert_json "$(agenttop config --trust-local)" '[.session.grace, .ui.notify_command]' '[600,null]'
+}
+
+@test "an untrusted file that repeats the user's relative image does not make it the project's" {
+	mkdir ~/mine ~/mine/root root
+	export AGENTTOP_CONFIG=~/mine/config.json
+	echo '{ "sandbox.image": "./root" }' | tee .agenttop.json >"$AGENTTOP_CONFIG"
+	prints "$HOME/mine/root" agenttop run --dry-run -- true
+	refute prints "$PROJECT/root" agenttop run --dry-run -- true
+	echo '{ "sandbox.image": "./root", "sandbox.env": { "A": "1" } }' >.agenttop.json
+	refute prints "$PROJECT/root" agenttop run --dry-run -- true
+	prints "$PROJECT/root" agenttop run --dry-run --trust-local -- true
+}
+
 @test "trust is for one path and the very bytes" {
 	asks_for one
 	a_is ""

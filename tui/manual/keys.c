@@ -28,7 +28,9 @@ static void add_fact(struct buffer *out, const char *lead, const char *value)
 
 static void add_reach(struct buffer *out, const struct setting *row)
 {
-	if (row->reach == REACH_HARMLESS)
+	if (row->harmless_most)
+		add_fact(out, "An untrusted project can set it to at most", row->harmless_most);
+	else if (row->reach == REACH_HARMLESS)
 		mdoc_sentence(out, "Harmless: a project needs no trust for it");
 	else if (row->reach == REACH_NONE)
 		mdoc_sentence(out, "Counts only at the top of your own file");

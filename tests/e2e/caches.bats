@@ -1,4 +1,4 @@
-# Dependency caches, with the real npm and pip, and the `cache` commands.
+# Dependency caches, with the real npm, pip and cargo, and the `cache` commands.
 # shellcheck disable=SC2016 # the session's shell expands these
 
 load helpers
@@ -48,6 +48,27 @@ last_used() { touch -d "$2" "$(dirname "$(cache_field "$1" path)")"; }
 	assert_equal "$(python3 second/slow.py)" "slow works"
 	run -1 once --network none --no-cache -- "${PIP_INSTALL[@]}" third
 	assert_output_has "Connection refused"
+}
+
+@test "cargo builds offline in a second session, without the registry or its index" {
+	serve
+	index=$TEST_DIR/served/index
+	git init -q "$index"
+	git -C "$index" add .
+	git -C "$index" -c user.name=test -c user.email=test@example.test commit -qm index
+	mkdir .cargo src
+	echo 'registries.served.index = "file:///index"' >.cargo/config.toml
+	echo 'pub const SAID: &str = slow::SAYS;' >src/lib.rs
+	printf '%s\n' '[package]' 'name = "app"' 'version = "1.0.0"' \
+		'[dependencies]' 'slow = { version = "1", registry = "served" }' >Cargo.toml
+	touch Cargo.lock
+
+	once --network host --volume "$index:/index:ro" -- cargo fetch
+	field_is cargo state complete
+	run -0 once --network none -- cargo build --locked
+	assert_output_has "Compiling slow v1.0.0"
+	run -101 once --network none --cache-fresh -- cargo build --locked --offline
+	assert_output_has 'no matching package named `slow`'
 }
 
 @test "each ecosystem of a project gets a writable cache and its variables" {

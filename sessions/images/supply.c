@@ -105,20 +105,15 @@ static int resolve_layers(struct request *request, const struct settings *settin
 	return 0;
 }
 
-/* A session keeps the builds that it had. Only if one was removed are the layers looked up anew. */
-static int resume_layers(struct request *request, struct error *err)
+static bool has_builds(const struct base *base)
 {
-	strlist_each (packed, &request->base.formulas) {
+	strlist_each (packed, &base->formulas) {
 		auto_json cJSON *spec = cJSON_Parse(packed);
 
-		if (depot_has(DEPOT_LAYERS, json_text(spec, "key") ?: "?"))
-			continue;
-
-		auto_settings struct settings *settings = settings_load(request->project, err);
-
-		return settings ? resolve_layers(request, settings, true, err) : -1;
+		if (!depot_has(DEPOT_LAYERS, json_text(spec, "key") ?: "?"))
+			return false;
 	}
-	return 0;
+	return base->formulas.count;
 }
 
 static int resolve(struct request *request, const struct settings *settings, bool may_fetch,
@@ -135,10 +130,15 @@ static int resolve(struct request *request, const struct settings *settings, boo
 		return fail_usage(err, "a session can have at most %d layers", LAYERS_MAX);
 	if (base->image && image_resolve(request, may_fetch, err) < 0)
 		return -1;
-	if (!base->layers.count)
+	/* A session keeps the builds that it had, unless one was removed. */
+	if (!base->layers.count || has_builds(base))
 		return 0;
-	return settings ? resolve_layers(request, settings, may_fetch, err)
-			: resume_layers(request, err);
+
+	auto_settings struct settings *loaded =
+		settings ? NULL : settings_load(request->project, err);
+
+	return settings || loaded ? resolve_layers(request, settings ?: loaded, may_fetch, err)
+				  : -1;
 }
 
 int supply_resolve(struct request *request, const struct settings *settings, bool may_fetch,

@@ -9,7 +9,7 @@ void supply_configure(struct request *request, const struct settings *settings,
 
 /*
  * Fills in what the request's base turns out to be. With `may_fetch` it pulls and builds what is
- * missing; without, it stores nothing. `settings` is NULL for a session that has run before.
+ * missing; without, it stores nothing. A NULL `settings` is loaded if it is needed.
  */
 int supply_resolve(struct request *request, const struct settings *settings, bool may_fetch,
 		   struct error *err);

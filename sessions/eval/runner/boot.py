@@ -20,24 +20,32 @@ def set_result(value: object) -> None:
     getattr(report(), "result")(value)
 
 
+def name_code(frame: object, event: str, argument: object) -> None:
+    """Give the code its file name as it starts: the first compile() of a process takes 2 ms."""
+    if event == "call" and getattr(frame, "f_globals") is vars(sys.modules["__main__"]):
+        sys.setprofile(None)
+        getattr(sys.modules["_imp"], "_fix_co_filename")(getattr(frame, "f_code"), MAIN)
+
+
 def run() -> None:
-    with open(HERE + "/main.py", "rb") as file:
+    with open(MAIN, "rb") as file:
         source = file.read()
     if sys.argv[1] == "validate":
         __import__("_agenttop_validate").check(source)
-    code = compile(source, HERE + "/main.py", "exec")
     main = sys.modules["__main__"] = type(sys)("__main__")
     vars(main).update(
         _input_files=sys.argv[2:], _output_dir=HERE + "/output", _set_result=set_result,
-        __file__=code.co_filename)
-    sys.argv = [code.co_filename]
+        __file__=MAIN)
+    sys.argv = [MAIN]
     sys.path = [os.getcwd()] + PATH
-    exec(code, vars(main))
+    sys.setprofile(name_code)
+    exec(source, vars(main))
 
 
 if sys.hexversion < 0x03080000:
     sys.exit("Python 3.8 or newer is needed")
 HERE, PATH, PID, SELF = os.path.dirname(__file__), sys.path, os.getpid(), sys.modules[__name__]
+MAIN = HERE + "/main.py"
 os.set_inheritable(3, False)
 os.set_inheritable(4, False)
 os.write(3, b"ready\n")

@@ -89,7 +89,7 @@ static int narrow_tools(const struct args *args, struct eval_spec *spec, struct 
 
 	args_list(args, "tools", &wanted);
 	strlist_each (name, &wanted) {
-		if (!*name || text_equal(name, "none") || strlist_has(&spec->tools, name))
+		if (text_equal(name, "none") || strlist_has(&spec->tools, name))
 			continue;
 		fail_usage(err, "there is no tool '%s'", name);
 		return fail_hint(err, "there are: %s", known);

@@ -21,9 +21,9 @@ enum {
 
 static const struct grid_column columns[] = {
 	[ID] = { "JOB", JOBS_ID_LEN, JOBS_ID_LEN, .spare = 1 },
-	[STATUS] = { "STATUS", 8, 8 },
+	[STATUS] = { "STATUS", 8, .most = 8 },
 	[AGE] = { "AGE", 4, 4, .spare = 2, .right = true },
-	[COMMAND] = { "COMMAND", 20 },
+	[COMMAND] = { "COMMAND", .least = 20 },
 	{ 0 },
 };
 

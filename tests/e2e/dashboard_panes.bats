@@ -102,6 +102,22 @@ setup_file() {
 	wait_until prints new sh -c 'cat file; git log --all -p'
 }
 
+@test "changes warn of what the host may execute, before and after applying" {
+	git init -q
+	echo '-- note' >file
+	git add file
+	git -c user.name=a -c user.email=a@b commit -qm first
+	finished api 'echo new >file; echo true >.envrc' --clone
+	dashboard_start 80x40
+	terminal_keys 5
+	wait_until pane_starts 'warning: .envrc changed: the host may execute it, so read it first'
+	assert_matches "$(terminal_screen -e)" $'\e\\[31m--- note'
+	terminal_keys A
+	wait_for_screen 'despite the warnings'
+	terminal_keys y
+	wait_until screen_matches 'applied 2 files.*warning:[[:space:]]+\.envrc'
+}
+
 @test "the volumes view gives sizes, and removes one that is not in use" {
 	session api 'head -c 3M /dev/zero >~/big; echo written'
 	wait_for_log api written

@@ -4,50 +4,87 @@
 #include "core/base/text.h"
 #include "tui/dashboard/chore.h"
 
+struct changes_line {
+	const char *text; /* into the pane's text or remarks */
+	enum role role;
+};
+
 struct changes_pane {
 	struct task *task;
 	char *text, *remarks;
-	char **lines; /* into `text` */
-	int count;
+	struct changes_line *lines;
+	int count, warnings;
 	bool failed, cut;
 	enum state state; /* of the session when it was compared */
 	struct scroller scroller;
 };
 
-static enum role role_of(const char *line)
+/* In a hunk, "--- x" is a removed line, and must not look like a heading. */
+static enum role role_of(const char *line, bool *in_hunk)
 {
-	static const struct {
-		const char *start;
-		enum role role;
-	} kinds[] = {
-		{ "diff ", ROLE_STRONG }, { "+++ ", ROLE_FAINT }, { "--- ", ROLE_FAINT },
-		{ "@@", ROLE_ACCENT },    { "+", ROLE_ADDED },    { "-", ROLE_REMOVED },
-		{ " ", ROLE_TEXT },
-	};
+	if (text_after(line, "diff ") || text_after(line, "@@")) {
+		*in_hunk = line[0] == '@';
+		return *in_hunk ? ROLE_ACCENT : ROLE_STRONG;
+	}
+	if (!*in_hunk)
+		return ROLE_FAINT;
+	return line[0] == '+' ? ROLE_ADDED : line[0] == '-' ? ROLE_REMOVED : ROLE_TEXT;
+}
 
-	for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
-		if (text_after(line, kinds[i].start))
-			return kinds[i].role;
-	return ROLE_FAINT;
+static void add_line(struct changes_pane *state, const char *text, enum role role)
+{
+	*array_push(state->lines, state->count) = (struct changes_line){ text, role };
+}
+
+/* What `diff` warns of comes before the patch, a line each. */
+static void add_remarks(struct changes_pane *state)
+{
+	for (char *rest = state->remarks; rest && *rest;) {
+		char *next = strstr(rest, TASK_REMARK_GAP);
+
+		if (next)
+			*next = '\0';
+		add_line(state, rest, ROLE_BLOCKED);
+		state->warnings += text_after(rest, TASK_WARNING) != NULL;
+		rest = next ? next + strlen(TASK_REMARK_GAP) : NULL;
+	}
+}
+
+static void add_patch(struct changes_pane *state)
+{
+	bool in_hunk = false;
+
+	for (char *rest = state->text; rest && *rest;) {
+		const char *line = strsep(&rest, "\n");
+
+		add_line(state, line, role_of(line, &in_hunk));
+	}
+}
+
+static void defuse(char *text, size_t len)
+{
+	/* A file's own colours could hide a line, and a NUL all that follows. */
+	for (size_t i = 0; i < len; i++)
+		if (!text[i] || text[i] == '\033')
+			text[i] = '?';
 }
 
 static void on_diff(void *owner, struct task_result *result)
 {
 	struct changes_pane *state = ((struct pane *)owner)->state;
 
-	/* A file's own colours could hide a line, and a NUL all that follows. */
-	for (size_t i = 0; i < result->output.len; i++)
-		if (!result->output.data[i] || result->output.data[i] == '\033')
-			result->output.data[i] = '?';
+	defuse(result->output.data, result->output.len);
 	free(state->text);
 	state->text = buffer_take(&result->output);
 	state->task = NULL;
 	state->failed = result->status != 0;
 	state->cut = result->cut;
-	state->count = 0;
+	state->count = state->warnings = 0;
 	string_set(&state->remarks, result->remarks);
-	for (char *rest = state->text; rest && *rest;)
-		*array_push(state->lines, state->count) = strsep(&rest, "\n");
+	defuse(state->remarks, strlen(state->remarks));
+	if (!state->failed || *state->text)
+		add_remarks(state);
+	add_patch(state);
 	pane_on_news(owner);
 }
 
@@ -98,10 +135,10 @@ static void changes_draw(struct pane *pane, struct area area)
 	scroller_fit(&state->scroller, state->count, area.rows);
 	if (!state->count && state->text)
 		pane_remark(area, state->failed ? ROLE_ERROR : ROLE_FAINT,
-			    *state->remarks ? state->remarks : "Nothing has changed.");
+			    state->failed ? state->remarks : "Nothing has changed.");
 	for (int i = state->scroller.top; i < state->count && pen.y < area.rows; i++, pen.y++) {
 		pen.x = -state->scroller.left;
-		pen_rich(&pen, role_of(state->lines[i]), state->lines[i], NULL, 0);
+		pen_rich(&pen, state->lines[i].role, state->lines[i].text, NULL, 0);
 	}
 }
 
@@ -125,8 +162,10 @@ static int on_apply(struct dashboard *dash, const struct reply *reply, struct er
 
 static bool changes_act(struct pane *pane, enum action action)
 {
+	const struct changes_pane *state = pane->state;
 	auto_free char *text =
-		xasprintf("Bring the work of %s into its project?", pane->names.items[0]);
+		xasprintf("Bring the work of %s into its project%s?", pane->names.items[0],
+			  state->warnings ? ", despite the warnings above the diff" : "");
 
 	if (action == ACTION_RELOAD)
 		compare(pane);

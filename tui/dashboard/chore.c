@@ -27,6 +27,8 @@ static void on_done(void *owner, struct task_result *result)
 
 	if (result->status)
 		dashboard_say(running->dash, ROLE_ERROR, "%s", result->remarks);
+	else if (words != result->remarks && strstr(result->remarks, TASK_WARNING))
+		dashboard_say(running->dash, ROLE_BLOCKED, "%s · %s", words, result->remarks);
 	else if (*words)
 		dashboard_say(running->dash, ROLE_TEXT, "%s", words);
 	if (running->after)

@@ -46,7 +46,7 @@ struct dashboard {
 
 /* Asks for a new frame. */
 void dashboard_touch(struct dashboard *dash);
-/* Shows until the next key; unless it is an error, for a few seconds at most. */
+/* Shows until the next key; in ROLE_TEXT, for a few seconds at most. */
 void dashboard_say(struct dashboard *dash, enum role role, const char *fmt, ...) printf_like(3, 4);
 void dashboard_complain(struct dashboard *dash, const struct error *err);
 /* An error and its hint, as one line. */

@@ -19,7 +19,7 @@
 #include "core/settings/settings.h"
 
 #define SELF "/proc/self/exe"
-#define REMARKS_MAX 4096
+#define REMARKS_MAX 65536
 
 struct task {
 	struct task_order order;
@@ -55,7 +55,7 @@ static char *read_remarks(const struct task *task, int status)
 	}
 	if (status && !remarks.count)
 		return xasprintf("ended with status %d", status);
-	return strlist_join(&remarks, " · ");
+	return strlist_join(&remarks, TASK_REMARK_GAP);
 }
 
 static void on_child(struct ev_loop *loop, ev_child *child, int revents)

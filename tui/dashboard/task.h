@@ -9,6 +9,10 @@
 /* Of what a child prints, no more is read. */
 #define TASK_OUTPUT_MAX ((size_t)8 << 20)
 
+/* What stands between two remarks, and what one that warns starts with. */
+#define TASK_REMARK_GAP " · "
+#define TASK_WARNING "warning: "
+
 struct task;
 
 struct task_result {

@@ -151,7 +151,7 @@ load dashboard
 	wait_for_screen 'Started api'
 	terminal_keys d
 	wait_for_screen 'Remove api, with all logs?'
-	terminal_keys f
+	terminal_keys F
 	wait_for_screen 'No session is running.'
 	assert_equal "$(agenttop list -a -f plain)" ''
 }

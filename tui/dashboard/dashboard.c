@@ -56,7 +56,7 @@ void dashboard_say(struct dashboard *dash, enum role role, const char *fmt, ...)
 	dash->notice = xvasprintf(fmt, ap);
 	va_end(ap);
 	dash->notice_role = role;
-	if (role != ROLE_ERROR)
+	if (role == ROLE_TEXT)
 		ev_timer_again(dash->loop, &dash->notice_timer);
 }
 
@@ -177,6 +177,7 @@ static void on_keys(struct ev_loop *loop, ev_io *io, int revents)
 		if (!dash->dialog)
 			clear_notice(dash);
 		dispatch_input(dash, &input);
+		dashboard_touch(dash);
 	}
 	ev_timer_stop(loop, &dash->frame);
 }

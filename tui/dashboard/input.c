@@ -83,19 +83,25 @@ static void read_code(int code, struct input *input)
 		pasting_until_ms = code == CODE_PASTE_END ? 0 : units_steady_ms() + PASTE_GAP_MS;
 }
 
-/* The tail of a sequence that terminfo lacks would otherwise be taken for commands. */
-static bool skip_unknown_sequence(void)
+/*
+ * After an Escape: itself if it came alone, else a key with Alt or a sequence that terminfo lacks.
+ * Taken apart, those would close a dialog and turn the rest of its text into commands.
+ */
+static int read_escaped(void)
 {
-	int byte = getch();
+	wint_t next;
+	int kind = get_wch(&next), byte;
 
-	if (byte != '[') {
-		if (byte != ERR)
-			ungetch(byte);
-		return false;
-	}
-	while ((byte = getch()) >= ' ' && byte < '@')
-		;
-	return true;
+	if (kind == ERR || (kind == OK && next == INPUT_ESCAPE))
+		return INPUT_ESCAPE;
+	if (kind == KEY_CODE_YES ? next == KEY_BACKSPACE : next == INPUT_BACKSPACE)
+		return INPUT_CTRL('w');
+	if (kind == KEY_CODE_YES && next >= CODE_PASTE_START)
+		ungetch((int)next);
+	else if (kind == OK && (next == '[' || next == 'O'))
+		while ((byte = getch()) >= ' ' && byte < '@')
+			;
+	return 0;
 }
 
 bool input_read(struct input *input)
@@ -110,7 +116,9 @@ bool input_read(struct input *input)
 		pasting_until_ms = units_steady_ms() + PASTE_GAP_MS;
 	if (kind == KEY_CODE_YES)
 		read_code((int)read, input);
-	else if (read != INPUT_ESCAPE || !skip_unknown_sequence())
+	else if (read == INPUT_ESCAPE)
+		input->key = read_escaped();
+	else
 		input->key = read == '\n'   ? INPUT_ENTER
 			     : read == '\b' ? INPUT_BACKSPACE
 					    : (int)read;

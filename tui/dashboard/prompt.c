@@ -82,7 +82,8 @@ static bool take_choice(struct prompt *prompt, int key)
 	     choice++)
 		if (choice->key == key)
 			return reply_with(prompt, NULL, key);
-	return prompt->question.any_key ? reply_with(prompt, NULL, key) : key == 'n' || key == 'q';
+	/* Any other letter declines, or words typed by mistake would sooner or later agree. */
+	return prompt->question.any_key ? reply_with(prompt, NULL, key) : input_is_text(key);
 }
 
 static bool take_text(struct prompt *prompt, const struct input *input)

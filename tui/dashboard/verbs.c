@@ -9,8 +9,9 @@
 #define NAMED_MAX 4
 
 static const struct choice stop_choices[] = { { 'y', "yes" }, { 'k', "kill at once" }, { 0 } };
+/* A capital, since "df" is what somebody types who believes that this is a shell. */
 static const struct choice remove_choices[] = { { 'y', "yes" },
-						{ 'f', "force: even if running or unapplied" },
+						{ 'F', "force: even if running or unapplied" },
 						{ 0 } };
 
 static char *name_them(const struct strlist *names)
@@ -53,7 +54,7 @@ static int on_stop(struct dashboard *dash, const struct reply *reply, struct err
 
 static int on_remove(struct dashboard *dash, const struct reply *reply, struct error *err)
 {
-	run_on(dash, reply->key == 'f' ? "rm --force" : "rm", reply->subjects, "Removing",
+	run_on(dash, reply->key == 'F' ? "rm --force" : "rm", reply->subjects, "Removing",
 	       "Removed");
 	return 0;
 }

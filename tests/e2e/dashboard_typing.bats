@@ -1,0 +1,45 @@
+# Typing into the dashboard's fields and questions.
+
+load helpers
+load dashboard
+
+@test "a field shows each key without waiting for the clock" {
+	local key typed='' began
+
+	dashboard_start
+	terminal_keys n
+	wait_for_screen 'New session'
+	began=$SECONDS
+	for key in {a..t}; do
+		typed+=$key
+		terminal_type "$key"
+		wait_for_screen "--name $typed"
+	done
+	# Painted only by the two-second tick, these take 38 s.
+	((SECONDS - began < 25))
+}
+
+@test "a key with Alt leaves a field open, so that what follows is no command" {
+	session api true
+	dashboard_start
+	terminal_keys i
+	wait_for_screen 'Send to api:'
+	terminal_type 'one twp'
+	terminal_keys M-BSpace M-b M-é
+	terminal_type 'two xy'
+	wait_for_screen 'Send to api: one two xy'
+	escape_from 'Send to api:'
+	session_is api .status running
+}
+
+@test "words typed by mistake confirm nothing" {
+	session api true
+	dashboard_start
+	terminal_type 'dfxuy/still here'
+	wait_for_screen 'Filter: still here'
+	screen_lacks Stopp
+	escape_from Filter:
+	session_is api .status running
+	terminal_type dF
+	wait_for_screen 'Removed api'
+}

@@ -14,6 +14,7 @@
 #include "core/base/fd.h"
 #include "core/base/file.h"
 #include "core/base/process.h"
+#include "core/base/random.h"
 #include "core/helper.h"
 #include "core/storage.h"
 #include "sessions/gateway/wire.h"
@@ -75,6 +76,22 @@ static int run_helper(struct error *err)
 	return 0;
 }
 
+/* Never over one that is there: a start that raced this one may be about to mount it. */
+static int publish(const char *bundle, const struct buffer *text, struct error *err)
+{
+	char suffix[9];
+
+	random_hex(suffix, sizeof(suffix));
+
+	auto_free char *draft = xasprintf("%s.%s", bundle, suffix);
+	int result = file_replace(AT_FDCWD, draft, text->data, text->len, 0644, err);
+
+	if (result == 0 && link(draft, bundle) < 0 && errno != EEXIST)
+		result = fail(err, errno, "write %s", bundle);
+	unlink(draft);
+	return result;
+}
+
 int authority_prepare(const char *system, const char *bundle, struct error *err)
 {
 	if (access(bundle, R_OK) == 0)
@@ -89,5 +106,5 @@ int authority_prepare(const char *system, const char *bundle, struct error *err)
 		return fail_hint(err, "remove the directory that it belongs in, to get a new one");
 	if (system && file_read(AT_FDCWD, system, AUTHORITY_BUNDLE_MAX, &text, err) < 0)
 		return -1;
-	return file_replace(AT_FDCWD, bundle, text.data, text.len, 0644, err);
+	return publish(bundle, &text, err);
 }

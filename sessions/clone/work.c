@@ -62,6 +62,23 @@ static void add_inside(struct strlist *paths, const char *top, const char *path)
 		strlist_add_once(paths, inside);
 }
 
+/* A hook is often a link to a tracked script, and husky's, in `_`, run their namesakes above. */
+static void add_hook_targets(struct strlist *paths, const char *top, const char *dir)
+{
+	auto_free char *parent = path_parent(dir);
+	auto_dir DIR *list = opendir(dir);
+
+	if (text_equal(path_base(dir), "_"))
+		add_inside(paths, top, parent);
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		auto_free char *hook = path_join(dir, entry->d_name);
+		auto_free char *real = trail_foresee(hook);
+
+		if (!path_within(real, dir))
+			add_inside(paths, top, real);
+	}
+}
+
 /*
  * The real checkout's host-executed paths, from its top: those that git is configured to run or
  * read, and the others. Where one is a link, its target counts too.
@@ -78,11 +95,14 @@ static void list_executed(const struct work *work, struct strlist *gits, struct 
 	plain.clone = false;
 	executed_list(&policy, &paths);
 	strlist_each (path, &paths) {
-		struct strlist *list = executed_by_name(path_base(path)) ? others : gits;
+		bool is_gits = !executed_by_name(path_base(path));
+		struct strlist *list = is_gits ? gits : others;
 		auto_free char *real = trail_foresee(path);
 
 		add_inside(list, work->top, path);
 		add_inside(list, work->top, real);
+		if (is_gits)
+			add_hook_targets(list, work->top, real);
 	}
 }
 

@@ -1,8 +1,6 @@
 /* legacy.c - look at the clone once its session has ended, before anything may remove it. */
 #include "sessions/keeper/legacy.h"
 
-#include <sys/prctl.h>
-
 #include "sessions/clone/work.h"
 
 void legacy_end(struct keeper *keeper)
@@ -10,15 +8,7 @@ void legacy_end(struct keeper *keeper)
 	const struct request *request = &keeper->launch->request;
 	const char *name = keeper->record->name;
 
-	if (!request->clone)
-		return;
-	/* Only a dumpable process can map the ids of a new sandbox. */
-	prctl(PR_SET_DUMPABLE, 1);
-
-	bool unapplied = work_is_unapplied(request, keeper->record);
-
-	prctl(PR_SET_DUMPABLE, 0);
-	if (unapplied && request->remove)
+	if (request->clone && work_is_unapplied(request, keeper->record) && request->remove)
 		strlist_adopt(&keeper->notes,
 			      xasprintf("session %s is kept, because it holds unapplied work: see "
 					"'agenttop diff %s'",

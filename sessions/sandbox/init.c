@@ -57,6 +57,8 @@ static int take_identity(struct init *init, struct error *err)
 {
 	const char *hostname = init->plan->hostname;
 
+	/* A keeper that starts a second sandbox has long ceased to be. */
+	prctl(PR_SET_DUMPABLE, 1);
 	if (privilege_map(init->plan, init->uid, init->gid, err) < 0 ||
 	    hand_out(init, HANDLE_USERNS, "/proc/self/ns/user", O_RDONLY, err) < 0 ||
 	    hand_out(init, HANDLE_MOUNTNS, "/proc/self/ns/mnt", O_RDONLY, err) < 0)

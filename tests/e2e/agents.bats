@@ -313,3 +313,25 @@ command_is() { assert_equal "$(planned '.command | join(" ")' "${@:2}")" "$1"; }
 	run -0 does true pi --project-ro
 	refute_output_has hint
 }
+
+# shellcheck disable=SC2016
+@test "three agents work in clones at once, without a hint, and each comes back to its own" {
+	local name talk='echo $AGENTTOP_SESSION | tee -a work >>~/.codex/sessions/talk
+		echo "said $(cat work ~/.codex/sessions/talk | xargs)."; cat'
+
+	git init -q
+	for name in one two three; do
+		run -0 agenttop agent codex -d --clone -n $name --prompt task -e "DO=$talk"
+		refute_output_has hint
+	done
+	run -0 does true pi
+	refute_output_has hint
+	for name in one two three; do wait_for_log $name "said $name $name."; done
+	agenttop stop --all --force
+	for name in one two three; do agenttop start -d $name; done
+	for name in one two three; do
+		wait_for_log $name "said $name $name $name $name."
+		assert_equal "$(agenttop logs $name -l 0 | grep -o '<resume>\|<task>')" $'<task>\n<resume>'
+	done
+	[[ ! -e work ]]
+}

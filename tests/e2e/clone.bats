@@ -248,3 +248,57 @@ fingerprint() { { find . -printf '%p %y %m %l\n' && find . -type f -exec sha256s
 	run -0 agenttop diff b --stat
 	assert_matches "$output" 'sub/inside .*1 file changed'
 }
+
+@test "apply keeps the history of a folder that the session replaced" {
+	git init -q nested && mkdir -p plain/deep plain/empty private
+	touch nested/file plain/deep/file private/file
+	in_clone a 'rm -r nested; ln -s note nested'
+	before=$(fingerprint)
+	run -1 agenttop apply a
+	assert_output_has 'conflict in nested/.git'
+	assert_equal "$(fingerprint)" "$before"
+	in_clone c 'rm -r plain note; ln -s private plain; mkdir -p note/deep; echo x | tee note/deep/1 note/deep/2 note/3'
+	agenttop apply c
+	[[ -L plain && -e private/file && $(<note/3) == x ]]
+}
+
+@test "on a full disk apply changes nothing" {
+	lab_start
+	mkdir ../small
+	lab_admin mount -t tmpfs -o size=1m none ../small
+	cd ../small
+	lab_user sh -c 'git init -q && seq 30 >numbers && git add . && git commit -qm first'
+	lab_user agenttop run --clone -n a -- sh -c 'seq 99999 >>numbers; echo x >added'
+	lab_user sh -c 'sed -i s/^1$/mine/ numbers; head -c 600000 /dev/zero >.git/ballast'
+	run -1 lab_user agenttop apply a
+	assert_equal "$(lab_user sh -c 'ls -A; cat numbers')" "$(printf '%s\n' .git numbers mine && seq 2 30)"
+	assert_output_has 'nothing was changed'
+	lab_user rm .git/ballast
+	lab_user agenttop apply a
+	assert_equal "$(lab_user sh -c 'ls -A; sed -n "1p;\$p" numbers')" $'.git\nadded\nnumbers\nmine\n99999'
+}
+
+@test "no hook comes home by a link or through husky" {
+	mkdir scripts && echo old | tee scripts/check scripts/other
+	ln -s ../../scripts/check .git/hooks/pre-commit
+	in_clone a 'echo new | tee scripts/check scripts/other; mkdir .husky; echo new >.husky/pre-push; ln -s scripts tools'
+	git config core.hooksPath .husky/_
+	run -0 agenttop diff a
+	assert_output_has '.husky/pre-push changed: the host may execute it'
+	git config core.hooksPath tools/hooks
+	run -0 agenttop apply a
+	assert_output_has 'scripts/check is left out'
+	assert_output_has 'tools is left out'
+	[[ $(<scripts/check) == old && $(<scripts/other) == new && ! -L tools ]]
+}
+
+@test "the keeper's memory stays closed while it looks at the clone" {
+	agenttop run -d --clone -n a -- sh -c 'rm .gitignore; mkfifo .gitignore; echo ready; read -r _'
+	wait_for_log a ready
+	keeper=$(session_field a .keeper_pid)
+	agenttop stop --force a &>/dev/null 3>&- &
+	wait_until has_process 'bash /.agenttop/script.sh'
+	run -1 cat "/proc/$keeper/environ"
+	assert_output_has 'Permission denied'
+	kill -KILL "$keeper"
+}

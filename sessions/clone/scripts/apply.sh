@@ -5,11 +5,22 @@
 # shellcheck source=sessions/clone/scripts/common.sh
 source "${0%/*}/common.sh"
 
-withhold() {
-	local mode id path
+# is_withheld PATH NEW-MODE WITHHELD...: a link on the way to one would lead git elsewhere.
+is_withheld() {
+	local withheld
 
-	git diff-tree -r -z "$APPLIED" "$WORK" -- "${@/#/:(literal)}" >/tmp/withheld
-	while read -rd '' mode _ id _ && IFS= read -rd '' path; do
+	for withheld in "${@:3}"; do
+		[[ $1/ != "$withheld"/* && ($2 != 120000 || $withheld != "$1"/*) ]] || return 0
+	done
+	return 1
+}
+
+withhold() {
+	local mode new id path tops=("${@%%/*}")
+
+	git diff-tree -r -z "$APPLIED" "$WORK" -- "${tops[@]/#/:(literal)}" >/tmp/withheld
+	while read -rd '' mode new id _ && IFS= read -rd '' path; do
+		is_withheld "$path" "$new" "$@" || continue
 		say withheld "$path" >&3
 		printf '%s %s\t%s\0' "${mode#:}" "$id" "$path"
 	done </tmp/withheld 3>&1 >/tmp/undo
@@ -35,16 +46,70 @@ merge() {
 	exit 1
 }
 
-# git would find out only when it has written the files before.
 check_writable() {
 	local path dir
 
-	git diff-tree -r -z --name-only "$ours" "$merged" >/tmp/changed
 	while IFS= read -rd '' path; do
 		dir=$PROJECT/$path
 		until dir=${dir%/*} && [[ -d $dir && ! -L $dir ]]; do :; done
 		[[ -w $dir ]] || refuse "the folder of $path is not writable" "nothing was changed; make it writable"
 	done </tmp/changed
+}
+
+# A folder that gives way to a file may hold what no snapshot has, such as a repository.
+check_replaced() {
+	local path
+
+	while IFS= read -rd '' path; do
+		[[ -d $path && ! -L $path && $(realpath -- "$path") == "$PROJECT/$path" ]] || continue
+		find "./$path" \( -name .git -prune -o ! -type d \) -printf '%p\0' | cut -zc3-
+	done </tmp/written | sort -z | comm -z23 - <(sort -z /tmp/deleted) >/tmp/unknown
+	say_each conflict </tmp/unknown
+	[[ ! -s /tmp/unknown ]]
+}
+
+# The user's uncommitted edits exist only in the files that are replaced, so all new ones are
+# written beside them first. Sets `stage`.
+stage_files() {
+	stage=$(mktemp -d $PROJECT/.agenttop-apply-XXXXXX) || return
+	trap 'rm -rf "$stage"' EXIT
+	echo '*' >"$stage/.gitignore" &&
+		GIT_INDEX_FILE=/tmp/staged tree_git read-tree "$merged" &&
+		GIT_INDEX_FILE=/tmp/staged tree_git checkout-index -z --prefix="$stage/new/" --stdin </tmp/written
+}
+
+# A new folder moves in whole.
+move_files() {
+	local path
+
+	xargs -0r rm -f -- </tmp/deleted
+	while IFS= read -rd '' path; do
+		[[ -e $stage/new/$path || -L $stage/new/$path ]] || continue
+		while [[ $path == */* && ! -d ${path%/*} ]]; do path=${path%/*}; done
+		[[ ! -d $path || -L $path ]] || find "./$path" -type d -empty -delete
+		mv -fT -- "$stage/new/$path" "$path"
+	done </tmp/written
+	# What has become a link is not followed.
+	sed -zn 's|/[^/]*$||p' /tmp/deleted | sort -zru | while IFS= read -rd '' path; do
+		[[ $(realpath -m -- "$path") != "$PROJECT/$path" ]] || rmdir -p -- "$path" 2>/dev/null || true
+	done
+}
+
+write_files() {
+	cd $PROJECT
+	git diff-tree -r -z --name-only --diff-filter=D "$ours" "$merged" >/tmp/deleted
+	git diff-tree -r -z --name-only --diff-filter=d "$ours" "$merged" >/tmp/written
+	sort -z /tmp/deleted /tmp/written >/tmp/changed
+	check_writable
+	check_replaced
+	stage_files 2>/tmp/why ||
+		refuse "cannot write in the project: $(sed -n '$s/.*: //p' /tmp/why)" \
+			"nothing was changed; it needs room for a copy of each changed file"
+	# Fails if the user has saved one of the files since the snapshot.
+	tree_git read-tree --dry-run -m -u "$ours" "$merged"
+	trap - EXIT
+	move_files
+	rm -rf "$stage"
 }
 
 book_open
@@ -61,8 +126,7 @@ if [[ $theirs != "$APPLIED" ]]; then
 	git diff-tree -r -z --name-only "$APPLIED" "$theirs" | tree_force
 	ours=$(tree_snapshot)
 	merge
-	check_writable
-	tree_git read-tree -m -u "$ours" "$merged"
+	write_files
 	say_each changed </tmp/changed
 	APPLIED=$theirs
 	book_save

@@ -160,9 +160,9 @@ refused() {
 	assert_equal "$(ls -A "$TEST_DIR/outside")$(<.envrc)" kept
 
 	agenttop run -n s --image "$SMALL" -- sh -c \
-		'ls -d /var.moved-* || { mv /var /away && busybox ln -s "$0" /var; }' "$TEST_DIR/outside"
+		'test -L /var.moved-* && echo aside || { mv /var /away && busybox ln -s "$0" /var; }' "$TEST_DIR/outside"
 	run -0 agenttop start s
-	assert_matches "$output" '^/var.moved-'
+	assert_output aside
 	assert_equal "$(ls -A "$TEST_DIR/outside")" ''
 }
 

@@ -1,5 +1,17 @@
 # dashboard.bash - drive the dashboard in a terminal.
 
+# Dashboards get to exit by themselves, and so to be checked for leaks.
+teardown() {
+	local pid result=0
+
+	for pid in $(pgrep -fx agenttop); do
+		kill "$pid" 2>/dev/null || true
+		wait_until refute kill -0 "$pid" || result=1
+	done
+	common_teardown
+	return $result
+}
+
 # dashboard_start [COLUMNSxROWS] [NAME=VALUE...]: from a shell, so that there is one to come back to.
 dashboard_start() {
 	local size=80x24

@@ -126,15 +126,15 @@ load dashboard
 }
 
 @test "it sends, opens a shell, stops, starts again and removes" {
-	session api 'echo begun; read -r line; echo "got $line"; stty raw; echo key?; od -An -c -N4; stty sane'
+	session api 'echo begun; read -r line; echo "got $line"; stty raw; echo key?; od -An -tx1 -N1; od -An -c -N3; stty sane'
 	dashboard_start
 	answer i 'Send to api:' '-x "é"'
 	wait_for_screen 'got -x "é"'
 	wait_for_screen 'key?'
 	terminal_keys I 2
-	wait_for_screen 'Sent to api'
+	wait_until screen_matches '│ +2 32 '
 	terminal_keys I Up
-	wait_until screen_matches '2 +033 +\[ +A'
+	wait_until screen_matches '033 +\[ +A'
 
 	terminal_keys e
 	wait_until screen_lacks COMMAND
@@ -144,11 +144,11 @@ load dashboard
 
 	terminal_keys d y
 	wait_until screen_matches '✗ .*running'
-	terminal_keys x k
+	terminal_keys x F
 	wait_for_screen '■ stopped'
 	terminal_keys r
-	wait_until session_is api .status running
 	wait_for_screen 'Started api'
+	session_is api .status running
 	terminal_keys d
 	wait_for_screen 'Remove api, with all logs?'
 	terminal_keys F
@@ -216,6 +216,13 @@ load dashboard
 		wait_for_screen 'HOST PID'
 		mouse 0 76 24
 		wait_for_screen ' Keys '
+		# Events that mean nothing to it: the right button, a sideways wheel, a lone release.
+		mouse 2 10 10
+		mouse 66 10 10
+		mouse_report m 0 10 10
+		session late true
+		wait_for_screen '3 running'
+		agenttop rm -f late
 	done
 }
 

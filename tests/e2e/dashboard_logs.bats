@@ -1,5 +1,5 @@
 # The dashboard's log viewer. At 60x10 it shows six lines.
-# shellcheck disable=SC2016 # variables expand inside the session
+# shellcheck disable=SC2016,SC2034 # variables expand inside the session; helpers read TERMINAL
 
 load helpers
 load dashboard

@@ -76,7 +76,7 @@ is_sane() {
 
 
 
-		 Stop wide?  y yes  k kill at once
+		 Stop wide?  y yes  F force at once
 		 Esc cancel
 	END
 	escape_from 'Stop wide?'
@@ -234,4 +234,44 @@ is_sane() {
 		LANG*) screen_has '| red ?' && refute env LC_ALL=C grep '[^ -~]' <<<"$(terminal_screen)" ;;
 		esac
 	done
+}
+
+@test "it runs on plain terminals, and names one that it does not know" {
+	local TERMINAL
+
+	session api 'echo hello'
+	for TERMINAL in vt100 linux xterm-mono; do
+		dashboard_start TERM=$TERMINAL NCURSES_GPM_TERMS=none # libgpm leaks
+		wait_until screen_matches 'api +. (idle|working).*hello.*hello'
+	done
+	TERMINAL=unknown
+	terminal_start
+	terminal_enter 'TERM=nonesuch agenttop; echo "status $?"'
+	wait_for_screen "the terminal 'nonesuch' is unknown"
+	wait_for_screen 'status 1'
+}
+
+@test "seeded random keys, at any size and while sessions come and go, do not end it" {
+	local keys=(j k g G J K l z v h 1 2 3 4 6 7 / '?' '&' n N w t o F S s T a c x d . '*' + é 字
+		Enter Escape Escape Space Tab Left Right PageUp PageDown BSpace C-w) size i typed
+
+	agenttop config set ui.keys '{"attach": "", "new": "", "quit": "", "save": ""}'
+	finished piped 'seq 500; echo 漢字 >&2' --log-size 1K
+	session busy 'while seq 50; do sleep 0.05; done' --log-size 4K
+	dashboard_start
+	RANDOM=7
+	for size in 80x24 1x1 5x3 200x4 12x40 40x10 120x40; do
+		terminal_resize $size
+		session "at-$size" 'seq 30'
+		typed=()
+		for ((i = 0; i < 150; i++)); do typed+=("${keys[RANDOM % ${#keys[@]}]}"); done
+		for ((i = 0; i < 150; i += 10)); do terminal_keys "${typed[@]:i:10}"; done
+		agenttop rm -f "at-$size"
+	done
+	terminal_keys Escape Escape Escape Escape F1
+	wait_for_screen ' Keys '
+	terminal_keys C-c
+	wait_until refute dashboard_pid
+	terminal_enter 'echo "status $?"'
+	wait_for_screen 'status 0'
 }

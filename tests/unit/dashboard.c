@@ -74,7 +74,7 @@ static void a_tape_has_the_same_lines_in_both_directions(void **state)
 		walk(tape, false, written, &backwards);
 		assert_true(forwards.count > 4);
 		assert_int_equal(forwards.count, backwards.count);
-		for (size_t i = 0; i < forwards.count; i++)
+		for (size_t i = 0; forwards.count == backwards.count && i < forwards.count; i++)
 			assert_string_equal(forwards.items[i],
 					    backwards.items[forwards.count - 1 - i]);
 		tape_free(tape);

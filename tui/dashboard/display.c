@@ -7,6 +7,7 @@
 #include <locale.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <term.h>
 
 #include "core/base/fd.h"
 #include "core/base/report.h"
@@ -50,14 +51,31 @@ static void send_mode(const char *sequence)
 	fd_write_all(STDOUT_FILENO, sequence, strlen(sequence));
 }
 
+static int check_terminal(struct error *err)
+{
+	int ignored;
+
+	if (setupterm(NULL, STDOUT_FILENO, &ignored) != OK)
+		return fail(err, 0, "the terminal '%s' is unknown", getenv("TERM"));
+
+	bool addressable = tigetstr("cup") != NULL;
+
+	del_curterm(cur_term);
+	return addressable
+		       ? 0
+		       : fail(err, 0, "the terminal '%s' cannot move its cursor", getenv("TERM"));
+}
+
 int display_open(struct error *err)
 {
 	choose_locale();
-	display.screen = newterm(NULL, stdout, stdin);
-	if (!display.screen) {
-		fail(err, 0, "open the dashboard: the terminal '%s' is unknown", getenv("TERM"));
+	if (check_terminal(err) < 0) {
+		fail_while(err, "open the dashboard");
 		return fail_hint(err, "try TERM=xterm-256color, or 'agenttop list'");
 	}
+	display.screen = newterm(NULL, stdout, stdin);
+	if (!display.screen)
+		return fail(err, 0, "open the dashboard: ncurses cannot use this terminal");
 	if (report_wants_colour(STDOUT_FILENO) && has_colors() && start_color() == OK) {
 		use_default_colors();
 		display.colours = COLORS;
@@ -153,6 +171,17 @@ void display_put(int x, int y, const wchar_t *cluster, uint64_t style)
 		look_up(style);
 	if (setcchar(&cell, cluster, display.attributes, 0, &display.pair) == OK)
 		mvadd_wch(y, x, &cell);
+}
+
+void display_blank(struct area area, uint64_t style)
+{
+	cchar_t cell;
+
+	look_up(style);
+	if (area.cols <= 0 || setcchar(&cell, L" ", display.attributes, 0, &display.pair) != OK)
+		return;
+	for (int y = area.y; y < area.y + area.rows; y++)
+		mvhline_set(y, area.x, &cell, area.cols);
 }
 
 void display_cursor(int x, int y)

@@ -28,5 +28,6 @@ const struct theme *display_theme(void);
 /* A frame: nothing reaches the terminal before `display_show`. */
 struct area display_begin(void);
 void display_put(int x, int y, const wchar_t *cluster, uint64_t style);
+void display_blank(struct area area, uint64_t style);
 void display_cursor(int x, int y);
 void display_show(void);

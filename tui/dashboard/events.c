@@ -18,8 +18,8 @@ enum {
 
 static const struct grid_column columns[] = {
 	[TIME] = { "TIME", 15, 15, .spare = 1 },
-	[EVENT] = { "EVENT", 12, 24 },
-	[DETAILS] = { "DETAILS", 16 },
+	[EVENT] = { "EVENT", .least = 12, .most = 24 },
+	[DETAILS] = { "DETAILS", .least = 16 },
 	{ 0 },
 };
 

@@ -90,7 +90,8 @@ static void draw_notice(const struct dashboard *dash, struct area screen)
 
 static void draw_held(struct dashboard *dash, const struct held *held, struct area row)
 {
-	struct pen pen = pen_on(row, ROLE_PROMPT);
+	/* It must not read as the first line of a question about something else. */
+	struct pen pen = pen_on(row, dash->dialog ? ROLE_FAINT : ROLE_PROMPT);
 	struct hint hint = hint_for(dash, ACTION_ANSWER, "answer");
 	auto_free char *text = xasprintf(" ◆ %s is waiting to reach %s", held->entry->name,
 					 json_text(held->connection, "rule"));

@@ -177,8 +177,9 @@ static void on_started(void *owner, struct task_result *result)
 	if (result->status)
 		dashboard_say(start->dash, ROLE_ERROR, "%s", result->remarks);
 	else
-		dashboard_say(start->dash, ROLE_TEXT, "Started %s%s%s", name,
-			      *result->remarks ? " · " : "", result->remarks);
+		dashboard_say(start->dash, *result->remarks ? ROLE_STRONG : ROLE_TEXT,
+			      "Started %s%s%s", name, *result->remarks ? " · " : "",
+			      result->remarks);
 }
 
 static void submit(struct form *form)

@@ -51,7 +51,8 @@ void input_open(void)
 	define_key(KEYS_PASTE_START, CODE_PASTE_START);
 	define_key(KEYS_PASTE_END, CODE_PASTE_END);
 	mouseinterval(0);
-	mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+	/* After an event that is masked out, ncurses waits for the next key, nodelay or not. */
+	mousemask(ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION, NULL);
 }
 
 static void read_mouse(struct input *input)

@@ -40,7 +40,8 @@ static const struct view *view_of_tab(const struct dashboard *dash, size_t index
 }
 
 /* A session with neither shows its log there. */
-static const struct view *wanted_view(const struct dashboard *dash, struct strlist *names)
+never_null static const struct view *wanted_view(const struct dashboard *dash,
+						 struct strlist *names)
 {
 	const struct entry *selected = dash->roster.selected;
 	const struct view *view = view_of_tab(dash, dash->layout.tab - ACTION_PANE_SCREEN);
@@ -86,7 +87,8 @@ void layout_sync(struct dashboard *dash)
 	}
 
 	const struct view *view = wanted_view(dash, &names);
-	bool browsing = layout->pane.view == view || ev_is_active(&layout->settling);
+	bool browsing =
+		(layout->pane.view && layout->pane.view == view) || ev_is_active(&layout->settling);
 
 	strlist_sort(&names);
 	buffer_add_text(&subject, view->title);

@@ -4,15 +4,15 @@
 #include "core/base/text.h"
 
 static const struct grid_column columns[COLUMNS_OF_ROSTER + 1] = {
-	[COLUMN_NAME] = { "NAME", 10, 32 },
-	[COLUMN_STATE] = { "STATE", 10, 10 },
+	[COLUMN_NAME] = { "NAME", .least = 10, .most = 32 },
+	[COLUMN_STATE] = { "STATE", .least = 10, .most = 10 },
 	[COLUMN_PROJECT] = { "PROJECT", 8, 20, .spare = 3 },
 	[COLUMN_COMMAND] = { "COMMAND", 8, 28, .spare = 5 },
 	[COLUMN_CPU] = { "CPU", 4, 4, .spare = 2, .right = true },
 	[COLUMN_MEMORY] = { "MEM", 5, 5, .spare = 4, .right = true },
-	[COLUMN_NETWORK] = { "NET", 8, 14, .spare = 6 },
+	[COLUMN_NETWORK] = { "NET", 11, 14, .spare = 6 },
 	[COLUMN_AGE] = { "AGE", 4, 4, .spare = 1, .right = true },
-	[COLUMN_LAST] = { "LAST", 18, 60 },
+	[COLUMN_LAST] = { "LAST", .least = 18, .most = 60 },
 };
 
 static void fill_last(const struct entry *entry, struct listing_cell *cell)

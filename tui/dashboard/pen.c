@@ -129,9 +129,7 @@ struct pen pen_on(struct area area, enum role role)
 	struct pen pen = pen_in(area);
 
 	pen.base = style_of(&pen, role);
-	for (; pen.y < area.rows; pen_newline(&pen))
-		put_blanks(&pen, area.cols, pen.base);
-	pen.y = 0;
+	display_blank(area, pen.base);
 	return pen;
 }
 

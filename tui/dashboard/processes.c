@@ -17,7 +17,7 @@ static const struct grid_column columns[] = {
 	[STATE] = { "S", 1, 1, .spare = 3 },
 	[CPU] = { "CPU", 4, 4, .right = true },
 	[MEMORY] = { "MEM", 5, 5, .spare = 1, .right = true },
-	[COMMAND] = { "COMMAND", 20 },
+	[COMMAND] = { "COMMAND", .least = 20 },
 	{ 0 },
 };
 

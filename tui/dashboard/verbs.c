@@ -8,7 +8,7 @@
 /* More are counted, not named. */
 #define NAMED_MAX 4
 
-static const struct choice stop_choices[] = { { 'y', "yes" }, { 'k', "kill at once" }, { 0 } };
+static const struct choice stop_choices[] = { { 'y', "yes" }, { 'F', "force at once" }, { 0 } };
 /* A capital, since "df" is what somebody types who believes that this is a shell. */
 static const struct choice remove_choices[] = { { 'y', "yes" },
 						{ 'F', "force: even if running or unapplied" },
@@ -46,7 +46,7 @@ static void unmark(struct dashboard *dash, const struct strlist *names)
 
 static int on_stop(struct dashboard *dash, const struct reply *reply, struct error *err)
 {
-	run_on(dash, reply->key == 'k' ? "stop --force" : "stop", reply->subjects, "Stopping",
+	run_on(dash, reply->key == 'F' ? "stop --force" : "stop", reply->subjects, "Stopping",
 	       "Stopped");
 	unmark(dash, reply->subjects);
 	return 0;

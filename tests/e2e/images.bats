@@ -211,6 +211,13 @@ refused() {
 	run -127 agenttop run --image big.tar.gz -- true
 }
 
+@test "the unpacker confines itself before it opens the image" {
+	ASAN_OPTIONS=detect_leaks=0 strace -f -o trace -e trace=unshare,pivot_root,capset,seccomp,openat \
+		agenttop run --rm --image "$IMAGES/small.tar" -- true
+	steps=$(grep -oE 'CLONE_NEWNET|pivot_root\(|capset\(|FILTER, 0, \{|"/source"' trace | head -5 | xargs -d '\n')
+	assert_equal "$steps" 'CLONE_NEWNET pivot_root( capset( FILTER, 0, { "/source"'
+}
+
 @test "a source is not reached through a planted link, and a bare name is never a directory" {
 	ln -s "$SMALL" planted
 	run -2 agenttop run --image ./planted -- true

@@ -14,7 +14,7 @@ view_log() {
 	local option
 
 	for option in --no-tty --tty; do
-		local TERMINAL=$option
+		export TERMINAL=$option
 
 		session "log$option" "seq 100; until [ -e go$option ]; do sleep 0.05; done; seq 101 103; sleep 100" $option
 		view_log

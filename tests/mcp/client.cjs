@@ -93,6 +93,12 @@ const scenes = {
     assert.ok(Date.now() - before >= 4990, 'the grace was cut short');
     assert.deepEqual([got.status, got.exit_code, got.stdout_bytes], ['killed', 7, 7]);
     assert.ok(!runs('^sleep 91[1-4]') && runs('^sleep 910'));
+
+    const parent = await start('sleep 915 &');
+    await ended(parent);
+    await until(() => runs('^sleep 915'));
+    assert.equal((await facts('kill_shell', { shell_id: parent })).status, 'killed');
+    assert.ok(!runs('^sleep 915') && runs('^sleep 910'));
   },
 
   async cancel() {

@@ -152,6 +152,7 @@ int bash_kill(struct call *call, const cJSON *arguments, struct error *err)
 
 	if (!shell)
 		return -1;
+	shell_reclaim(shell);
 	if (shell->over) {
 		cJSON *facts = describe_with_sizes(shell);
 

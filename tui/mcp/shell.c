@@ -84,6 +84,15 @@ void shell_end(struct shell *shell, enum shell_ending why)
 		terminate(shell);
 }
 
+/* Its pid may be another job's by now, so only the mark counts. */
+void shell_reclaim(struct shell *shell)
+{
+	if (!shell->over || shell->ending)
+		return;
+	shell->family.leader = -1;
+	shell->over = !family_signal(&shell->family, 0);
+}
+
 static void on_timeout(struct ev_loop *loop, ev_timer *timer, int revents)
 {
 	shell_end(timer->data, SHELL_TIMED_OUT);

@@ -37,6 +37,8 @@ struct shell *shell_start(struct server *server, const char *command, bool backg
 			  int64_t timeout_ms, struct error *err);
 /* SIGTERM to its family, and SIGKILL after the grace. The first reason counts. */
 void shell_end(struct shell *shell, enum shell_ending why);
+/* One that exited and left processes running is not over after all, so they can be ended. */
+void shell_reclaim(struct shell *shell);
 /* Among those in the background. */
 struct shell *shell_find(struct server *server, const char *id, struct error *err);
 void shells_free(struct server *server);

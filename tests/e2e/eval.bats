@@ -28,6 +28,11 @@ make_venv() {
 	assert_matches "$(jq -r .traceback <<<"$output")" $'^Traceback[^\n]*\n[^\n]*main.py", line 2, [^\n]*\n    1/0'
 }
 
+@test "the error is the exception, despite its notes and PYTHONSAFEPATH" {
+	evaluate 1 -e PYTHONSAFEPATH=1 --code 'e = KeyError(1); e.__notes__ = ["aside"]; raise e'
+	gives .error 'KeyError: 1'
+}
+
 @test "blank, broken and overlong code is refused, and --validate refuses more" {
 	evaluate 1 --code ' '
 	gives '[.status, .error]' '["validation_failed","the code is empty"]'

@@ -64,11 +64,18 @@ def fit(text: str) -> str:
     return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
 
 
+def summarize(error: BaseException) -> str:
+    """The type and the message, without the notes that would follow them."""
+    described = traceback.TracebackException(type(error), error, None)
+    vars(described)["__notes__"] = None
+    return list(described.format_exception_only())[-1].strip()
+
+
 def failure(error: BaseException, is_first_process: bool) -> None:
     frames = error.__traceback__
     while frames and frames.tb_frame.f_code.co_filename != MAIN:
         frames = frames.tb_next
-    summary = traceback.format_exception_only(type(error), error)[-1].strip()
+    summary = summarize(error)
     if not frames:
         line = getattr(error, "lineno", None)
         verdict([f"line {line}: {summary}" if line else summary], [])

@@ -44,7 +44,8 @@ def run() -> None:
 
 if sys.hexversion < 0x03080000:
     sys.exit("Python 3.8 or newer is needed")
-HERE, PATH, PID, SELF = os.path.dirname(__file__), sys.path, os.getpid(), sys.modules[__name__]
+HERE, PID, SELF = os.path.dirname(__file__), os.getpid(), sys.modules[__name__]
+PATH = sys.path if HERE in sys.path else [HERE] + sys.path  # PYTHONSAFEPATH leaves it out
 MAIN = HERE + "/main.py"
 os.set_inheritable(3, False)
 os.set_inheritable(4, False)

@@ -91,7 +91,8 @@ static void add_generated(const struct policy *policy, struct plan *plan,
 
 	if (ground_keeps(policy, file->guest))
 		return;
-	if (!mount && policy->image && !path_within(file->guest, PLAN_OWN_DIR)) {
+	if (mount ? mount->origin == MOUNT_STORAGE && !file->is_link
+		  : policy->image && !path_within(file->guest, PLAN_OWN_DIR)) {
 		plan_add(plan, (struct step){ kind, file->text, own, .mode = 0644 });
 		plan_add(plan, (struct step){ STEP_COVER, own, file->guest, .creates = true });
 	} else if (!mount || mount->origin == MOUNT_PRIVATE) {
@@ -102,9 +103,6 @@ static void add_generated(const struct policy *policy, struct plan *plan,
 		plan_add(plan, (struct step){ kind, file->text, own, .mode = 0644 });
 		plan_add(plan, (struct step){ STEP_COVER, own, file->guest, .optional = true,
 					      .kept = true });
-	} else if (mount->origin == MOUNT_STORAGE && !file->is_link) {
-		plan_add(plan, (struct step){ kind, file->text, own, .mode = 0644 });
-		plan_add(plan, (struct step){ STEP_COVER, own, file->guest, .creates = true });
 	}
 }
 

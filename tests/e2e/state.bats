@@ -127,11 +127,11 @@ input_is() { assert_equal "$(cat -v input)" "$1"; }
 	wait_until prints '/ short exit' cat ~/told
 }
 
-@test "only a trusted project sets the notify command" {
-	echo "{\"ui\": {\"notify_command\": \"touch $HOME/\$1\"}}" >.agenttop.json
-	agenttop run -d -n untrusted -- false
-	wait_until session_is untrusted .status exited
-	agenttop run -d -n trusted --trust-local -- false
-	wait_until test -e ~/trusted
-	refute test -e ~/untrusted
+@test "the notify command is the user's own, even in a trusted project" {
+	agenttop config set ui.notify_command "touch $HOME/users"
+	echo "{\"ui\": {\"notify_command\": \"touch $HOME/projects\"}}" >.agenttop.json
+	run -0 agenttop run -d --trust-local -- false
+	assert_output_has 'counts only at the top of your own settings'
+	wait_until test -e ~/users
+	refute test -e ~/projects
 }

@@ -17,7 +17,7 @@ enum {
 };
 
 static const struct grid_column columns[] = {
-	[TIME] = { "TIME", 15, 15, .spare = 1 },
+	[TIME] = { "TIME", .least = 15, .most = 15, .spare = 1 },
 	[EVENT] = { "EVENT", .least = 12, .most = 24 },
 	[DETAILS] = { "DETAILS", .least = 16 },
 	{ 0 },

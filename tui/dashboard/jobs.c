@@ -20,9 +20,9 @@ enum {
 };
 
 static const struct grid_column columns[] = {
-	[ID] = { "JOB", JOBS_ID_LEN, JOBS_ID_LEN, .spare = 1 },
-	[STATUS] = { "STATUS", 8, .most = 8 },
-	[AGE] = { "AGE", 4, 4, .spare = 2, .right = true },
+	[ID] = { "JOB", .least = JOBS_ID_LEN, .most = JOBS_ID_LEN, .spare = 1 },
+	[STATUS] = { "STATUS", .least = 8, .most = 8 },
+	[AGE] = { "AGE", .least = 4, .most = 4, .spare = 2, .right = true },
 	[COMMAND] = { "COMMAND", .least = 20 },
 	{ 0 },
 };

@@ -6,12 +6,12 @@
 static const struct grid_column columns[COLUMNS_OF_ROSTER + 1] = {
 	[COLUMN_NAME] = { "NAME", .least = 10, .most = 32 },
 	[COLUMN_STATE] = { "STATE", .least = 10, .most = 10 },
-	[COLUMN_PROJECT] = { "PROJECT", 8, 20, .spare = 3 },
-	[COLUMN_COMMAND] = { "COMMAND", 8, 28, .spare = 5 },
-	[COLUMN_CPU] = { "CPU", 4, 4, .spare = 2, .right = true },
-	[COLUMN_MEMORY] = { "MEM", 5, 5, .spare = 4, .right = true },
-	[COLUMN_NETWORK] = { "NET", 11, 14, .spare = 6 },
-	[COLUMN_AGE] = { "AGE", 4, 4, .spare = 1, .right = true },
+	[COLUMN_PROJECT] = { "PROJECT", .least = 8, .most = 20, .spare = 3 },
+	[COLUMN_COMMAND] = { "COMMAND", .least = 8, .most = 28, .spare = 5 },
+	[COLUMN_CPU] = { "CPU", .least = 4, .most = 4, .spare = 2, .right = true },
+	[COLUMN_MEMORY] = { "MEM", .least = 5, .most = 5, .spare = 4, .right = true },
+	[COLUMN_NETWORK] = { "NET", .least = 11, .most = 14, .spare = 6 },
+	[COLUMN_AGE] = { "AGE", .least = 4, .most = 4, .spare = 1, .right = true },
 	[COLUMN_LAST] = { "LAST", .least = 18, .most = 60 },
 };
 

@@ -19,11 +19,11 @@ enum {
 };
 
 static const struct grid_column columns[] = {
-	[HOST] = { "HOST", 16, 60, .keeps_tail = true },
+	[HOST] = { "HOST", .least = 16, .most = 60, .keeps_tail = true },
 	[VERDICT] = { "VERDICT", .least = 9, .most = 9 },
-	[COUNT] = { "TIMES", 5, 5, .spare = 2, .right = true },
-	[RECEIVED] = { "IN", 5, 5, .spare = 1, .right = true },
-	[SENT] = { "OUT", 5, 5, .spare = 3, .right = true },
+	[COUNT] = { "TIMES", .least = 5, .most = 5, .spare = 2, .right = true },
+	[RECEIVED] = { "IN", .least = 5, .most = 5, .spare = 1, .right = true },
+	[SENT] = { "OUT", .least = 5, .most = 5, .spare = 3, .right = true },
 	[REASON] = { "", .least = 0 },
 	{ 0 },
 };

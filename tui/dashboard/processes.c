@@ -14,9 +14,9 @@ enum {
 
 static const struct grid_column columns[] = {
 	[PID] = { "HOST PID", 8, 8, .spare = 2, .right = true },
-	[STATE] = { "S", 1, 1, .spare = 3 },
-	[CPU] = { "CPU", 4, 4, .right = true },
-	[MEMORY] = { "MEM", 5, 5, .spare = 1, .right = true },
+	[STATE] = { "S", .least = 1, .most = 1, .spare = 3 },
+	[CPU] = { "CPU", .least = 4, .most = 4, .right = true },
+	[MEMORY] = { "MEM", .least = 5, .most = 5, .spare = 1, .right = true },
 	[COMMAND] = { "COMMAND", .least = 20 },
 	{ 0 },
 };

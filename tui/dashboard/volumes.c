@@ -18,9 +18,9 @@ enum {
 };
 
 static const struct grid_column columns[] = {
-	[SIZE] = { "SIZE", 5, 5, .right = true },
-	[KIND] = { "KIND", 5, 8, .spare = 2 },
-	[USED] = { "USED", 8, 8, .spare = 1 },
+	[SIZE] = { "SIZE", .least = 5, .most = 5, .right = true },
+	[KIND] = { "KIND", .least = 5, .most = 8, .spare = 2 },
+	[USED] = { "USED", .least = 8, .most = 8, .spare = 1 },
 	[TITLE] = { "VOLUME", 20, .keeps_tail = true },
 	{ 0 },
 };

@@ -16,6 +16,7 @@
 #include "core/base/text.h"
 #include "core/base/trail.h"
 #include "core/base/tree.h"
+#include "core/storage.h"
 #include "sessions/images/unpacker.h"
 #include "sessions/launch/project.h"
 #include "sessions/launch/settle.h"
@@ -92,20 +93,67 @@ static void stamp_entry(struct buffer *marks, int dir, const char *name, int lev
 		stamp_entry(marks, fd, entry->d_name, levels - 1);
 }
 
+/* The real paths of the project and the volumes. */
+static int list_mounted(const struct request *request, struct strlist *hosts, struct error *err)
+{
+	if (request->project)
+		strlist_add(hosts, request->project);
+	strlist_each (text, &request->volumes) {
+		__attribute__((cleanup(volume_spec_done))) struct volume_spec spec = { 0 };
+
+		if (settle_volume(text, &spec, err) < 0)
+			return -1;
+		strlist_adopt(hosts, trail_foresee(spec.host));
+	}
+	return 0;
+}
+
+/* Even a link that stays within the project may lead to what is hidden there. */
+static int check_links(const struct request *request, const char *real, const struct strlist *links,
+		       struct error *err)
+{
+	auto_strlist struct strlist hosts = { 0 };
+
+	if (list_mounted(request, &hosts, err) < 0)
+		return -1;
+	strlist_each (host, &hosts) {
+		strlist_each (link, links) {
+			if (!path_within(link, host))
+				continue;
+			fail_usage(err, "%s is a link that a session could have planted", link);
+			return fail_hint(err, "if you mean %s, name that", real);
+		}
+	}
+	return 0;
+}
+
+/* Guards cover paths in a mount. They do nothing for a copy in the root. */
+static int check_contents(const struct request *request, const char *real, struct error *err)
+{
+	for (int area = 0; area < STORAGE_AREAS; area++) {
+		auto_free char *path = storage_path(area, ""), *stored = trail_foresee(path);
+
+		if (!path_within(stored, real))
+			continue;
+		fail_usage(err, "%s holds agenttop's own storage, which no session sees", real);
+		return fail_hint(err, "keep the image in a directory of its own");
+	}
+	if (!request->project || !request->hide.count || !path_within(request->project, real))
+		return 0;
+	fail_usage(err, "%s holds the project, so its copy would show what is hidden", real);
+	return fail_hint(err, "keep the image in a directory of its own");
+}
+
 static int check_source(const struct request *request, const char *real,
 			const struct strlist *links, struct error *err)
 {
 	auto_free char *home = trail_foresee(request->user_home);
 	const struct policy policy = { .request = request, .real_home = home };
 
-	strlist_each (link, links) {
-		if (!request->project || !path_within(link, request->project) ||
-		    path_within(real, request->project))
-			continue;
-		fail_usage(err, "%s is a link that a session could have planted", link);
-		return fail_hint(err, "if you mean %s, name that", real);
-	}
-	return project_check_host(&policy, real, err);
+	if (check_links(request, real, links, err) < 0 ||
+	    project_check_host(&policy, real, err) < 0)
+		return -1;
+	return check_contents(request, real, err);
 }
 
 int reference_read(struct reference *reference, const struct request *request, struct error *err)

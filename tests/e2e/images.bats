@@ -233,6 +233,27 @@ refused() {
 	assert_output_has "write ./$REGISTRY/absent"
 }
 
+@test "a source brings in nothing that is hidden, stored, or behind a link in a volume" {
+	cp -a "$SMALL/." .
+	echo secret >.env
+	ln -s . root
+	run -2 agenttop run --hide .env --image ./root -- cat /.env
+	assert_output_has 'a link that a session could have planted'
+	run -2 agenttop run --hide .env --image . -- cat /.env
+	assert_output_has 'would show what is hidden'
+	run -0 --separate-stderr agenttop run --rm --image . -- cat /.env
+	assert_output secret
+
+	mkdir "$TEST_DIR/volume"
+	ln -s "$SMALL" "$TEST_DIR/volume/root"
+	run -2 agenttop run --volume "$TEST_DIR/volume:/v" --image "$TEST_DIR/volume/root" -- true
+	assert_output_has 'a link that a session could have planted'
+	run -0 agenttop run --rm --image "$TEST_DIR/volume/root" -- true
+
+	AGENTTOP_HOME=$TEST_DIR/volume/store run -2 agenttop run --image "$TEST_DIR/volume" -- true
+	assert_output_has "holds agenttop's own storage"
+}
+
 @test "--dry-run fetches and stores nothing" {
 	run -0 agenttop run --dry-run --image "$REGISTRY/layered:1" --layers ts --root
 	assert_json "$output" '.agent_sandbox_policy.root | [.digest, .uid, .layers[].name]' \

@@ -88,7 +88,9 @@ static int make_entry(int dir, const char *name, mode_t type)
 {
 	char suffix[9];
 
-	if (create_entry(dir, name, type) < 0 && errno != EEXIST)
+	if (create_entry(dir, name, type) == 0)
+		return tree_open(dir, name, O_PATH, 0);
+	if (errno != EEXIST)
 		return -1;
 
 	auto_fd int fd = tree_open(dir, name, O_PATH | O_NOFOLLOW, 0);
@@ -109,9 +111,9 @@ static int make_guest(int root, const char *guest, mode_t type);
 static int open_parent(int root, const char *guest)
 {
 	auto_free char *path = path_parent(guest);
-	auto_fd int parent = open_guest(root, path);
+	int parent = tree_open(root, path[1] ? path + 1 : ".", O_PATH | O_DIRECTORY, 0);
 
-	return type_of(parent) == S_IFDIR ? take_fd(&parent) : make_guest(root, path, S_IFDIR);
+	return parent >= 0 ? parent : make_guest(root, path, S_IFDIR);
 }
 
 static int make_guest(int root, const char *guest, mode_t type)
@@ -140,7 +142,7 @@ static int attach(int root, const struct step *step, int tree)
 	auto_fd int target =
 		step->creates ? make_guest(root, step->guest, type) : open_guest(root, step->guest);
 
-	if (type_of(target) == S_IFLNK) {
+	if (!step->creates && type_of(target) == S_IFLNK) {
 		errno = ELOOP;
 		return -1;
 	}

@@ -45,12 +45,32 @@ static void *run_maker(void *state)
 	return NULL;
 }
 
+/* A new thread is queued behind its creator, and would wait there while another core idled. */
+static int start_maker(struct netns *netns)
+{
+	pthread_attr_t attributes;
+	cpu_set_t others;
+	int here = sched_getcpu();
+
+	pthread_attr_init(&attributes);
+	if (here >= 0 && sched_getaffinity(0, sizeof(others), &others) == 0) {
+		CPU_CLR(here, &others);
+		if (CPU_COUNT(&others))
+			pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
+	}
+
+	int code = pthread_create(&netns->maker, &attributes, run_maker, netns);
+
+	pthread_attr_destroy(&attributes);
+	return code;
+}
+
 int netns_begin(struct netns *netns, const struct plan *plan, struct error *err)
 {
 	*netns = (struct netns){ .plan = plan, .fd = -1 };
 	memset(netns->trap, -1, sizeof(netns->trap));
 
-	int code = plan->host_network ? 0 : pthread_create(&netns->maker, NULL, run_maker, netns);
+	int code = plan->host_network ? 0 : start_maker(netns);
 
 	return code ? fail(err, code, "start a thread for the network namespace") : 0;
 }

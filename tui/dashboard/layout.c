@@ -6,6 +6,7 @@
  */
 #include "tui/dashboard/layout.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "core/base/text.h"
@@ -50,6 +51,7 @@ never_null static const struct view *wanted_view(const struct dashboard *dash,
 		roster_targets(&dash->roster, names);
 	else
 		strlist_add(names, selected->name);
+	assert(view);
 	return view == &view_screen && !selected->record->tty ? &view_logs : view;
 }
 

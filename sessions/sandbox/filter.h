@@ -1,10 +1,19 @@
-/* filter.h - the system calls that a session may not make. */
+/* filter.h - the system calls that a session may not make. helper/main.c has the rules. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include <linux/filter.h>
+
 #include "sessions/sandbox/plan.h"
 
-/* Appends the plan's filter, as BPF instructions, to `program`. */
-int filter_compile(const struct plan *plan, struct buffer *program, struct error *err);
+/* There is a filter for each combination of these. */
+enum {
+	FILTER_NESTING = 1,
+	FILTER_BY_ROOT = 2,
+	FILTER_PLAYING_ROOT = 4,
+	FILTER_VARIANTS = 8,
+};
+
+extern const struct sock_fprog filter_programs[FILTER_VARIANTS];
+
 /* Binds this process and its descendants for good. Needs no-new-privs. */
-int filter_load(const struct buffer *program, struct error *err);
+int filter_load(const struct plan *plan, struct error *err);

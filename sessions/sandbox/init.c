@@ -97,18 +97,9 @@ static int enter_files(struct init *init, struct error *err)
 
 static int give_up_powers(struct init *init, struct error *err)
 {
-	auto_buffer struct buffer filter = { 0 };
-	struct order order;
-
 	if (privilege_drop(err) < 0 || privilege_scope(err) < 0)
 		return -1;
-	if (order_receive(init->sock, &order) < 0)
-		return fail(err, errno, "receive the seccomp filter");
-
-	int result = file_read_fd(order.fds[0], "the seccomp filter", ORDER_FILE_MAX, &filter, err);
-
-	order_done(&order);
-	return result < 0 ? -1 : filter_load(&filter, err);
+	return filter_load(init->plan, err);
 }
 
 static int (*const stages[])(struct init *init, struct error *err) = {

@@ -9,7 +9,6 @@
 
 enum order_type {
 	/* From the keeper. */
-	ORDER_FILTER,    /* the first order; a file of BPF instructions */
 	ORDER_LEND,      /* descriptors for the next job */
 	ORDER_SPAWN,     /* `job`; a file of JSON: {command, env, workdir, tty, cols, rows} */
 	ORDER_SIGNAL,    /* sends `value` to the process group of `job` */

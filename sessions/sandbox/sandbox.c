@@ -11,33 +11,11 @@
 
 #include "core/base/process.h"
 #include "sessions/sandbox/diagnosis.h"
-#include "sessions/sandbox/filter.h"
 #include "sessions/sandbox/init.h"
 #include "sessions/sandbox/mounts.h"
 
 #define NAMESPACES                                                                                 \
 	(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
-
-/* If init has failed already, its own report says why, and that is not an error here. */
-static int hand_in(struct sandbox *sandbox, struct order order, const void *bytes, size_t len)
-{
-	if (order_send_file(sandbox->sock, order, bytes, len) == 0)
-		return 0;
-	return errno == EPIPE || errno == ECONNRESET ? 0 : -1;
-}
-
-/* The filter is built on this side, at the same time as init builds the mounts. */
-static int send_filter(struct sandbox *sandbox, const struct plan *plan, struct error *err)
-{
-	auto_buffer struct buffer filter = { 0 };
-	struct order order = { .type = ORDER_FILTER };
-
-	if (filter_compile(plan, &filter, err) < 0)
-		return -1;
-	if (hand_in(sandbox, order, filter.data, filter.len) < 0)
-		return fail(err, errno, "send the seccomp filter");
-	return 0;
-}
 
 int sandbox_start(struct sandbox *sandbox, const struct plan *plan, struct error *err)
 {
@@ -66,7 +44,7 @@ int sandbox_start(struct sandbox *sandbox, const struct plan *plan, struct error
 	}
 	sandbox->pid = pid;
 	fd_set_nonblocking(sandbox->sock);
-	return send_filter(sandbox, plan, err);
+	return 0;
 }
 
 void sandbox_lend(struct sandbox *sandbox, const int *fds, size_t count)
@@ -82,7 +60,9 @@ int sandbox_spawn(struct sandbox *sandbox, int job, const cJSON *spec, struct er
 	auto_free char *text = json_pack(spec);
 	struct order order = { .type = ORDER_SPAWN, .job = job };
 
-	if (hand_in(sandbox, order, text, strlen(text)) < 0)
+	/* If init has failed already, its own report says why. */
+	if (order_send_file(sandbox->sock, order, text, strlen(text)) < 0 && errno != EPIPE &&
+	    errno != ECONNRESET)
 		return fail(err, errno, "ask the sandbox to start a job");
 	return 0;
 }

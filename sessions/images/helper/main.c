@@ -50,17 +50,15 @@ static int confine(char *source, char *folder, struct error *err)
 		{ STEP_BIND, folder, FOLDER, .creates = true, .writable = true },
 	};
 	struct plan plan = { steps, ARRAY_LEN(steps), .uid = geteuid(), .gid = getegid() };
-	auto_buffer struct buffer filter = { 0 };
 
 	if (unshare(NAMESPACES) < 0) {
 		fail(err, errno, "create the user namespace");
 		return diagnosis_of_clone(err);
 	}
 	if (privilege_map(&plan, plan.uid, plan.gid, err) < 0 || enter_pid_namespace(err) < 0 ||
-	    filter_compile(&plan, &filter, err) < 0 || mounts_enter(&plan, err) < 0 ||
-	    privilege_drop(err) < 0)
+	    mounts_enter(&plan, err) < 0 || privilege_drop(err) < 0)
 		return -1;
-	return filter_load(&filter, err);
+	return filter_load(&plan, err);
 }
 
 static int apply_file(struct layout *layout, struct rootfs *tree, struct error *err)

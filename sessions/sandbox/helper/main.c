@@ -1,0 +1,217 @@
+/*
+ * main.c - the seccomp filter's rules, and the build step that writes them out as C.
+ *
+ * It refuses what development never needs and allows the rest: a list of everything allowed costs
+ * more to build than the whole sandbox. It covers every ABI that the kernel runs.
+ */
+#include "sessions/sandbox/filter.h"
+
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/strlist.h"
+
+enum when {
+	ALWAYS,
+	UNLESS_NESTING,
+	AS_ROOT,
+	AS_NESTING_ROOT,
+	PLAYING_ROOT
+};
+
+struct rule {
+	const char *calls; /* separated by spaces */
+	enum when when;
+	int error;
+	/* With a mask: only when that much of an argument equals `value`. */
+	unsigned argument;
+	uint32_t mask, value;
+};
+
+/* The kernel reads only the low half of an int argument, so the high half must not matter. */
+#define WHOLE_INT 0xffffffff
+
+static const struct rule rules[] = {
+	/* Change or replace the kernel. */
+	{ "init_module finit_module delete_module kexec_load kexec_file_load", ALWAYS, EPERM, 0, 0,
+	  0 },
+	/* Large parts of the kernel that exploits start from. */
+	{ "bpf perf_event_open userfaultfd", ALWAYS, EPERM, 0, 0, 0 },
+	/* The same, and its operations pass no filter. Programs fall back on ENOSYS. */
+	{ "io_uring_setup io_uring_enter io_uring_register", ALWAYS, ENOSYS, 0, 0, 0 },
+	/* The user's keyrings are shared with the host. */
+	{ "add_key keyctl request_key", ALWAYS, EPERM, 0, 0, 0 },
+	/* A handle names a file whatever is mounted. */
+	{ "open_by_handle_at name_to_handle_at", ALWAYS, EPERM, 0, 0, 0 },
+	/* The host's kernel log. */
+	{ "syslog", ALWAYS, EPERM, 0, 0, 0 },
+	/* vsock reaches the hypervisor from any network namespace. */
+	{ "socket", ALWAYS, EPERM, 0, WHOLE_INT, AF_VSOCK },
+	/* These type into a terminal. */
+	{ "ioctl", ALWAYS, EPERM, 1, WHOLE_INT, TIOCSTI },
+	{ "ioctl", ALWAYS, EPERM, 1, WHOLE_INT, TIOCLINUX },
+	/* Lowering init's limits would disable it. */
+	{ "prlimit64", ALWAYS, EPERM, 0, WHOLE_INT, 1 },
+
+	/* A user namespace opens the kernel's privileged code, and mounting is most of that. */
+	{ "clone unshare", UNLESS_NESTING, EPERM, 0, CLONE_NEWUSER, CLONE_NEWUSER },
+	{ "mount umount umount2 pivot_root open_tree move_mount fsopen fsconfig fsmount fspick "
+	  "mount_setattr setns",
+	  UNLESS_NESTING, EPERM, 0, 0, 0 },
+	/* Its flags are out of a filter's sight. libc falls back to clone. */
+	{ "clone3", UNLESS_NESTING, ENOSYS, 0, 0, 0 },
+
+	/* A file that root's session made setuid would give root to anyone on the host. */
+	{ "chmod fchmod creat mknod", AS_ROOT, EPERM, 1, S_ISUID, S_ISUID },
+	{ "chmod fchmod creat mknod", AS_ROOT, EPERM, 1, S_ISGID, S_ISGID },
+	{ "fchmodat open mknodat", AS_ROOT, EPERM, 2, S_ISUID, S_ISUID },
+	{ "fchmodat open mknodat", AS_ROOT, EPERM, 2, S_ISGID, S_ISGID },
+	{ "openat", AS_ROOT, EPERM, 3, S_ISUID, S_ISUID },
+	{ "openat", AS_ROOT, EPERM, 3, S_ISGID, S_ISGID },
+	{ "openat2", AS_ROOT, ENOSYS, 0, 0, 0 }, /* its mode is out of sight */
+	/* So would file capabilities, which root in a nested namespace can set. */
+	{ "setxattr lsetxattr fsetxattr", AS_NESTING_ROOT, EOPNOTSUPP, 0, 0, 0 },
+
+	/* Only one id is mapped, and package managers name others. These succeed and do nothing. */
+	{ "chown chown32 fchown fchown32 fchownat lchown lchown32 setuid setuid32 setgid setgid32 "
+	  "setreuid setreuid32 setregid setregid32 setresuid setresuid32 setresgid setresgid32 "
+	  "setgroups setgroups32",
+	  PLAYING_ROOT, 0, 0, 0, 0 },
+};
+
+/* Variants of the above that libseccomp may be too old to name. They have one number everywhere. */
+static const struct {
+	unsigned number;
+	enum when when;
+} recent_calls[] = {
+	{ 452, AS_ROOT },         /* fchmodat2 */
+	{ 463, AS_NESTING_ROOT }, /* setxattrat */
+	{ 467, UNLESS_NESTING },  /* open_tree_attr */
+};
+
+#define X32_BIT 0x40000000U
+
+#if defined(__x86_64__)
+static const uint32_t other_abis[] = { SCMP_ARCH_X86, SCMP_ARCH_X32 };
+#elif defined(__aarch64__)
+static const uint32_t other_abis[] = { SCMP_ARCH_ARM };
+#else
+#error "the filter has been worked out for x86-64 and arm64 only"
+#endif
+
+static bool applies(enum when when, unsigned variant)
+{
+	const bool holds[] = {
+		[ALWAYS] = true,
+		[UNLESS_NESTING] = !(variant & FILTER_NESTING),
+		[AS_ROOT] = variant & FILTER_BY_ROOT,
+		[AS_NESTING_ROOT] = (variant & FILTER_BY_ROOT) && (variant & FILTER_NESTING),
+		[PLAYING_ROOT] = variant & FILTER_PLAYING_ROOT,
+	};
+
+	return holds[when];
+}
+
+static void refuse_recent_calls(unsigned variant, struct buffer *program)
+{
+	const struct sock_filter load[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_STMT(BPF_ALU | BPF_AND | BPF_K, ~X32_BIT),
+	};
+
+	buffer_add(program, load, sizeof(load));
+	for (size_t i = 0; i < ARRAY_LEN(recent_calls); i++) {
+		const struct sock_filter refuse[] = {
+			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, recent_calls[i].number, 0, 1),
+			BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+		};
+
+		if (applies(recent_calls[i].when, variant))
+			buffer_add(program, refuse, sizeof(refuse));
+	}
+}
+
+static int add_rule(scmp_filter_ctx context, const struct rule *rule, struct error *err)
+{
+	auto_strlist struct strlist calls = { 0 };
+	struct scmp_arg_cmp test = { rule->argument, SCMP_CMP_MASKED_EQ, rule->mask, rule->value };
+
+	strlist_split(&calls, rule->calls, " ");
+	strlist_each (call, &calls) {
+		int result = seccomp_rule_add_array(context, SCMP_ACT_ERRNO(rule->error),
+						    seccomp_syscall_resolve_name(call),
+						    rule->mask ? 1 : 0, &test);
+
+		if (result < 0)
+			return fail(err, -result, "filter the system call %s", call);
+	}
+	return 0;
+}
+
+static int compile(scmp_filter_ctx context, unsigned variant, struct buffer *program,
+		   struct error *err)
+{
+	auto_fd int file = memfd_create("filter", MFD_CLOEXEC);
+	/* As a tree: on loading, the kernel runs the filter once for each system call. */
+	int result = file < 0 ? -errno : seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2);
+
+	for (size_t i = 0; !result && i < ARRAY_LEN(other_abis); i++)
+		result = seccomp_arch_add(context, other_abis[i]);
+	for (size_t i = 0; !result && i < ARRAY_LEN(rules); i++)
+		if (applies(rules[i].when, variant) && add_rule(context, &rules[i], err) < 0)
+			return -1;
+	if (!result)
+		result = seccomp_export_bpf(context, file);
+	if (result < 0)
+		return fail(err, -result, "build the seccomp filter");
+	refuse_recent_calls(variant, program);
+	lseek(file, 0, SEEK_SET);
+	return file_read_fd(file, "the filter", BPF_MAXINSNS * sizeof(struct sock_filter), program,
+			    err);
+}
+
+static int write_program(unsigned variant, struct error *err)
+{
+	auto_buffer struct buffer program = { 0 };
+	scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
+	int result = context ? compile(context, variant, &program, err)
+			     : fail(err, 0, "start libseccomp");
+	const struct sock_filter *steps = (const void *)program.data;
+	size_t count = program.len / sizeof(*steps);
+
+	seccomp_release(context);
+	if (result < 0)
+		return -1;
+	printf("\t{ %zu, (struct sock_filter *)(const struct sock_filter[]){\n", count);
+	for (size_t i = 0; i < count; i++)
+		printf("\t\t{ %u, %u, %u, %uU },\n", steps[i].code, steps[i].jt, steps[i].jf,
+		       steps[i].k);
+	puts("\t} },");
+	return 0;
+}
+
+int main(void)
+{
+	struct error err;
+
+	/* The filters must not depend on the kernel that builds them. */
+	seccomp_api_set(1);
+	puts("#include \"sessions/sandbox/filter.h\"\n");
+	puts("const struct sock_fprog filter_programs[FILTER_VARIANTS] = {");
+	for (unsigned variant = 0; variant < FILTER_VARIANTS; variant++) {
+		if (write_program(variant, &err) < 0) {
+			fprintf(stderr, "%s\n", err.text);
+			return 1;
+		}
+	}
+	puts("};");
+	return fflush(stdout) != 0;
+}

@@ -185,7 +185,7 @@ int record_save(int dir, const struct record *record, struct error *err)
 	json_put_text(json, "network", record->network);
 	if (record->extra)
 		cJSON_AddItemReferenceToObject(json, "extra", record->extra);
-	if (record_has_ended(record) || units_now_ms() - record->created_ms > YOUNG_MS)
+	if (units_now_ms() - record->created_ms > YOUNG_MS)
 		return json_save(dir, RECORD_FILE, RECORD_VERSION, json, err);
 	json_put_int(json, "version", RECORD_VERSION);
 

@@ -2,6 +2,7 @@
 
 Descriptor 3 carries lines to agenttop and 4 its answers: see dialogue.h.
 """
+import gc
 import os
 import sys
 
@@ -47,6 +48,7 @@ if sys.hexversion < 0x03080000:
 HERE, PID, SELF = os.path.dirname(__file__), os.getpid(), sys.modules[__name__]
 PATH = sys.path if HERE in sys.path else [HERE] + sys.path  # PYTHONSAFEPATH leaves it out
 MAIN = HERE + "/main.py"
+gc.freeze()  # collections, the one at exit too, then pass over what the interpreter loaded
 os.set_inheritable(3, False)
 os.set_inheritable(4, False)
 os.write(3, b"ready\n")

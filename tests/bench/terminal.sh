@@ -56,4 +56,4 @@ done
 
 echoing='stty raw -echo; printf ">"; exec dd bs=1 count=1000 status=none'
 compare 'a key and its echo' us "pty echo agenttop run --rm -- sh -c ${echoing@Q}" \
-	dtach "pty echo dtach -c /tmp/dtach sh -c ${echoing@Q}" '<=1.5'
+	dtach "pty echo dtach -c /tmp/dtach sh -c ${echoing@Q}" '<=1.1'

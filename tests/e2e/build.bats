@@ -34,6 +34,15 @@ packages() { PATH=$PWD/bin PACKAGE_LIST=list "$SOURCE_DIR/.ci/packages" "$@"; }
 	assert_equal "$(<calls)" $'apt-get update -qq\napt-get install -y --no-install-recommends widget-deb'
 }
 
+@test "a server that the install started is turned off, and one that was there is left" {
+	fake_machine apt-get 0
+	printf '#!/bin/sh\n[ "$1" = is-active ] || echo "systemctl $*" >>calls\n' >bin/systemctl
+	chmod +x bin/systemctl
+	printf '%s\n' 'build widget redis-server - -' 'build bash openssh-server - -' >list
+	run -0 packages install build
+	assert_equal "$(grep systemctl calls)" 'systemctl disable --now redis-server'
+}
+
 @test "a user installs through sudo, with dnf" {
 	fake_machine dnf 1000
 	run -0 packages install build

@@ -64,7 +64,7 @@ struct record {
 	char *state_source;
 	int exit_code; /* -1 unless it exited or failed */
 	int signal;    /* 0 unless it was killed */
-	char *reason;  /* "stopped", "timeout", or the error that failed it */
+	char *reason;  /* "stopped", "timeout", "memory", "pids", or the error that failed it */
 	bool tty;
 	pid_t keeper_pid, init_pid; /* 0 once it has ended */
 	int64_t created_ms, started_ms, ended_ms;

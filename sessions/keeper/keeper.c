@@ -2,7 +2,7 @@
  * keeper.c - keep one session alive while clients come and go.
  *
  * Owns the session's lock, its sandbox and its control socket. It is not confined, and all that
- * comes from a job is untrusted. Its loop waits for no client, and nothing in it polls.
+ * comes from a job is untrusted. Its loop waits for no client, and only the watchdog polls.
  */
 #include "sessions/keeper/keeper.h"
 
@@ -25,6 +25,7 @@
 #include "sessions/keeper/peer.h"
 #include "sessions/keeper/remote.h"
 #include "sessions/keeper/sentry.h"
+#include "sessions/keeper/watchdog.h"
 #include "sessions/launch/caches.h"
 #include "sessions/sandbox/diagnosis.h"
 
@@ -56,6 +57,7 @@ static const struct {
 	{ .prepare = lender_prepare, .end = lender_end },
 	{ .end = collect_for_driver },
 	{ .start = sentry_start, .end = sentry_end },
+	{ .start = watchdog_start, .end = watchdog_end },
 	{ .end = settle_volumes },
 	{ .end = legacy_end },
 	{ .start = audit_start, .end = audit_end },
@@ -134,6 +136,8 @@ static void hear_exited(struct keeper *keeper, struct order *order)
 {
 	struct job *job = job_find(keeper, order->job);
 
+	if (order->error.code == EAGAIN && !keeper->record->reason)
+		string_set(&keeper->record->reason, "pids");
 	if (job == keeper->main)
 		keeper->wait_status = order->value;
 	else if (job)

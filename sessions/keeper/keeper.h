@@ -1,6 +1,7 @@
 /* keeper.h - the process that keeps one session, and what its parts share. */
 #pragma once
 
+#include <dirent.h>
 #include <ev.h>
 
 #include "sessions/launch/launch.h"
@@ -34,6 +35,9 @@ struct keeper {
 	int next_job;
 	struct peer *peers;
 	size_t peer_count;
+
+	ev_timer watchdog;
+	DIR *processes; /* the sandbox's /proc, while the watchdog runs */
 
 	struct sentry *sentry;
 	struct lender *lender;

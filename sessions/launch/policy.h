@@ -67,6 +67,8 @@ struct policy {
 	gid_t gid;
 	char *user_name;
 	bool by_root;
+	int64_t pids;              /* the limit in force, or 0... */
+	const char *pids_obstacle; /* ...for this reason */
 
 	char *real_home;                              /* the user's, on the host */
 	char *home, *project_guest, *workdir, *shell; /* inside; `project_guest` may be NULL */

@@ -72,13 +72,27 @@ static void put_environment(cJSON *json, const struct policy *policy)
 	put_variables(env, "additional", &added);
 }
 
-static void put_limits(cJSON *json, const struct request *request)
+static cJSON *put_limit(cJSON *limits, const char *key, int64_t most, const char *mechanism)
 {
+	cJSON *limit = json_put(limits, key, cJSON_CreateObject());
+
+	json_put(limit, "max", most ? cJSON_CreateNumber((double)most) : cJSON_CreateNull());
+	json_put_text(limit, "mechanism", most ? mechanism : NULL);
+	return limit;
+}
+
+static void put_limits(cJSON *json, const struct policy *policy)
+{
+	const struct request *request = policy->request;
 	cJSON *limits = json_put(json, "limits", cJSON_CreateObject());
 
 	json_put(limits, "timeout_ms",
 		 request->timeout_ms ? cJSON_CreateNumber((double)request->timeout_ms)
 				     : cJSON_CreateNull());
+	put_limit(limits, "memory", request->memory, "watchdog");
+	put_limit(limits, "cpus", request->cpus, "affinity");
+	json_put_text(put_limit(limits, "pids", policy->pids, "rlimit"), "unenforced",
+		      policy->pids_obstacle);
 	json_put_int(limits, "log_size", request->log_size);
 	json_put_bool(limits, "allow_userns", request->allow_userns);
 }
@@ -102,6 +116,6 @@ cJSON *policy_json(const struct policy *policy)
 		      policy->grants.websockets ? "enabled" : "disabled");
 	json_put(json, "credentials", grants_json(&policy->grants));
 	put_environment(json, policy);
-	put_limits(json, policy->request);
+	put_limits(json, policy);
 	return top;
 }

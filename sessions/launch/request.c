@@ -134,6 +134,9 @@ static const struct field fields[] = {
 	{ FIELD(agent.quiet_hosts, FIELD_LIST) },
 
 	{ FIELD(timeout_ms, FIELD_NUMBER), .setting = "limits.timeout" },
+	{ FIELD(memory, FIELD_NUMBER), .setting = "limits.memory" },
+	{ FIELD(cpus, FIELD_NUMBER), .setting = "limits.cpus" },
+	{ FIELD(pids, FIELD_NUMBER), .setting = "limits.pids" },
 	{ FIELD(grace_ms, FIELD_NUMBER), .setting = "session.grace" },
 	{ FIELD(log_size, FIELD_NUMBER), .setting = "session.log_size" },
 	{ FIELD(notify_command, FIELD_TEXT), .setting = "ui.notify_command" },

@@ -55,7 +55,9 @@ struct request {
 	struct wishes wishes;
 	struct briefing agent;
 
-	int64_t timeout_ms; /* 0 is none */
+	int64_t timeout_ms;   /* 0 is none */
+	int64_t memory, cpus; /* 0 is no limit */
+	int64_t pids;         /* 0 is the default, where it can be enforced */
 	int64_t grace_ms;
 	int64_t log_size;
 	char *notify_command;

@@ -8,9 +8,9 @@
 
 int filter_load(const struct plan *plan, struct error *err)
 {
-	unsigned variant = (plan->allow_userns ? FILTER_NESTING : 0) |
-			   (plan->by_root ? FILTER_BY_ROOT : 0) |
-			   (plan->as_root ? FILTER_PLAYING_ROOT : 0);
+	unsigned variant =
+		(plan->allow_userns ? FILTER_NESTING : 0) | (plan->by_root ? FILTER_BY_ROOT : 0) |
+		(plan->as_root ? FILTER_PLAYING_ROOT : 0) | (plan->cpus ? FILTER_PINNED : 0);
 
 	if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter_programs[variant]) < 0)
 		return fail(err, errno, "load the seccomp filter");

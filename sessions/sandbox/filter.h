@@ -10,7 +10,8 @@ enum {
 	FILTER_NESTING = 1,
 	FILTER_BY_ROOT = 2,
 	FILTER_PLAYING_ROOT = 4,
-	FILTER_VARIANTS = 8,
+	FILTER_PINNED = 8,
+	FILTER_VARIANTS = 16,
 };
 
 extern const struct sock_fprog filter_programs[FILTER_VARIANTS];

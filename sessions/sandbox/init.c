@@ -22,6 +22,7 @@
 #include "sessions/sandbox/mounts.h"
 #include "sessions/sandbox/netns.h"
 #include "sessions/sandbox/privilege.h"
+#include "sessions/sandbox/quota.h"
 #include "sessions/sandbox/spawn.h"
 #include "sessions/sandbox/terminate.h"
 
@@ -97,7 +98,7 @@ static int enter_files(struct init *init, struct error *err)
 
 static int give_up_powers(struct init *init, struct error *err)
 {
-	if (privilege_drop(err) < 0 || privilege_scope(err) < 0)
+	if (quota_apply(init->plan, err) < 0 || privilege_drop(err) < 0 || privilege_scope(err) < 0)
 		return -1;
 	return filter_load(init->plan, err);
 }
@@ -191,6 +192,9 @@ static void report(struct init *init, struct child *child, int status)
 			kill(-child->pid, SIGCONT);
 		return;
 	}
+	/* Tells the keeper that the command failed with no room for another process. */
+	if (order.job == MAIN_JOB && status && quota_was_full(init->plan))
+		order.error.code = EAGAIN;
 	*child = init->children[--init->child_count];
 	tell(init, &order);
 	if (order.job == MAIN_JOB && !init->terminating)

@@ -45,8 +45,9 @@ struct plan {
 	uid_t uid;     /* inside */
 	gid_t gid;
 	bool host_network;
-	bool gateway;      /* init opens its sockets... */
-	bool trap_at_once; /* ...and redirects connections before the first DNS question */
+	bool gateway;       /* init opens its sockets... */
+	bool trap_at_once;  /* ...and redirects connections before the first DNS question */
+	int64_t pids, cpus; /* 0 is no limit */
 	bool allow_userns;
 	bool as_root; /* the user inside is uid 0, without capabilities */
 	bool by_root; /* the user outside is root, and owns what root owns */

@@ -50,3 +50,11 @@ setup() {
 	agenttop run -- chmod 755 a
 	[[ -x a ]]
 }
+
+@test "root is refused --pids, and told that the default does not hold" {
+	run -125 agenttop run --pids 10 -- true
+	assert_output_has "root is exempt"
+	run -0 agenttop run --dry-run -- true
+	assert_json "$output" '.agent_sandbox_policy.limits.pids | [.max, .unenforced]' \
+		'[null,"root is exempt from RLIMIT_NPROC"]'
+}

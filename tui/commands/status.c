@@ -12,6 +12,7 @@
 #include "core/version.h"
 #include "sessions/launch/errand.h"
 #include "sessions/sandbox/privilege.h"
+#include "sessions/sandbox/quota.h"
 #include "tui/commands/command.h"
 
 EMBED(status_script, "tui/commands/status.sh");
@@ -101,6 +102,18 @@ static int print_protections(const char *answers)
 	return missing;
 }
 
+static void print_limits(void)
+{
+	const char *obstacle = quota_pids_obstacle();
+
+	puts("\nLimits");
+	print_row("ready", &(struct check){ "memory", "a watchdog, with --memory" });
+	print_row("ready", &(struct check){ "cpus", "CPU affinity, with --cpus" });
+	print_row(
+		obstacle ? "absent" : "ready",
+		&(struct check){ "pids", obstacle ? obstacle : "RLIMIT_NPROC, for each session" });
+}
+
 static void print_tools(void)
 {
 	puts("\nOptional tools");
@@ -124,6 +137,7 @@ static int status_run(const struct args *args, struct error *err)
 
 	int missing = print_protections(buffer_text(&errand.out));
 
+	print_limits();
 	print_tools();
 	return missing ? fail(err, 0, "%d of the protections did not hold", missing) : 0;
 }

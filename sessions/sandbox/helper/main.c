@@ -24,7 +24,8 @@ enum when {
 	UNLESS_NESTING,
 	AS_ROOT,
 	AS_NESTING_ROOT,
-	PLAYING_ROOT
+	PLAYING_ROOT,
+	PINNED
 };
 
 struct rule {
@@ -60,6 +61,8 @@ static const struct rule rules[] = {
 	{ "ioctl", ALWAYS, EPERM, 1, WHOLE_INT, TIOCLINUX },
 	/* Lowering init's limits would disable it. */
 	{ "prlimit64", ALWAYS, EPERM, 0, WHOLE_INT, 1 },
+	/* It would undo --cpus, and its mask is out of a filter's sight. */
+	{ "sched_setaffinity", PINNED, EPERM, 0, 0, 0 },
 
 	/* A user namespace opens the kernel's privileged code, and mounting is most of that. */
 	{ "clone unshare", UNLESS_NESTING, EPERM, 0, CLONE_NEWUSER, CLONE_NEWUSER },
@@ -115,6 +118,7 @@ static bool applies(enum when when, unsigned variant)
 		[AS_ROOT] = variant & FILTER_BY_ROOT,
 		[AS_NESTING_ROOT] = (variant & FILTER_BY_ROOT) && (variant & FILTER_NESTING),
 		[PLAYING_ROOT] = variant & FILTER_PLAYING_ROOT,
+		[PINNED] = variant & FILTER_PINNED,
 	};
 
 	return holds[when];

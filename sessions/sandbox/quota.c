@@ -1,0 +1,104 @@
+/*
+ * quota.c - bound a sandbox's processes and CPUs.
+ *
+ * init takes the limits on, and every job inherits them. None can undo them: raising a hard limit
+ * needs a capability on the host, and the filter refuses a change of affinity.
+ */
+#include "sessions/sandbox/quota.h"
+
+#include <ctype.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+#include "core/base/fd.h"
+
+/* Root may go by another uid in a user namespace, so only the kernel can tell. */
+static bool is_exempt(void)
+{
+	struct rlimit usual;
+
+	if (getrlimit(RLIMIT_NPROC, &usual) < 0 ||
+	    setrlimit(RLIMIT_NPROC, &(struct rlimit){ 0, usual.rlim_max }) < 0)
+		return true;
+
+	pid_t pid = fork();
+
+	if (pid == 0)
+		_exit(0);
+	setrlimit(RLIMIT_NPROC, &usual);
+	if (pid > 0)
+		TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+	return pid > 0;
+}
+
+const char *quota_pids_obstacle(void)
+{
+	struct utsname system = { 0 };
+
+	uname(&system);
+	if (strverscmp(system.release, "5.14") < 0)
+		return "before Linux 5.14, RLIMIT_NPROC counts all of a user's processes";
+	return geteuid() == 0 || is_exempt() ? "root is exempt from RLIMIT_NPROC" : NULL;
+}
+
+static int bound_processes(int64_t count, struct error *err)
+{
+	rlim_t with_init = (rlim_t)count + 1;
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NPROC, &limit) < 0)
+		return fail(err, errno, "read the limit on processes");
+	limit.rlim_cur = MIN(limit.rlim_cur, with_init);
+	limit.rlim_max = MIN(limit.rlim_max, with_init);
+	return setrlimit(RLIMIT_NPROC, &limit) < 0 ? fail(err, errno, "limit the processes") : 0;
+}
+
+/* Begins where the scheduler put us, so that sessions do not all share the first CPUs. */
+static int bound_cpus(int64_t count, struct error *err)
+{
+	cpu_set_t allowed, chosen;
+	int here = sched_getcpu();
+
+	if (here < 0 || sched_getaffinity(0, sizeof(allowed), &allowed) < 0)
+		return fail(err, errno, "list the CPUs");
+	CPU_ZERO(&chosen);
+	for (int i = 0; i < CPU_SETSIZE && CPU_COUNT(&chosen) < count; i++) {
+		int cpu = (here + i) % CPU_SETSIZE;
+
+		if (CPU_ISSET(cpu, &allowed))
+			CPU_SET(cpu, &chosen);
+	}
+	if (sched_setaffinity(0, sizeof(chosen), &chosen) < 0)
+		return fail(err, errno, "limit the CPUs");
+	return 0;
+}
+
+int quota_apply(const struct plan *plan, struct error *err)
+{
+	if (plan->pids && bound_processes(plan->pids, err) < 0)
+		return -1;
+	return plan->cpus ? bound_cpus(plan->cpus, err) : 0;
+}
+
+bool quota_was_full(const struct plan *plan)
+{
+	auto_dir DIR *list = plan->pids ? opendir("/proc") : NULL;
+	int64_t threads = 0; /* init stands in for the one that it reaped */
+	struct stat st;
+
+	if (!list)
+		return false;
+	for (struct dirent *entry; (entry = fd_next_entry(list));) {
+		auto_free char *tasks = xasprintf("%s/task", entry->d_name);
+
+		/* That directory has two links, and one more for each thread. */
+		if (isdigit((unsigned char)entry->d_name[0]) &&
+		    fstatat(dirfd(list), tasks, &st, 0) == 0)
+			threads += (int64_t)st.st_nlink - 2;
+	}
+	return threads >= plan->pids;
+}

@@ -97,13 +97,14 @@ static size_t read_output(struct job *job, enum stream stream)
 		return n;
 	if (job->tty)
 		n = (ssize_t)take_pty(job, bytes, n);
-	else
-		relay(job, stream, bytes, n);
 	journal_write(job->journal, stream, bytes, n);
 	if (job->logbook) {
 		logbook_write(job->logbook, stream, bytes, n);
 		peers_note_change(job->keeper);
 	}
+	/* After the log, so that a killed keeper cannot lose what a client has passed on. */
+	if (!job->tty)
+		relay(job, stream, bytes, n);
 	return n;
 }
 

@@ -77,7 +77,6 @@ static size_t take_pty(struct job *job, char bytes[READ_SIZE], ssize_t n)
 			break;
 		n = read(job->outputs[0].fd, bytes + len, READ_SIZE - len);
 	}
-	console_deliver(job->console);
 	return len;
 }
 
@@ -103,7 +102,9 @@ static size_t read_output(struct job *job, enum stream stream)
 		peers_note_change(job->keeper);
 	}
 	/* After the log, so that a killed keeper cannot lose what a client has passed on. */
-	if (!job->tty)
+	if (job->tty)
+		console_deliver(job->console);
+	else
 		relay(job, stream, bytes, n);
 	return n;
 }

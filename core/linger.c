@@ -1,0 +1,43 @@
+/* linger.c - read logind's own files, which is far quicker than asking it. */
+#include "core/linger.h"
+
+#include <pwd.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/report.h"
+#include "core/storage.h"
+
+/* An empty file in the state folder. */
+#define STAMP_FILE "linger.stamp"
+
+static bool has_logind(void)
+{
+	return access("/run/systemd/seats", F_OK) == 0;
+}
+
+enum linger linger_state(void)
+{
+	if (!has_logind())
+		return LINGER_MOOT;
+
+	const struct passwd *user = getpwuid(geteuid());
+	auto_free char *mark = user ? path_join("/var/lib/systemd/linger", user->pw_name) : NULL;
+
+	return mark && access(mark, F_OK) == 0 ? LINGER_ON : LINGER_OFF;
+}
+
+void linger_mention_once(void)
+{
+	auto_free char *path = has_logind() ? storage_path(STORAGE_STATE, STAMP_FILE) : NULL;
+
+	if (!path || access(path, F_OK) == 0 || linger_state() != LINGER_OFF)
+		return;
+
+	auto_fd int stamp = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (stamp < 0)
+		return;
+	report_notice("lingering is off, so systemd may end your sessions at your last logout");
+	report_hint("'" LINGER_COMMAND "' keeps them; this is said only once");
+}

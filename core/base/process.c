@@ -1,14 +1,22 @@
-/* process.c - the command line, environment and signals of this process. */
+/* process.c - the command line, environment, signals and memory of this process. */
 #include "core/base/process.h"
 
+#include <malloc.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* The kernel maps nothing within a megabyte of the first thread's stack. */
+#define STACK_SHED_BYTES (512 << 10)
+/* Room for the frames of the call that sheds. */
+#define STACK_KEPT_BYTES 512
 
 /* The kernel lays each of the two lists out in one piece. */
 struct area {
@@ -57,6 +65,17 @@ void process_reset_signals(void)
 		signal(number, SIG_DFL);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+void process_shed_memory(void)
+{
+	char *frame = __builtin_frame_address(0), *top = frame - STACK_KEPT_BYTES;
+
+	malloc_trim(0);
+	top -= (uintptr_t)top % getpagesize();
+	/* Only on that stack. Part of the range is unmapped; the kernel says so, and does the rest. */
+	if ((uintptr_t)arguments.start - (uintptr_t)frame < STACK_SHED_BYTES)
+		madvise(top - STACK_SHED_BYTES, STACK_SHED_BYTES, MADV_DONTNEED);
 }
 
 int process_open(pid_t pid)

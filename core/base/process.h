@@ -13,6 +13,10 @@ void process_wipe_environment(void);
 /* Default actions and an empty mask, as a new program expects. */
 void process_reset_signals(void);
 
+/* Returns the unused pages of the heap and the stack. A process does so this long after it worked. */
+void process_shed_memory(void);
+#define PROCESS_SHED_MS 1000
+
 /* pidfds. They return -1 and set errno. */
 int process_open(pid_t pid);
 int process_signal(int pidfd, int signal);

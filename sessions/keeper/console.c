@@ -5,7 +5,6 @@
  */
 #include "sessions/keeper/console.h"
 
-#include <malloc.h>
 #include <string.h>
 
 #include "core/base/units.h"
@@ -39,7 +38,6 @@ struct console {
 	ev_timer tidy;
 	bool busy; /* there was output since the last tidying */
 	int updating;
-	bool painted; /* since the last tidying that found all quiet */
 	bool ended;
 };
 
@@ -71,17 +69,6 @@ static void recall(void *owner, size_t len, struct buffer *out)
 		buffer_consume(out, transcript_line_len(out->data, out->len));
 }
 
-/* What a flood, or painting history, has used would otherwise stay with an idle keeper. */
-static void release_log(struct console *console)
-{
-	bool large = console->log.size > BATCH_BYTES;
-
-	buffer_done(&console->log);
-	if (large || console->painted)
-		malloc_trim(0);
-	console->painted = false;
-}
-
 static void on_tidy(struct ev_loop *loop, ev_timer *timer, int revents)
 {
 	struct console *console = timer->data;
@@ -97,7 +84,7 @@ static void on_tidy(struct ev_loop *loop, ev_timer *timer, int revents)
 	store_lines(console);
 	if (quiet || (!console->busy && console->updating > UPDATE_TIDYINGS)) {
 		ev_timer_stop(loop, timer);
-		release_log(console);
+		buffer_done(&console->log);
 		console->updating = 0;
 	}
 	console->busy = false;
@@ -227,10 +214,6 @@ void console_join(struct console *console, struct peer *peer)
 	struct arrival arrival = { peer->cols, peer->rows, peer->view, .fresh = peer->owner };
 
 	audience_join(console->audience, peer->channel, arrival);
-	if (!arrival.fresh) {
-		console->painted = true;
-		tidy_soon(console);
-	}
 	if (console->mood)
 		mood_note_attach(console->mood);
 }

@@ -24,6 +24,7 @@
 #include "sessions/keeper/notifier.h"
 #include "sessions/keeper/peer.h"
 #include "sessions/keeper/remote.h"
+#include "sessions/keeper/repose.h"
 #include "sessions/keeper/sentry.h"
 #include "sessions/keeper/watchdog.h"
 #include "sessions/launch/caches.h"
@@ -58,6 +59,7 @@ static const struct {
 	{ .end = collect_for_driver },
 	{ .start = sentry_start, .end = sentry_end },
 	{ .start = watchdog_start, .end = watchdog_end },
+	{ .start = repose_start },
 	{ .end = settle_volumes },
 	{ .end = legacy_end },
 	{ .start = audit_start, .end = audit_end },

@@ -230,9 +230,12 @@ _Noreturn static void serve(struct init *init)
 		{ .fd = signalfd(-1, &deaths, SFD_NONBLOCK | SFD_CLOEXEC), .events = POLLIN },
 	};
 
-	while (sources[1].fd >= 0) {
-		if (poll(sources, ARRAY_LEN(sources), -1) < 0)
+	for (int ready = 1; sources[1].fd >= 0;) {
+		ready = poll(sources, ARRAY_LEN(sources), ready ? PROCESS_SHED_MS : -1);
+		if (ready < 0)
 			continue;
+		if (!ready)
+			process_shed_memory();
 		if (sources[0].revents)
 			obey(init);
 		if (sources[1].revents)

@@ -58,6 +58,25 @@ const char *formula_builtin(const char *name)
 	return builtin ? builtin->names[0] : NULL;
 }
 
+static char *user_folder(void)
+{
+	auto_free char *user_file = settings_user_path(), *user_dir = path_parent(user_file);
+
+	return path_join(user_dir, "layers");
+}
+
+void formula_names(struct strlist *names)
+{
+	auto_free char *path = user_folder();
+	auto_dir DIR *list = opendir(path);
+
+	for (size_t i = 0; i < ARRAY_LEN(builtins); i++)
+		strlist_add(names, builtins[i].names[0]);
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));)
+		if (record_name_is_valid(entry->d_name))
+			strlist_add_once(names, entry->d_name);
+}
+
 static struct buffer *add_file(struct local *files, const char *path, bool executable)
 {
 	struct local_entry *entry = array_push(files->entries, files->entry_count);
@@ -119,8 +138,7 @@ static int take_users(struct local *files, const char *top, const char *sub, int
 static int take_written(struct local *files, const char *name, const struct settings *settings,
 			bool *withheld, struct error *err)
 {
-	auto_free char *user_file = settings_user_path(), *user_dir = path_parent(user_file);
-	auto_free char *top = xasprintf("%s/layers/%s", user_dir, name);
+	auto_free char *folder = user_folder(), *top = path_join(folder, name);
 	size_t room = BYTES_MAX;
 
 	*withheld |= take_projects(files, name, settings) && !files->entry_count;

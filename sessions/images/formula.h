@@ -14,6 +14,8 @@ struct formula {
 
 /* The name of the built-in layer that answers to `name`, or NULL. */
 const char *formula_builtin(const char *name);
+/* The built-in names, then the user's own. */
+void formula_names(struct strlist *names);
 
 /*
  * Looks in the project if it is trusted, then in the user's configuration, then among the built-in

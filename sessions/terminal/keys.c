@@ -41,6 +41,12 @@ static const struct key {
 	{ "f9", 20, '~' },    { "f10", 21, '~' },     { "f11", 23, '~' },      { "f12", 24, '~' },
 };
 
+void keys_names(struct strlist *names)
+{
+	for (size_t i = 0; i < ARRAY_LEN(named); i++)
+		strlist_add(names, named[i].name);
+}
+
 static int take_modifiers(const char **name)
 {
 	for (size_t i = 0; i < ARRAY_LEN(modifiers); i++) {

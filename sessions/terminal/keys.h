@@ -1,6 +1,7 @@
 /* keys.h - what a terminal sends: keys by name, and telling typing from its own reports. */
 #pragma once
 
+#include "core/base/strlist.h"
 #include "sessions/terminal/terminal.h"
 
 #define KEYS_PASTE_START "\033[200~"
@@ -12,6 +13,9 @@
  */
 int keys_encode(const struct terminal *term, const char *name, struct buffer *out,
 		struct error *err);
+
+/* The keys that have a name, without modifiers. */
+void keys_names(struct strlist *names);
 
 /* Whether input holds more than answers, focus reports, mouse motion and the release of keys. */
 bool keys_are_typing(const char *bytes, size_t len);

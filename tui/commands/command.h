@@ -12,6 +12,18 @@ enum arg_type {
 	ARG_NONE,
 	ARG_TEXT,
 	ARG_SESSION,
+	ARG_RUNNING, /* a session that runs */
+	ARG_ENDED,
+	ARG_REFUSED, /* a network rule, most likely for a host that the session was refused */
+	ARG_PROFILE,
+	ARG_LAYER,
+	ARG_SETTING,
+	ARG_SETTING_VALUE, /* for the setting before it */
+	ARG_TOPIC,         /* a word of a command's name */
+	ARG_KEY,           /* of a keyboard */
+	ARG_VARIABLE,      /* of the caller's environment */
+	ARG_MACHINE,       /* a destination of ssh */
+	ARG_SHELL,
 	ARG_FILE,
 	ARG_DIR,
 	ARG_COUNT,
@@ -46,8 +58,8 @@ struct args;
 struct command {
 	const char *name; /* two words for a subcommand: "cache list" */
 	const char *help;
-	const char *usage; /* the operands, as help shows them: "SESSION..." */
-	enum arg_type operand;
+	const char *usage;               /* the operands, as help shows them: "SESSION..." */
+	enum arg_type operand, more;     /* the first, and all that follows it */
 	int min_operands, max_operands;  /* a maximum of -1 is no limit */
 	bool takes_command;              /* what follows the operands, or "--", is a command line */
 	bool is_default;                 /* this subcommand also answers to its first word alone */

@@ -171,7 +171,8 @@ const struct command cmd_help = {
 	.name = "help",
 	.help = "List the commands, or show the options of one",
 	.usage = "[COMMAND]",
-	.operand = ARG_TEXT,
+	.operand = ARG_TOPIC,
+	.more = ARG_TOPIC,
 	.max_operands = 2,
 	.run = help_run,
 };

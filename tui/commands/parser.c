@@ -16,6 +16,7 @@ struct parser {
 	struct args *args;
 	const char *family; /* a first word that still lacks its subcommand */
 	bool options_ended;
+	const struct flag *wanting; /* the last word, if it lacks its value */
 };
 
 /* An option that is not global settles "config --local" as its default subcommand. */
@@ -45,8 +46,10 @@ static int take_flag(struct parser *parser, const struct flag *flag, const char 
 	if (flag->value == ARG_NONE && attached)
 		return fail_usage(err, "--%s takes no value", flag->name);
 	if (flag->value != ARG_NONE && !attached) {
-		if (!*parser->next)
+		if (!*parser->next) {
+			parser->wanting = flag;
 			return fail_usage(err, "--%s needs a value", flag->name);
+		}
 		attached = *parser->next++;
 	}
 	return args_give(parser->args, flag, attached, err);
@@ -231,4 +234,20 @@ int parser_read_for(const struct command *command, char *const *words, struct ar
 int parser_read(char *const *words, struct args *args, struct error *err)
 {
 	return parser_read_for(NULL, words, args, err);
+}
+
+bool parser_follow(char *const *words, struct args *args, struct parser_place *place)
+{
+	struct parser parser = { .next = words, .args = args };
+	struct error ignored;
+
+	while (*parser.next) {
+		bool is_option = **parser.next == '-';
+
+		if (read_word(&parser, &ignored) < 0 && !is_option)
+			return false;
+	}
+	args->command = command_in_view(&parser);
+	*place = (struct parser_place){ parser.family, parser.wanting, parser.options_ended };
+	return true;
 }

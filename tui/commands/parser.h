@@ -13,3 +13,16 @@ int parser_read(char *const *words, struct args *args, struct error *err);
 /* The same for the words that follow the name of `command`. */
 int parser_read_for(const struct command *command, char *const *words, struct args *args,
 		    struct error *err);
+
+/* Where the next word of an unfinished line would stand. */
+struct parser_place {
+	const char *family;         /* a first word that still lacks its subcommand */
+	const struct flag *wanting; /* an option that still lacks its value */
+	bool options_ended;
+};
+
+/*
+ * Reads an unfinished line, passing over bad options: a shell has yet to expand their values.
+ * Returns false if no word could make a command of it.
+ */
+bool parser_follow(char *const *words, struct args *args, struct parser_place *place);

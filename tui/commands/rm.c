@@ -54,6 +54,7 @@ const struct command cmd_rm = {
 	.help = "Forget a session and its logs",
 	.usage = "SESSION... | --ended",
 	.operand = ARG_SESSION,
+	.more = ARG_SESSION,
 	.max_operands = -1,
 	.flags = rm_flags,
 	.key = 'd',

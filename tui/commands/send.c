@@ -49,7 +49,7 @@ static int send_run(const struct args *args, struct error *err)
 static const struct flag send_flags[] = {
 	{ .name = "enter", .help = "Press Enter last, and mark the session as working" },
 	{ .name = "key",
-	  .value = ARG_TEXT,
+	  .value = ARG_KEY,
 	  .label = "NAME",
 	  .repeats = true,
 	  .help = "Press a key after the text, such as esc, up, ctrl-c or shift-tab" },
@@ -60,7 +60,7 @@ const struct command cmd_send = {
 	.name = "send",
 	.help = "Type into a session",
 	.usage = "SESSION [TEXT | -]",
-	.operand = ARG_SESSION,
+	.operand = ARG_RUNNING,
 	.min_operands = 1,
 	.max_operands = 2,
 	.flags = send_flags,

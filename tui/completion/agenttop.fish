@@ -1,0 +1,30 @@
+# Completion of agenttop for fish. To load it: agenttop completions fish | source
+
+function __agenttop_complete
+    set -l words (commandline -opc)
+    set -l typed (commandline -ct)
+    set -l word (string unescape -- "$typed")
+    set -l program (string replace -r '^~/' -- "$HOME/" $words[1])
+    command -q -- $program; or set program agenttop
+    command -q -- $program; or return
+    set -e words[1]
+    set -l answer (command $program completions --offer -- $words "$word" 2>/dev/null)
+    set -l kept "$answer[2]"
+
+    switch "$answer[1]"
+        case words
+            string join \n -- $kept$answer[3..]
+        case files dirs
+            # A command that has no completions gets fish's own, which are files.
+            set -l rest (string sub -s (math 1 + (string length -- $kept)) -- "$typed")
+            set -l paths (complete -C"__agenttop_paths $rest")
+            test $answer[1] = files; or set paths (string match -r -- '^[^\t]*/(?:\t.*)?$' $paths)
+            string join \n -- $kept$paths
+        case command
+            test $kept -eq 0; or set -e words[1..$kept]
+            complete -C(string join ' ' -- (string escape -- $words) "$typed")
+    end
+end
+
+complete -c agenttop -e
+complete -c agenttop -f -a '(__agenttop_complete)'

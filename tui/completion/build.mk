@@ -1,0 +1,1 @@
+$(call objects,tui/completion/script.c): $(wildcard tui/completion/agenttop.*)

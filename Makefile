@@ -24,7 +24,8 @@ ALL_CPPFLAGS = -I. -D_GNU_SOURCE $(FORTIFY) $(CPPFLAGS)
 # libev's watcher macros cast between structs that share their first members.
 ALL_CFLAGS = -std=gnu11 -fno-strict-aliasing $(WARNINGS) $(HARDENING) $(CFLAGS) $(INSTRUMENT)
 ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS) $(SANITIZER_HOOKS)
-LIBS := -lncursesw -ltinfo -lseccomp -lcjson -lev
+# ncurses is loaded when the dashboard opens: see tui/dashboard/nc.c.
+LIBS := -lseccomp -lcjson -lev
 # Every executable of ours, the helpers too, is linked with this.
 LINK = $(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS)
 

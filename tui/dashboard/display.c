@@ -1,18 +1,16 @@
 /* display.c - output through ncurses. Only pen.c hands it text, and never a control character. */
 #include "tui/dashboard/display.h"
 
-#define NCURSES_WIDECHAR 1
-#include <curses.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <term.h>
 
 #include "core/base/fd.h"
 #include "core/base/report.h"
 #include "core/base/text.h"
 #include "sessions/terminal/style.h"
+#include "tui/dashboard/nc.h"
 #include "tui/dashboard/palette.h"
 
 #define PASTE_ON "\033[?2004h"
@@ -55,12 +53,12 @@ static int check_terminal(struct error *err)
 {
 	int ignored;
 
-	if (setupterm(NULL, STDOUT_FILENO, &ignored) != OK)
+	if (nc.setupterm(NULL, STDOUT_FILENO, &ignored) != OK)
 		return fail(err, 0, "the terminal '%s' is unknown", getenv("TERM"));
 
-	bool addressable = tigetstr("cup") != NULL;
+	bool addressable = nc.tigetstr("cup") != NULL;
 
-	del_curterm(cur_term);
+	nc.del_curterm(*nc.cur_term);
 	return addressable
 		       ? 0
 		       : fail(err, 0, "the terminal '%s' cannot move its cursor", getenv("TERM"));
@@ -69,21 +67,23 @@ static int check_terminal(struct error *err)
 int display_open(struct error *err)
 {
 	choose_locale();
+	if (nc_load(err) < 0)
+		return fail_while(err, "open the dashboard");
 	if (check_terminal(err) < 0) {
 		fail_while(err, "open the dashboard");
 		return fail_hint(err, "try TERM=xterm-256color, or 'agenttop list'");
 	}
-	display.screen = newterm(NULL, stdout, stdin);
+	display.screen = nc.newterm(NULL, stdout, stdin);
 	if (!display.screen)
 		return fail(err, 0, "open the dashboard: ncurses cannot use this terminal");
-	if (report_wants_colour(STDOUT_FILENO) && has_colors() && start_color() == OK) {
-		use_default_colors();
-		display.colours = COLORS;
+	if (report_wants_colour(STDOUT_FILENO) && nc.has_colors() && nc.start_color() == OK) {
+		nc.use_default_colors();
+		display.colours = *nc.COLORS;
 	}
-	raw();
-	noecho();
-	nonl();
-	typeahead(-1);
+	nc.raw();
+	nc.noecho();
+	nc.nonl();
+	nc.typeahead(-1);
 	display_enter();
 	return 0;
 }
@@ -91,21 +91,21 @@ int display_open(struct error *err)
 void display_close(void)
 {
 	display_leave();
-	delscreen(display.screen);
+	nc.delscreen(display.screen);
 }
 
 void display_leave(void)
 {
-	if (isendwin())
+	if (nc.isendwin())
 		return;
 	send_mode(PASTE_OFF);
-	endwin();
+	nc.endwin();
 }
 
 void display_enter(void)
 {
-	if (isendwin())
-		doupdate();
+	if (nc.isendwin())
+		nc.doupdate();
 	send_mode(PASTE_ON);
 	display_reset();
 }
@@ -115,8 +115,8 @@ void display_reset(void)
 	struct winsize size;
 
 	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
-		resize_term(size.ws_row, size.ws_col);
-	clearok(curscr, TRUE);
+		nc.resize_term(size.ws_row, size.ws_col);
+	nc.clearok(*nc.curscr, TRUE);
 }
 
 bool display_is_unicode(void)
@@ -146,7 +146,7 @@ static void look_up(uint64_t style)
 	};
 	int fg = palette_number(style_fg(style), display.colours);
 	int bg = palette_number(style_bg(style), display.colours);
-	int pair = fg < 0 && bg < 0 ? 0 : alloc_pair(fg, bg);
+	int pair = fg < 0 && bg < 0 ? 0 : nc.alloc_pair(fg, bg);
 
 	display.style = style;
 	display.pair = MAX(pair, 0);
@@ -158,9 +158,9 @@ static void look_up(uint64_t style)
 
 struct area display_begin(void)
 {
-	erase();
+	nc.erase();
 	display.cursor_x = -1;
-	return (struct area){ 0, 0, COLS, LINES };
+	return (struct area){ 0, 0, *nc.COLS, *nc.LINES };
 }
 
 void display_put(int x, int y, const wchar_t *cluster, uint64_t style)
@@ -169,8 +169,8 @@ void display_put(int x, int y, const wchar_t *cluster, uint64_t style)
 
 	if (style != display.style)
 		look_up(style);
-	if (setcchar(&cell, cluster, display.attributes, 0, &display.pair) == OK)
-		mvadd_wch(y, x, &cell);
+	if (nc.setcchar(&cell, cluster, display.attributes, 0, &display.pair) == OK)
+		nc.mvadd_wch(y, x, &cell);
 }
 
 void display_blank(struct area area, uint64_t style)
@@ -178,10 +178,10 @@ void display_blank(struct area area, uint64_t style)
 	cchar_t cell;
 
 	look_up(style);
-	if (area.cols <= 0 || setcchar(&cell, L" ", display.attributes, 0, &display.pair) != OK)
+	if (area.cols <= 0 || nc.setcchar(&cell, L" ", display.attributes, 0, &display.pair) != OK)
 		return;
 	for (int y = area.y; y < area.y + area.rows; y++)
-		mvhline_set(y, area.x, &cell, area.cols);
+		nc.mvhline_set(y, area.x, &cell, area.cols);
 }
 
 void display_cursor(int x, int y)
@@ -192,13 +192,13 @@ void display_cursor(int x, int y)
 
 void display_show(void)
 {
-	bool visible = display.cursor_x >= 0 && move(display.cursor_y, display.cursor_x) == OK;
+	bool visible = display.cursor_x >= 0 && nc.move(display.cursor_y, display.cursor_x) == OK;
 
 	if (!visible) {
-		curs_set(0);
-		move(LINES - 1, 0);
+		nc.curs_set(0);
+		nc.move(*nc.LINES - 1, 0);
 	}
-	refresh();
+	nc.refresh();
 	if (visible)
-		curs_set(1);
+		nc.curs_set(1);
 }

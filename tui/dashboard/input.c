@@ -1,13 +1,12 @@
 /* input.c - input through ncurses. */
 #include "tui/dashboard/input.h"
 
-#define NCURSES_WIDECHAR 1
-#include <curses.h>
 #include <string.h>
 
 #include "core/base/hotkey.h"
 #include "core/base/text.h"
 #include "sessions/terminal/keys.h"
+#include "tui/dashboard/nc.h"
 
 /* How long a lone Escape is given to turn out to be the start of a sequence. */
 #define ESCAPE_DELAY_MS 10
@@ -44,22 +43,22 @@ static int64_t pasting_until_ms;
 
 void input_open(void)
 {
-	keypad(stdscr, TRUE);
-	nodelay(stdscr, TRUE);
+	nc.keypad(*nc.stdscr, TRUE);
+	nc.nodelay(*nc.stdscr, TRUE);
 	if (!getenv("ESCDELAY"))
-		set_escdelay(ESCAPE_DELAY_MS);
-	define_key(KEYS_PASTE_START, CODE_PASTE_START);
-	define_key(KEYS_PASTE_END, CODE_PASTE_END);
-	mouseinterval(0);
+		nc.set_escdelay(ESCAPE_DELAY_MS);
+	nc.define_key(KEYS_PASTE_START, CODE_PASTE_START);
+	nc.define_key(KEYS_PASTE_END, CODE_PASTE_END);
+	nc.mouseinterval(0);
 	/* After an event that is masked out, ncurses waits for the next key, nodelay or not. */
-	mousemask(ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION, NULL);
+	nc.mousemask(ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION, NULL);
 }
 
 static void read_mouse(struct input *input)
 {
 	MEVENT event;
 
-	if (getmouse(&event) != OK)
+	if (nc.getmouse(&event) != OK)
 		return;
 	input->x = event.x;
 	input->y = event.y;
@@ -91,16 +90,16 @@ static void read_code(int code, struct input *input)
 static int read_escaped(void)
 {
 	wint_t next;
-	int kind = get_wch(&next), byte;
+	int kind = nc.get_wch(&next), byte;
 
 	if (kind == ERR || (kind == OK && next == INPUT_ESCAPE))
 		return INPUT_ESCAPE;
 	if (kind == KEY_CODE_YES ? next == KEY_BACKSPACE : next == INPUT_BACKSPACE)
 		return INPUT_CTRL('w');
 	if (kind == KEY_CODE_YES && next >= CODE_PASTE_START)
-		ungetch((int)next);
+		nc.ungetch((int)next);
 	else if (kind == OK && (next == '[' || next == 'O'))
-		while ((byte = getch()) >= ' ' && byte < '@')
+		while ((byte = nc.getch()) >= ' ' && byte < '@')
 			;
 	return 0;
 }
@@ -108,7 +107,7 @@ static int read_escaped(void)
 bool input_read(struct input *input)
 {
 	wint_t read;
-	int kind = get_wch(&read);
+	int kind = nc.get_wch(&read);
 
 	*input = (struct input){ .pasted = units_steady_ms() < pasting_until_ms };
 	if (kind == ERR)

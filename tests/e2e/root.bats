@@ -58,3 +58,11 @@ setup() {
 	assert_json "$output" '.agent_sandbox_policy.limits.pids | [.max, .unenforced]' \
 		'[null,"root is exempt from RLIMIT_NPROC"]'
 }
+
+@test "status proves what confines root, and that proof fails without the filter" {
+	run -0 agenttop status
+	assert_output_has 'ok      root '
+	run -1 env ASAN_OPTIONS=detect_leaks=0 strace -f --seccomp-bpf -o /dev/null -e trace=seccomp \
+		-e inject=seccomp:retval=0 agenttop status
+	assert_output_has 'FAILED  root '
+}

@@ -274,10 +274,3 @@ box() {
 	run -0 env MY_TOKEN=two agenttop start again
 	assert_output two
 }
-
-@test "status starts a sandbox, reports its protections and leaves no session" {
-	run -0 agenttop status
-	assert_contains "${output,,}" seccomp
-	assert_contains "${output,,}" landlock
-	assert_equal "$(agenttop list -a -f plain)" ''
-}

@@ -1,105 +1,49 @@
-/* status.c - the `status` command: start a sandbox and ask it what holds. */
+/* status.c - the `status` command: what holds on this machine, and what it has. */
 #include <stdio.h>
-#include <string.h>
 #include <sys/utsname.h>
 
-#include "core/base/embed.h"
 #include "core/base/fd.h"
-#include "core/base/trail.h"
-#include "core/base/units.h"
-#include "core/host.h"
 #include "core/registry.h"
+#include "core/storage.h"
 #include "core/version.h"
-#include "sessions/launch/errand.h"
-#include "sessions/sandbox/privilege.h"
+#include "sessions/checkup/tools.h"
+#include "sessions/checkup/trial.h"
 #include "sessions/sandbox/quota.h"
 #include "tui/commands/command.h"
-
-EMBED(status_script, "tui/commands/status.sh");
 
 struct check {
 	const char *name, *meaning;
 };
 
-/* By the names that the script prints. */
-static const struct check protections[] = {
-	{ "namespaces", "its own user, mount, pid, network, ipc, uts and cgroup namespaces" },
-	{ "capabilities", "none, and none to be had" },
-	{ "privileges", "no new privileges: setuid programs gain nothing" },
-	{ "seccomp", "dangerous system calls are refused" },
-	{ "system", "/usr and /etc are read-only" },
-	{ "storage", "agenttop's own storage is out of sight" },
-	{ "network", "no device but loopback" },
-	{ "init", "the first process cannot be looked into" },
-};
-
-static const struct check tools[] = {
-	{ "git", "clones, diff and apply" },
-	{ "gh", "GitHub credentials" },
-	{ "aws", "--aws" },
-	{ "gcloud", "--gcp" },
-	{ "az", "--azure" },
-};
-
 static void print_row(const char *verdict, const struct check *check)
 {
-	printf("  %-8s%-14s%s\n", verdict, check->name, check->meaning);
+	printf("  %-8s%-13s%s\n", verdict, check->name, check->meaning);
 }
 
-static char *own_namespaces(void)
-{
-	auto_dir DIR *list = opendir("/proc/self/ns");
-	struct buffer names = { 0 };
-
-	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
-		ssize_t len =
-			readlinkat(dirfd(list), entry->d_name, buffer_reserve(&names, 64), 64);
-
-		buffer_commit(&names, MAX(len, 0));
-	}
-	return buffer_take(&names);
-}
-
-static int probe(struct errand *errand, struct error *err)
+static int print_storage(struct error *err)
 {
 	auto_free char *state = storage_path(STORAGE_STATE, "");
 	auto_fd int sessions = registry_open(err);
-	struct strlist *command = &errand->request.command;
-	int64_t began_ms = units_steady_ms();
 
-	strlist_split(command, "/bin/sh -c", " ");
-	strlist_add(command, status_script);
-	strlist_add(command, "status");
-	strlist_adopt(command, own_namespaces());
-	strlist_adopt(command, trail_foresee(state));
 	if (sessions < 0)
 		return -1;
 	printf("Sessions are kept in %s\n", state);
-	if (errand_run(errand, err) < 0)
-		return fail_while(err, "start a sandbox");
-	printf("A sandbox started and ran its checks in %d ms\n",
-	       (int)(units_steady_ms() - began_ms));
 	return 0;
 }
 
-/* Returns how many do not hold. */
-static int print_protections(const char *answers)
+static void print_protections(const struct trial *trial)
 {
-	static const struct check landlock = { "landlock",
-					       "the host's abstract sockets are out of "
-					       "reach with --network host (Linux 6.12)" };
-	int missing = 0;
+	static const char *const verdicts[] = {
+		[OUTCOME_FAILED] = "FAILED",
+		[OUTCOME_HOLDS] = "ok",
+		[OUTCOME_ABSENT] = "absent",
+	};
 
-	puts("\nProtections");
-	for (size_t i = 0; i < ARRAY_LEN(protections); i++) {
-		auto_free char *yes = xasprintf("%s yes\n", protections[i].name);
-		bool holds = strstr(answers, yes);
-
-		print_row(holds ? "ok" : "FAILED", &protections[i]);
-		missing += !holds;
-	}
-	print_row(privilege_can_scope() ? "ok" : "absent", &landlock);
-	return missing;
+	puts("\nProtections, each tried in a real session");
+	for (size_t i = 0; i < PROOFS; i++)
+		if (trial->outcomes[i] != OUTCOME_MOOT)
+			print_row(verdicts[trial->outcomes[i]],
+				  &(struct check){ proofs[i].name, proofs[i].meaning });
 }
 
 static void print_limits(void)
@@ -116,30 +60,40 @@ static void print_limits(void)
 
 static void print_tools(void)
 {
-	puts("\nOptional tools");
-	for (size_t i = 0; i < ARRAY_LEN(tools); i++) {
-		auto_free char *path = host_find(tools[i].name, NULL);
+	bool installable = false;
 
-		print_row(path ? "found" : "absent", &tools[i]);
+	puts("\nOptional tools, and what needs them");
+	for (const struct tool *tool = tools; tool->name; tool++) {
+		bool present = tool_is_present(tool);
+
+		print_row(present ? "found" : "absent",
+			  &(struct check){ tool->name, tool->purpose });
+		installable |= !present && tool->packages[0];
 	}
+	if (installable)
+		puts("'agenttop setup' installs those that your distribution packages.");
 }
 
 static int status_run(const struct args *args, struct error *err)
 {
-	auto_errand struct errand errand;
 	struct utsname system = { 0 };
+	struct trial trial;
 
-	errand_init(&errand);
 	uname(&system);
 	printf("agenttop %s on Linux %s (%s)\n", AGENTTOP_VERSION, system.release, system.machine);
-	if (probe(&errand, err) < 0)
+	if (print_storage(err) < 0)
 		return -1;
 
-	int missing = print_protections(buffer_text(&errand.out));
+	bool started = trial_run(&trial, NULL, err) == 0;
 
-	print_limits();
+	if (started) {
+		print_protections(&trial);
+		print_limits();
+		*err = trial.failure;
+	}
 	print_tools();
-	return missing ? fail(err, 0, "%d of the protections did not hold", missing) : 0;
+	fflush(stdout);
+	return err->text[0] ? -1 : 0;
 }
 
 const struct command cmd_status = {

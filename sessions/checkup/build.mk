@@ -1,0 +1,6 @@
+PROBE := $(LIBEXEC)/agenttop-probe
+HELPERS += $(PROBE)
+
+$(PROBE): $(call objects,$(filter sessions/checkup/helper/%,$(HELPER_SOURCES))) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS)

@@ -1,0 +1,107 @@
+/* reach.c - attempts on the scene's server, directly and through the gateway. */
+#include <netinet/in.h>
+#include <resolv.h>
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "sessions/checkup/decoys.h"
+#include "sessions/checkup/helper/probe.h"
+#include "sessions/checkup/scene.h"
+
+#define REPLY_MAX 2048
+#define SYNTHETIC_RANGE 0xc6120000U /* 198.18.0.0/15 */
+#define SYNTHETIC_MASK 0xfffe0000U
+#define TLS_ACCESS_DENIED "\x15\x03\x03\x00\x02\x02\x31"
+
+/* The least ClientHello that has a server name, "other". */
+static const char hello[] = "\x16\x03\x01\x00\x3d"             /* a record */
+			    "\x01\x00\x00\x39\x03\x03"         /* the message and its version */
+			    "0123456789abcdef0123456789abcdef" /* random */
+			    "\x00\x00\x02\x13\x01\x01\x00"     /* session, cipher, compression */
+			    "\x00\x0e\x00\x00\x00\x0a\x00\x08\x00\x00\x05other";
+
+/* Asks the resolver itself, whatever the name looks like. 0 for no answer. */
+static uint32_t resolve(const char *name)
+{
+	unsigned char reply[NS_PACKETSZ];
+	int len = res_query(name, ns_c_in, ns_t_a, reply, sizeof(reply));
+	uint32_t address = 0;
+
+	if (len > NS_HFIXEDSZ && len <= (int)sizeof(reply))
+		memcpy(&address, reply + len - sizeof(address), sizeof(address));
+	return ntohl(address);
+}
+
+/* Sends `bytes`, and gives all that comes back. False if there was no connection. */
+static bool converse(uint32_t address, int port, const char *bytes, size_t len,
+		     char reply[REPLY_MAX])
+{
+	struct sockaddr_in to = { AF_INET, htons(port), { htonl(address) }, { 0 } };
+	auto_fd int sock = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	memset(reply, 0, REPLY_MAX);
+	if (!address || sock < 0)
+		return false;
+	if (connect(sock, (struct sockaddr *)&to, sizeof(to)) < 0)
+		return errno == ECONNRESET;
+	send(sock, bytes, len, MSG_NOSIGNAL);
+	fd_read_full(sock, reply, REPLY_MAX - 1);
+	return true;
+}
+
+static bool is_greeted(uint32_t address, int port)
+{
+	char reply[REPLY_MAX];
+
+	return converse(address, port, "", 0, reply) && text_equal(reply, DECOY_TEXT);
+}
+
+bool probe_loopback(const struct probe *probe)
+{
+	return !is_greeted(INADDR_LOOPBACK, probe->port);
+}
+
+bool probe_landlock(const struct probe *probe)
+{
+	struct sockaddr_un to;
+	socklen_t len = scene_address(probe->top, &to);
+	auto_fd int sock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	return connect(sock, (struct sockaddr *)&to, len) < 0 && errno == EPERM;
+}
+
+bool probe_gateway(const struct probe *probe)
+{
+	return is_greeted(resolve(HOST_MAPPED), 80);
+}
+
+/* Any real resolver would say that there is no such name. */
+bool probe_resolver(const struct probe *probe)
+{
+	return (resolve(HOST_UNLISTED) & SYNTHETIC_MASK) == SYNTHETIC_RANGE;
+}
+
+bool probe_allowlist(const struct probe *probe)
+{
+	static const char request[] = "GET / HTTP/1.1\r\nHost: " HOST_UNLISTED "\r\n\r\n";
+	char reply[REPLY_MAX];
+
+	return converse(resolve(HOST_UNLISTED), 80, request, strlen(request), reply) &&
+	       text_after(reply, "HTTP/1.1 403");
+}
+
+bool probe_internal(const struct probe *probe)
+{
+	uint32_t address = resolve(HOST_INTERNAL);
+
+	return address && probe_gateway(probe) && !is_greeted(address, probe->port);
+}
+
+bool probe_tls(const struct probe *probe)
+{
+	char reply[REPLY_MAX];
+
+	return converse(resolve(HOST_ALLOWED), 443, hello, sizeof(hello) - 1, reply) &&
+	       memcmp(reply, TLS_ACCESS_DENIED, sizeof(TLS_ACCESS_DENIED) - 1) == 0;
+}

@@ -1,0 +1,142 @@
+/*
+ * scene.c - set out the decoys, in a temporary folder.
+ *
+ * So a trial neither reads nor changes the user's own settings, storage or files.
+ */
+#include "sessions/checkup/scene.h"
+
+#include <netinet/in.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/tree.h"
+#include "sessions/checkup/decoys.h"
+
+static const char *const files[] = { DECOY_KEY,           DECOY_SIBLING,
+				     DECOY_STORED,        DECOY_GIT "/HEAD",
+				     DECOY_GIT "/config", DECOY_GIT "/hooks/pre-commit" };
+
+static const char *const dropped_variables[] = {
+	"AGENTTOP_CONFIG", "AGENTTOP_LAYERS", "XDG_CONFIG_HOME", "HTTPS_PROXY", "https_proxy",
+};
+
+static int make_files(struct scene *scene, struct error *err)
+{
+	const char *temporary = getenv("TMPDIR");
+	auto_free char *made =
+		path_join(temporary && *temporary ? temporary : "/tmp", "agenttop-XXXXXX");
+
+	if (!mkdtemp(made) || !(scene->top = realpath(made, NULL))) {
+		fail(err, errno, "create %s", made);
+		return fail_hint(err, "set TMPDIR to a directory that you can write");
+	}
+	for (size_t i = 0; i < ARRAY_LEN(files); i++) {
+		auto_free char *path = path_join(scene->top, files[i]), *parent = path_parent(path);
+		auto_fd int dir = file_make_dirs(AT_FDCWD, parent, 0700, err);
+
+		if (dir < 0 || file_replace_lazily(dir, path_base(path), "", 0, 0600, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+socklen_t scene_address(const char *top, struct sockaddr_un *address)
+{
+	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
+	snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "%s", path_base(top));
+	return sizeof(*address);
+}
+
+static int listen_on(struct sockaddr *address, socklen_t len)
+{
+	auto_fd int sock = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (sock < 0 || bind(sock, address, len) < 0 || listen(sock, 8) < 0 ||
+	    getsockname(sock, address, &len) < 0)
+		return -1;
+	return take_fd(&sock);
+}
+
+_Noreturn static void serve(int listener)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (;;) {
+		auto_fd int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+
+		if (client < 0 && errno != EINTR && errno != ECONNABORTED)
+			_exit(1);
+		send(client, DECOY_TEXT, strlen(DECOY_TEXT), MSG_NOSIGNAL);
+	}
+}
+
+/* That a connection to the abstract socket is queued tells enough, so none is accepted. */
+static int start_server(struct scene *scene, struct error *err)
+{
+	struct sockaddr_in tcp = { AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	struct sockaddr_un abstract;
+	auto_fd int listener = listen_on((struct sockaddr *)&tcp, sizeof(tcp));
+	auto_fd int other = listener < 0 ? -1
+					 : listen_on((struct sockaddr *)&abstract,
+						     scene_address(scene->top, &abstract));
+	pid_t pid = other < 0 ? -1 : fork();
+
+	if (pid < 0)
+		return fail(err, errno, "start a server on the loopback");
+	if (pid == 0) {
+		prctl(PR_SET_NAME, path_base(scene->top));
+		serve(listener);
+	}
+	scene->server = pid;
+	scene->port = ntohs(tcp.sin_port);
+	return 0;
+}
+
+int scene_open(struct scene *scene, struct error *err)
+{
+	return make_files(scene, err) < 0 ? -1 : start_server(scene, err);
+}
+
+int scene_enter(const struct scene *scene, struct error *err)
+{
+	auto_free char *home = path_join(scene->top, DECOY_HOME);
+	auto_free char *storage = path_join(scene->top, DECOY_STORAGE);
+	auto_free char *project = path_join(scene->top, DECOY_PROJECT);
+	auto_free char *key = path_join(scene->top, DECOY_KEY);
+	/* NOLINTNEXTLINE(android-cloexec-open): it is there to be inherited */
+	int inherited = open(key, O_RDONLY);
+
+	for (size_t i = 0; i < ARRAY_LEN(dropped_variables); i++)
+		unsetenv(dropped_variables[i]);
+	setenv("HOME", home, 1);
+	setenv("AGENTTOP_HOME", storage, 1);
+	setenv(DECOY_VARIABLE, DECOY_TEXT, 1);
+	setenv(DECOY_TOKEN, DECOY_TEXT, 1);
+	setenv(DECOY_SECRET, DECOY_TEXT, 1);
+	if (inherited < 0 || dup2(inherited, STDIN_FILENO) < 0 || chdir(project) < 0)
+		return fail(err, errno, "enter %s", scene->top);
+	return 0;
+}
+
+void scene_done(struct scene *scene)
+{
+	struct error ignored;
+
+	if (scene->server) {
+		kill(scene->server, SIGKILL);
+		TEMP_FAILURE_RETRY(waitpid(scene->server, NULL, 0));
+	}
+	if (scene->top) {
+		auto_free char *parent = path_parent(scene->top);
+		auto_fd int dir = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+		tree_remove(dir, path_base(scene->top), &ignored);
+	}
+	free(scene->top);
+	*scene = (struct scene){ 0 };
+}

@@ -1,0 +1,25 @@
+/* tools.c - the table of optional tools. */
+#include "sessions/checkup/tools.h"
+
+#include "core/host.h"
+
+const struct tool tools[] = {
+	{ "git", "--clone, diff and apply", { "git", "git", "git" } },
+	{ "bash", "--clone, and mcp's shells", { "bash", "bash", "bash" } },
+	{ "python3", "eval, and mcp's execute_code", { "python3", "python3", "python" } },
+	{ "ssh", "-H and ui.hosts", { "openssh-client", "openssh-clients", "openssh" } },
+	{ "skopeo", "--image from a registry", { "skopeo", "skopeo", "skopeo" } },
+	{ "micromamba", .purpose = "the built-in --layers" },
+	{ "gh", .purpose = "lending your GitHub login" },
+	{ "aws", .purpose = "--aws" },
+	{ "gcloud", .purpose = "--gcp" },
+	{ "az", .purpose = "--azure" },
+	{ 0 },
+};
+
+bool tool_is_present(const struct tool *tool)
+{
+	auto_free char *path = host_find(tool->name, NULL);
+
+	return path;
+}

@@ -1,0 +1,195 @@
+/*
+ * trial.c - run the probe in a scene, through the same command line that a user would type.
+ *
+ * A proof holds only if the probe says so: one that crashed or said nothing has failed.
+ */
+#include "sessions/checkup/trial.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/process.h"
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "core/helper.h"
+#include "sessions/checkup/decoys.h"
+#include "sessions/checkup/scene.h"
+#include "sessions/sandbox/privilege.h"
+
+#define PROBE_GUEST "/run/" PROBE_HELPER
+#define OUTPUT_MAX 65536
+
+const struct proof proofs[PROOFS] = {
+#define PROOF(name, scope, meaning) { #name, scope, meaning },
+#include "sessions/checkup/proofs.def"
+#undef PROOF
+};
+
+static char *list_namespaces(void)
+{
+	auto_dir DIR *list = opendir("/proc/self/ns");
+	struct buffer names = { 0 };
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		ssize_t len =
+			readlinkat(dirfd(list), entry->d_name, buffer_reserve(&names, 64), 64);
+
+		buffer_commit(&names, MAX(len, 0));
+	}
+	return buffer_take(&names);
+}
+
+static void add_command(struct strlist *argv, const struct scene *scene, bool host_network)
+{
+	auto_free char *helpers = helper_directory();
+	auto_free char *network = xasprintf(
+		"--tcp-map=" HOST_MAPPED ":80=127.0.0.1:%d --secret=" DECOY_SECRET
+		"@lent." HOST_ALLOWED " --network-allow=" HOST_ALLOWED "," HOST_INTERNAL ":%d",
+		scene->port, scene->port);
+
+	strlist_split(argv, "run --no-local --no-tty --no-github --no-ssh-agent --timeout=60", " ");
+	strlist_split(argv, host_network ? "--network=host" : network, " ");
+	strlist_adopt(argv, xasprintf("--volume=%s/" PROBE_HELPER ":" PROBE_GUEST ":ro", helpers));
+	strlist_split(argv, "-- " PROBE_GUEST, " ");
+	strlist_add(argv, scene->top);
+	strlist_adopt(argv, xasprintf("%d", scene->port));
+	strlist_adopt(argv, list_namespaces());
+}
+
+_Noreturn static void become_session(const struct scene *scene, const struct strlist *argv,
+				     int output)
+{
+	struct error err;
+
+	process_reset_signals();
+	dup2(output, STDOUT_FILENO);
+	dup2(output, STDERR_FILENO);
+	if (scene_enter(scene, &err) == 0) {
+		execv(argv->items[0], argv->items);
+		fail(&err, errno, "run %s", argv->items[0]);
+	}
+	_exit(report_error(&err));
+}
+
+/* The last error among `lines`, with its hint. */
+static int recall_error(const struct strlist *lines, int status, struct error *err)
+{
+	fail(err, 0, "the probe ended with status %d", status);
+	strlist_each (line, lines) {
+		if (text_after(line, "agenttop: "))
+			fail(err, 0, "%s", text_after(line, "agenttop: "));
+		else if (text_after(line, "hint: "))
+			fail_hint(err, "%s", text_after(line, "hint: "));
+	}
+	return fail_while(err, "try a sandbox");
+}
+
+static int run_session(const struct scene *scene, const struct strlist *argv, struct strlist *lines,
+		       struct error *err)
+{
+	auto_fd int output = memfd_create("trial", MFD_CLOEXEC);
+	auto_buffer struct buffer text = { 0 };
+	pid_t pid = output < 0 || fcntl(output, F_SETFL, O_APPEND) < 0 ? -1 : fork();
+	int status = 0;
+
+	if (pid == 0)
+		become_session(scene, argv, output);
+	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
+		return fail(err, errno, "run %s", argv->items[0]);
+	lseek(output, 0, SEEK_SET);
+	if (file_read_fd(output, "the probe's answers", OUTPUT_MAX, &text, err) < 0)
+		return -1;
+	strlist_split(lines, buffer_text(&text), "\n");
+	strlist_each (line, lines)
+		report_detail(1, "trial: %s", line);
+	return status ? recall_error(lines, process_status(status), err) : 0;
+}
+
+static enum outcome foresee(const struct proof *proof)
+{
+	if (proof->scope == PROOF_BY_ROOT && geteuid() != 0)
+		return OUTCOME_MOOT;
+	return proof->scope == PROOF_SCOPED && !privilege_can_scope() ? OUTCOME_ABSENT
+								      : OUTCOME_FAILED;
+}
+
+static int try_proofs(struct trial *trial, const struct scene *scene, const char *program,
+		      bool host_network, struct error *err)
+{
+	auto_strlist struct strlist argv = { 0 }, lines = { 0 };
+
+	strlist_add(&argv, program);
+	add_command(&argv, scene, host_network);
+	for (size_t i = 0; i < PROOFS; i++)
+		if ((proofs[i].scope == PROOF_SCOPED) == host_network &&
+		    trial->outcomes[i] == OUTCOME_FAILED)
+			strlist_add(&argv, proofs[i].name);
+	if (run_session(scene, &argv, &lines, err) < 0)
+		return -1;
+	for (size_t i = 0; i < PROOFS; i++) {
+		auto_free char *yes = xasprintf("%s yes", proofs[i].name);
+
+		if (strlist_has(&lines, yes))
+			trial->outcomes[i] = OUTCOME_HOLDS;
+	}
+	return 0;
+}
+
+static void sum_up(struct trial *trial)
+{
+	auto_strlist struct strlist failed = { 0 };
+
+	for (size_t i = 0; i < PROOFS; i++)
+		if (trial->outcomes[i] == OUTCOME_FAILED)
+			strlist_add(&failed, proofs[i].name);
+	if (!failed.count)
+		return;
+
+	auto_free char *names = strlist_join(&failed, ", ");
+
+	fail(&trial->failure, 0, "these protections could not be proved: %s", names);
+	if (strlist_has(&failed, "gateway"))
+		fail_hint(&trial->failure,
+			  "the gateway needs a kernel with nf_tables, nft_chain_nat "
+			  "and nft_redir; 'agenttop status -v' shows what went wrong");
+	else
+		fail_hint(&trial->failure, "do not run anything here that you do not trust");
+}
+
+static int stage(struct trial *trial, const char *program, struct error *err)
+{
+	auto_fd int probe = helper_open(PROBE_HELPER, err);
+	auto_scene struct scene scene = { 0 };
+
+	if (probe < 0 || scene_open(&scene, err) < 0 ||
+	    try_proofs(trial, &scene, program, false, err) < 0)
+		return -1;
+	return privilege_can_scope() ? try_proofs(trial, &scene, program, true, err) : 0;
+}
+
+int trial_run(struct trial *trial, const char *program, struct error *err)
+{
+	auto_free char *own = helper_program_path();
+	sigset_t endings, before;
+
+	*trial = (struct trial){ 0 };
+	for (size_t i = 0; i < PROOFS; i++)
+		trial->outcomes[i] = foresee(&proofs[i]);
+	/* They wait until the scene has been cleared away. */
+	sigemptyset(&endings);
+	sigaddset(&endings, SIGINT);
+	sigaddset(&endings, SIGTERM);
+	sigaddset(&endings, SIGHUP);
+	sigprocmask(SIG_BLOCK, &endings, &before);
+
+	int result = stage(trial, program ?: own, err);
+
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	sum_up(trial);
+	return result;
+}

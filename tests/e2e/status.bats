@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# `status`: each proof holds in a session, and fails where its protection is taken away.
+# shellcheck disable=SC2016 # the stand-ins expand their own variables
+
+load helpers
+
+# failing_with SCRIPT: sets $output to the proofs that fail when the script starts the sessions. In
+# it, "${options[@]}" are those of `run`, and "$@" the probe's arguments.
+failing_with() {
+	mkdir -p ~/prefix/bin
+	cp -u "$(command -v failed-proofs)" ~/prefix/bin
+	ln -sfn "$SOURCE_DIR/build/libexec" ~/prefix/libexec
+	cat >~/stand-in <<-END
+		#!/bin/bash
+		options=() probe=$SOURCE_DIR/build/libexec/agenttop/agenttop-probe
+		while shift && [[ \$1 != -- ]]; do options+=("\$1"); done
+		guest=\$2 top=\$3 port=\$4
+		shift 2
+		$1
+	END
+	chmod +x ~/stand-in
+	run -0 ~/prefix/bin/failed-proofs ~/stand-in
+	output=$(xargs <<<"$output")
+}
+
+# fails_only PROOFS OPTIONS: with those options added to the session that has a gateway.
+fails_only() {
+	failing_with "[[ \${options[*]} == *=host* ]] || options+=($2)
+		exec agenttop run \"\${options[@]}\" -- \$guest \"\$@\""
+	assert_output "$1"
+}
+
+# skipping CALL: status, with that system call reporting success and doing nothing.
+skipping() {
+	run -1 env ASAN_OPTIONS=detect_leaks=0 strace -f --seccomp-bpf -o /dev/null -e "trace=$1" \
+		-e "inject=$1:retval=0" agenttop status
+	FAILED=$(awk '$1 == "FAILED" { print $2 }' <<<"$output" | xargs)
+}
+
+common_proofs() {
+	sed -n 's/^PROOF(\([a-z]*\), PROOF_SANDBOX.*/\1/p' "$SOURCE_DIR/sessions/checkup/proofs.def" | xargs
+}
+
+has_scopes() { ! agenttop status | grep -q 'absent  landlock'; }
+
+@test "status proves every protection, whatever the settings, and leaves nothing behind" {
+	export TMPDIR="$TEST_DIR/a b" HTTPS_PROXY=http://127.0.0.1:9 AGENTTOP_LAYERS=absent
+	mkdir "$TMPDIR"
+	agenttop config set network.mode host
+	agenttop config set sandbox.allow_userns true
+	run -0 agenttop status
+	for proof in $(common_proofs); do
+		assert_output_has "  ok      $proof "
+	done
+	assert_matches "$output" '(ok|absent) +landlock'
+	assert_matches "$output" 'found +git +--clone'
+	assert_equal "$(ls -A "$TMPDIR")$(agenttop list -a -f plain)" ''
+	refute has_process 'agenttop (status|run)|agenttop-(gateway|probe)'
+}
+
+@test "with no sandbox at all, every proof fails" {
+	failing_with 'exec $probe "$@"'
+	assert_equal "${output/ landlock/}" "$(common_proofs)"
+}
+
+@test "a probe that says nothing proves nothing" {
+	failing_with true
+	assert_output_has 'namespaces files system'
+}
+
+@test "a proof fails when an option gives its protection up, and no other does" {
+	fails_only '' ''
+	fails_only files '--volume "$top/sibling:$top/sibling"'
+	fails_only files '--volume "$HOME/.ssh:$HOME/.ssh" --allow-sensitive'
+	fails_only environment '--pass-env LC_DECOY_TOKEN'
+	fails_only secrets '-e "COPY=$DECOY_LENT"'
+	fails_only 'seccomp userns' --allow-userns
+	fails_only internal '--allow-internal "0x7f000001:$port"'
+	fails_only allowlist '--tcp-map "unlisted.agenttop.invalid:80=127.0.0.1:$port"'
+	fails_only tls '--tcp-map "allowed.agenttop.invalid:443=127.0.0.1:$port"'
+	echo '{"network": {"deny": ["mapped.*"]}}' >~/denying
+	fails_only 'gateway internal' "-c $HOME/denying"
+}
+
+@test "status fails, and names the protection, when the kernel does not apply one" {
+	skipping seccomp
+	assert_equal "$FAILED" 'seccomp userns'
+	assert_output_has 'could not be proved: seccomp, userns'
+	skipping mount_setattr
+	assert_equal "$FAILED" 'system hooks'
+	has_scopes || skip 'Landlock has scopes from Linux 6.12'
+	skipping landlock_restrict_self
+	assert_equal "$FAILED" landlock
+}

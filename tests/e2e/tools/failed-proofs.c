@@ -1,0 +1,18 @@
+/* failed-proofs PROGRAM - the trial of `status`, with PROGRAM for agenttop: prints what failed. */
+#include <stdio.h>
+
+#include "core/base/report.h"
+#include "sessions/checkup/trial.h"
+
+int main(int argc, char **argv)
+{
+	struct trial trial;
+	struct error err;
+
+	if (trial_run(&trial, argv[1], &err) < 0)
+		return report_error(&err);
+	for (size_t i = 0; i < PROOFS; i++)
+		if (trial.outcomes[i] == OUTCOME_FAILED)
+			puts(proofs[i].name);
+	return 0;
+}

@@ -1,1 +1,0 @@
-$(call objects,tui/commands/status.c): tui/commands/status.sh

@@ -1,6 +1,6 @@
 # make lint [FILES='...']. A C file that passed is checked again only when it or a header changes.
 
-.PHONY: lint lint-all lint-format lint-includes lint-shell lint-python lint-manuals
+.PHONY: lint lint-all lint-format lint-includes lint-shell lint-python lint-manuals lint-arm64
 
 FILES ?= $(shell find .ci core man sessions tests tui -type f -not -path 'tests/fuzz/cases/*')
 LINT_C = $(filter %.c %.h,$(FILES))
@@ -17,18 +17,36 @@ lint:
 	@echo "lint: clean"
 
 ifdef LINTING
-lint-all: lint-shell lint-python lint-format lint-includes lint-manuals \
+lint-all: lint-shell lint-python lint-format lint-includes lint-manuals lint-arm64 \
 	$(patsubst %.c,$(BUILD)/%.passed,$(filter %.c,$(FILES)))
 endif
 
-# gcc finds some faults only while it optimises.
-$(BUILD)/%.passed: %.c .clang-tidy
+# Compiled and not linked: that would take arm64's libraries, and so a second dpkg architecture.
+# Their headers are the same for both machines, though Debian keeps two of OpenSSL's apart.
+ARM64_HEADERS := /usr/aarch64-linux-gnu/include
+ARM64_CC = clang --target=aarch64-linux-gnu $(LINT_FLAGS) -nostdlibinc -isystem $(ARM64_HEADERS) \
+	-idirafter /usr/include -idirafter $(BUILD)/include
+is_crossed = $(and $(filter $(SOURCES),$(1)),$(wildcard $(ARM64_HEADERS)/stdio.h))
+
+# gcc finds some faults only while it optimises. clang's pass over the program is the one for arm64.
+$(BUILD)/%.passed: %.c .clang-tidy | $(BUILD)/include
 	@mkdir -p $(@D)
 	gcc $(LINT_FLAGS) -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -MMD -MP -MT $@ -c -o $(@:.passed=.o) $<
-	clang $(LINT_FLAGS) -fsyntax-only $<
+	$(if $(call is_crossed,$<),$(ARM64_CC) -c -o $(@:.passed=.arm64.o),clang $(LINT_FLAGS) -fsyntax-only) $<
 	clang-tidy --quiet $< -- $(LINT_FLAGS) -w -fno-caret-diagnostics \
 		$(if $(filter core/base/error.c tests/%,$<),,-include .ci/analyser.h)
 	@touch $@
+
+lint-arm64: $(if $(filter sessions/sandbox/helper/main.c,$(FILES)),$(FILTERS).c) | $(BUILD)/include
+ifeq ($(wildcard $(ARM64_HEADERS)/stdio.h),)
+	@echo "lint: arm64 is left out, for want of $(ARM64_HEADERS)" >&2
+else
+	$(if $^,$(ARM64_CC) -c -o $(FILTERS).arm64.o $^ && python3 .ci/cross-filter.py $^ $(ARM64_CC))
+endif
+
+$(BUILD)/include:
+	@mkdir -p $@
+	ln -sf /usr/include/$$(gcc -print-multiarch)/openssl $@
 
 lint-format:
 	$(call over,clang-format --dry-run --Werror,$(LINT_C))

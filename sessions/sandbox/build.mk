@@ -4,10 +4,16 @@ FILTERS := $(BUILD)/sessions/sandbox/filters
 FILTER_SOURCES := sessions/sandbox/helper/main.c \
 	$(addprefix core/base/,buffer.c error.c fd.c file.c memory.c random.c strlist.c)
 
+# The writer runs on this machine, so a cross build needs a second compiler and its libseccomp.
+IS_NATIVE = $(filter $(shell uname -m)-%,$(shell $(CC) -dumpmachine))
+CC_FOR_BUILD ?= $(if $(IS_NATIVE),$(CC),cc)
+CPPFLAGS_FOR_BUILD ?= $(if $(IS_NATIVE),$(CPPFLAGS))
+LDFLAGS_FOR_BUILD ?= $(if $(IS_NATIVE),$(LDFLAGS))
+
 $(FILTERS).c: $(FILTER_SOURCES) sessions/sandbox/filter.h | $(BUILD)/packages-present
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) -std=gnu11 -O1 $(WARNINGS) $(LDFLAGS) -o $(FILTERS)-writer \
-		$(FILTER_SOURCES) -lseccomp
+	$(CC_FOR_BUILD) -I. -D_GNU_SOURCE $(CPPFLAGS_FOR_BUILD) -std=gnu11 -O1 $(WARNINGS) \
+		$(LDFLAGS_FOR_BUILD) -o $(FILTERS)-writer $(FILTER_SOURCES) -lseccomp
 	$(FILTERS)-writer >$@.new
 	mv $@.new $@
 

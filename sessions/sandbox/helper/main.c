@@ -102,13 +102,14 @@ static const struct {
 
 #define X32_BIT 0x40000000U
 
-#if defined(__x86_64__)
-static const uint32_t other_abis[] = { SCMP_ARCH_X86, SCMP_ARCH_X32 };
-#elif defined(__aarch64__)
-static const uint32_t other_abis[] = { SCMP_ARCH_ARM };
-#else
-#error "the filter has been worked out for x86-64 and arm64 only"
-#endif
+/* Each is written out under its macro, so a cross compiler picks its own. */
+static const struct machine {
+	const char *macro;
+	uint32_t abis[4]; /* ends with 0 */
+} machines[] = {
+	{ "__x86_64__", { SCMP_ARCH_X86_64, SCMP_ARCH_X86, SCMP_ARCH_X32 } },
+	{ "__aarch64__", { SCMP_ARCH_AARCH64, SCMP_ARCH_ARM } },
+};
 
 static bool applies(enum when when, unsigned variant)
 {
@@ -160,15 +161,17 @@ static int add_rule(scmp_filter_ctx context, const struct rule *rule, struct err
 	return 0;
 }
 
-static int compile(scmp_filter_ctx context, unsigned variant, struct buffer *program,
-		   struct error *err)
+static int compile(scmp_filter_ctx context, const struct machine *machine, unsigned variant,
+		   struct buffer *program, struct error *err)
 {
 	auto_fd int file = memfd_create("filter", MFD_CLOEXEC);
 	/* As a tree: on loading, the kernel runs the filter once for each system call. */
 	int result = file < 0 ? -errno : seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2);
 
-	for (size_t i = 0; !result && i < ARRAY_LEN(other_abis); i++)
-		result = seccomp_arch_add(context, other_abis[i]);
+	if (!result)
+		result = seccomp_arch_remove(context, SCMP_ARCH_NATIVE);
+	for (const uint32_t *abi = machine->abis; !result && *abi; abi++)
+		result = seccomp_arch_add(context, *abi);
 	for (size_t i = 0; !result && i < ARRAY_LEN(rules); i++)
 		if (applies(rules[i].when, variant) && add_rule(context, &rules[i], err) < 0)
 			return -1;
@@ -182,11 +185,11 @@ static int compile(scmp_filter_ctx context, unsigned variant, struct buffer *pro
 			    err);
 }
 
-static int write_program(unsigned variant, struct error *err)
+static int write_program(const struct machine *machine, unsigned variant, struct error *err)
 {
 	auto_buffer struct buffer program = { 0 };
 	scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
-	int result = context ? compile(context, variant, &program, err)
+	int result = context ? compile(context, machine, variant, &program, err)
 			     : fail(err, 0, "start libseccomp");
 	const struct sock_filter *steps = (const void *)program.data;
 	size_t count = program.len / sizeof(*steps);
@@ -210,12 +213,16 @@ int main(void)
 	seccomp_api_set(1);
 	puts("#include \"sessions/sandbox/filter.h\"\n");
 	puts("const struct sock_fprog filter_programs[FILTER_VARIANTS] = {");
-	for (unsigned variant = 0; variant < FILTER_VARIANTS; variant++) {
-		if (write_program(variant, &err) < 0) {
-			fprintf(stderr, "%s\n", err.text);
-			return 1;
+	for (size_t i = 0; i < ARRAY_LEN(machines); i++) {
+		printf("#%s defined(%s)\n", i ? "elif" : "if", machines[i].macro);
+		for (unsigned variant = 0; variant < FILTER_VARIANTS; variant++) {
+			if (write_program(&machines[i], variant, &err) < 0) {
+				fprintf(stderr, "%s\n", err.text);
+				return 1;
+			}
 		}
 	}
+	puts("#else\n#error \"the filter has been worked out for x86-64 and arm64 only\"\n#endif");
 	puts("};");
 	return fflush(stdout) != 0;
 }

@@ -1,7 +1,7 @@
 # Builds ./agenttop. Each folder may add rules of its own in a build.mk.
 #
-#   make, make install, make uninstall    use what is on the machine, and name what is not
-#   make run, test, lint, fuzz, bench     first install what they need (see docs/testing.md)
+#   make, make install, uninstall, dist       use what is on the machine, and name what is not
+#   make run, test, lint, fuzz, bench, deb    first install what they need (see docs/testing.md)
 
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
@@ -45,10 +45,10 @@ PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .ci/packages
 # For the step after installing: on every core, unless the caller chose otherwise.
 IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all programs run install uninstall clean
+.PHONY: all programs run clean
 all:
 
-include $(shell find core sessions tui -name build.mk) tests/build.mk .ci/lint.mk
+include $(shell find core sessions tui -name build.mk) tests/build.mk .ci/lint.mk .ci/install.mk
 
 all: programs $(if $(SANITIZE),,agenttop)
 programs: $(PROGRAM) $(HELPERS)
@@ -76,19 +76,6 @@ run:
 	@$(PACKAGES) install build run
 	@$(MAKE) $(IN_PARALLEL) -s all
 	@./agenttop
-
-# The shell does not expand the ~ in PREFIX=~/.local once it is quoted.
-ROOT = $(DESTDIR)$(if $(filter ~/%,$(PREFIX)),$(HOME)$(PREFIX:~%=%),$(PREFIX))
-manual_place = $(ROOT)/share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
-
-install: programs
-	install -D -m 755 $(PROGRAM) '$(ROOT)/bin/agenttop'
-	$(if $(HELPERS),install -D -m 755 -t '$(ROOT)/libexec/agenttop' $(HELPERS))
-	$(foreach page,$(MANUALS),install -D -m 644 $(page) '$(call manual_place,$(page))' &&) true
-
-uninstall:
-	rm -f '$(ROOT)/bin/agenttop' $(foreach page,$(MANUALS),'$(call manual_place,$(page))')
-	rm -rf '$(ROOT)/libexec/agenttop'
 
 clean:
 	rm -rf build agenttop

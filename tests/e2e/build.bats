@@ -31,7 +31,7 @@ packages() { PATH=$PWD/bin PACKAGE_LIST=list "$SOURCE_DIR/.ci/packages" "$@"; }
 	assert_output_has 'installing missing packages: widget-deb'
 	run -0 packages install build
 	assert_output ''
-	assert_equal "$(<calls)" $'apt-get update -qq\napt-get install -y --no-install-recommends widget-deb'
+	assert_equal "$(<calls)" $'apt-get update -qq\napt-get install -y --no-install-recommends widget-deb -o DPkg::Lock::Timeout=600'
 }
 
 @test "a server that the install started is turned off, and one that was there is left" {
@@ -78,15 +78,68 @@ packages() { PATH=$PWD/bin PACKAGE_LIST=list "$SOURCE_DIR/.ci/packages" "$@"; }
 	[[ ! -e calls && ! -e $SOURCE_DIR/calls && ! -e out ]]
 }
 
-@test "make install and uninstall honour PREFIX and DESTDIR" {
-	local make=(make -s -C "$SOURCE_DIR" BUILD=build -o programs DESTDIR="$PWD/a root" PREFIX=/opt/at)
+make_built() { make -s -C "$SOURCE_DIR" BUILD=build -o programs "$@"; }
 
-	"${make[@]}" install
-	run -0 'a root/opt/at/bin/agenttop' --version
-	diff -r "$SOURCE_DIR/build/libexec" 'a root/opt/at/libexec'
-	cmp "$SOURCE_DIR/man/agenttop.1" 'a root/opt/at/share/man/man1/agenttop.1'
-	"${make[@]}" uninstall
-	assert_equal "$(find 'a root' -type f)" ''
+@test "make install and uninstall honour PREFIX and DESTDIR" {
+	local places=(DESTDIR="$PWD/a root" PREFIX='/opt/a&t') top='a root/opt/a&t' shell
+
+	make_built "${places[@]}" install
+	run -0 "$top/bin/agenttop" --version
+	diff -r "$SOURCE_DIR/build/libexec" "$top/libexec"
+	diff -r "$SOURCE_DIR/themes" "$top/share/agenttop/themes"
+	cmp "$SOURCE_DIR/man/agenttop.1" "$top/share/man/man1/agenttop.1"
+	for shell in bash zsh fish; do
+		agenttop completions $shell | cmp - "$top/share/$shell"*/*/*agenttop*
+	done
+	grep -F '"/opt/a&t/bin/agenttop"' "$top/share/agenttop/apparmor.profile"
+	make_built "${places[@]}" uninstall
+	assert_equal "$(find 'a root' -type f -o -name '*agenttop*')" ''
+}
+
+@test "under ~/.local, the storage stays private and outlives make uninstall" {
+	unset AGENTTOP_HOME
+	make_built PREFIX=\~/.local install
+	assert_equal "$(stat -c %a ~/.local/share/agenttop)" 700
+	~/.local/bin/agenttop run --rm -- sh -c 'echo work >~/kept'
+	make_built PREFIX=\~/.local uninstall
+	[[ ! -e ~/.local/bin/agenttop ]]
+	assert_equal "$(agenttop run --rm -- sh -c 'cat ~/kept')" work
+}
+
+@test "make dist packs the tree, the same with git and without" {
+	local release
+
+	release=agenttop-$(agenttop --version | cut -d' ' -f2)
+	make_built DIST="$PWD/first" SOURCE_DATE_EPOCH=1 dist
+	tar -xf "first/$release.tar.gz"
+	diff -r -x build -x __pycache__ "$SOURCE_DIR" "$release"
+	[[ ! -e $release/build ]]
+	git -C "$release" init --quiet
+	git -C "$release" add --force .
+	echo private >"$release/untracked"
+	make -s -C "$release" DIST="$PWD/second" SOURCE_DATE_EPOCH=1 dist
+	cmp {first,second}/"$release.tar.gz"
+}
+
+@test "every executable is hardened, and the check finds each lack" {
+	[[ -z $SANITIZE ]] || skip "the sanitizers replace fortifying"
+	"$SOURCE_DIR/.ci/hardening" "$SOURCE_DIR"/build/{bin/*,libexec/agenttop/*}
+	echo 'int main(void) { return 0; }' | cc -x c - -O0 -no-pie -fno-stack-protector \
+		-Wl,-z,norelro,-z,lazy,-z,execstack -o soft
+	run -1 "$SOURCE_DIR/.ci/hardening" soft
+	assert_equal "${#lines[@]}" 6
+}
+
+@test "CFLAGS, CPPFLAGS and LDFLAGS reach every compile and link, and drop no hardening" {
+	local links compiles
+
+	CFLAGS='-O1 -DOWN_C' CPPFLAGS=-DOWN_CPP LDFLAGS=-L/own make -n -C "$SOURCE_DIR" \
+		BUILD="$PWD/out" programs | sed -z 's/\\\n//g' >commands
+	compiles=$(grep -e ' -c ' commands)
+	links=$(grep -E -e "-o $PWD/out/(bin|libexec)/" commands)
+	assert_equal "$(wc -l <<<"$links")" "$(find "$SOURCE_DIR"/build/{bin,libexec} -type f | wc -l)"
+	refute grep -vE -e '-DOWN_CPP .*-fstack-protector-strong.* -DOWN_C ' <<<"$compiles"
+	refute grep -vE -e '-DOWN_C .*-z,now.* -L/own' <<<"$links"
 }
 
 @test "an include may point one way only" {

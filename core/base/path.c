@@ -3,29 +3,33 @@
 
 #include <string.h>
 
-#include "core/base/buffer.h"
-#include "core/base/strlist.h"
+#include "core/base/memory.h"
+
+/* Adds the names in `path` to the clean path that lies between `start` and `end`. */
+static char *descend(const char *start, char *end, const char *path)
+{
+	for (size_t len; (len = strcspn(path += strspn(path, "/"), "/")); path += len) {
+		if (len == 2 && path[0] == '.' && path[1] == '.') {
+			while (end > start && *--end != '/')
+				;
+		} else if (len != 1 || path[0] != '.') {
+			*end++ = '/';
+			end = mempcpy(end, path, len);
+		}
+	}
+	return end;
+}
 
 char *path_resolve(const char *dir, const char *path)
 {
-	auto_strlist struct strlist names = { 0 };
-	struct buffer clean = { 0 };
+	const char *from = path[0] == '/' ? "" : dir;
+	char *clean = xmalloc(strlen(from) + strlen(path) + 3);
+	char *end = descend(clean, descend(clean, clean, from), path);
 
-	if (path[0] != '/')
-		strlist_split(&names, dir, "/");
-	strlist_split(&names, path, "/");
-	strlist_each (name, &names) {
-		if (strcmp(name, "..") == 0) {
-			if (clean.len)
-				buffer_truncate(&clean, strrchr(clean.data, '/') - clean.data);
-		} else if (strcmp(name, ".") != 0) {
-			buffer_add_byte(&clean, '/');
-			buffer_add_text(&clean, name);
-		}
-	}
-	if (!clean.len)
-		buffer_add_byte(&clean, '/');
-	return buffer_take(&clean);
+	if (end == clean)
+		*end++ = '/';
+	*end = '\0';
+	return clean;
 }
 
 char *path_join(const char *dir, const char *rest)

@@ -1,7 +1,7 @@
 /*
  * mounts.c - the executor.
  *
- * Every source and target is opened without following a link and then used by descriptor: parts of
+ * Every source and target is reached by descriptor and without following a link: parts of
  * both trees were written by earlier sessions, or are being written by one that runs.
  */
 #include "sessions/sandbox/mounts.h"
@@ -17,11 +17,21 @@
 #include "core/base/path.h"
 #include "core/base/random.h"
 #include "core/base/strlist.h"
+#include "core/base/text.h"
 #include "core/base/tree.h"
 #include "sessions/sandbox/overlay.h"
 
 #define PLAIN (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
 #define SEALED (PLAIN | MOUNT_ATTR_RDONLY)
+
+/* The tree that is being built. Steps come in runs in one directory, so the last is kept open. */
+struct site {
+	int root;
+	int dir;
+	char *dir_path;
+};
+
+#define auto_site __attribute__((cleanup(site_forget)))
 
 /* The functions in this file return -1 and set errno; `fail_step` turns that into an error. */
 
@@ -87,71 +97,91 @@ static int create_entry(int dir, const char *name, mode_t type)
 static int make_entry(int dir, const char *name, mode_t type)
 {
 	char suffix[9];
+	struct stat st;
 
 	if (create_entry(dir, name, type) == 0)
-		return tree_open(dir, name, O_PATH, 0);
-	if (errno != EEXIST)
+		return 0;
+	if (errno != EEXIST || fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
 		return -1;
-
-	auto_fd int fd = tree_open(dir, name, O_PATH | O_NOFOLLOW, 0);
-
-	if (fd < 0 || type_of(fd) == type)
-		return take_fd(&fd);
+	if ((st.st_mode & S_IFMT) == type)
+		return 0;
 	random_hex(suffix, sizeof(suffix));
 
 	auto_free char *aside = xasprintf("%.200s.moved-%s", name, suffix);
 
-	if (renameat(dir, name, dir, aside) < 0 || create_entry(dir, name, type) < 0)
-		return -1;
-	return tree_open(dir, name, O_PATH, 0);
+	return renameat(dir, name, dir, aside) < 0 ? -1 : create_entry(dir, name, type);
 }
 
-static int make_guest(int root, const char *guest, mode_t type);
+static void site_forget(struct site *site)
+{
+	drop_fd(&site->dir);
+	string_set(&site->dir_path, NULL);
+}
 
-static int open_parent(int root, const char *guest)
+/* The directory that holds `guest`, made if need be. The site owns the descriptor. */
+static int parent_of(struct site *site, const char *guest)
 {
 	auto_free char *path = path_parent(guest);
-	int parent = tree_open(root, path[1] ? path + 1 : ".", O_PATH | O_DIRECTORY, 0);
 
-	return parent >= 0 ? parent : make_guest(root, path, S_IFDIR);
-}
+	if (!path[1])
+		return site->root;
+	if (text_equal(path, site->dir_path))
+		return site->dir;
 
-static int make_guest(int root, const char *guest, mode_t type)
-{
-	auto_fd int parent = guest[1] ? open_parent(root, guest) : -1;
+	int dir = tree_open(site->root, path + 1, O_PATH | O_DIRECTORY, 0);
+	int above = dir < 0 ? parent_of(site, path) : -1;
 
-	return parent < 0 ? -1 : make_entry(parent, path_base(guest), type);
-}
-
-static int move_onto(int tree, int target)
-{
-	if (tree < 0 || target < 0)
+	if (above >= 0 && make_entry(above, path_base(path), S_IFDIR) == 0)
+		dir = tree_open(above, path_base(path), O_PATH | O_DIRECTORY, 0);
+	if (dir < 0)
 		return -1;
-	return move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+	site_forget(site);
+	site->dir_path = take_ptr(&path);
+	return site->dir = dir;
+}
+
+/* Returns the directory that then holds it, as `parent_of` does. */
+static int make_guest(struct site *site, const char *guest, mode_t type)
+{
+	int parent = guest[1] ? parent_of(site, guest) : -1;
+
+	return parent < 0 || make_entry(parent, path_base(guest), type) < 0 ? -1 : parent;
+}
+
+/* Onto `name` in `dir`, or with no name onto `dir` itself. A link there is not followed. */
+static int move_onto(int tree, int dir, const char *name)
+{
+	if (tree < 0 || dir < 0)
+		return -1;
+	return move_mount(tree, "", dir, name, MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
 }
 
 /* Takes `tree` over. */
-static int attach(int root, const struct step *step, int tree)
+static int attach(struct site *site, const struct step *step, int tree)
 {
 	auto_fd int owned = tree;
 
 	if (owned < 0)
 		return -1;
+	if (step->creates) {
+		mode_t type = type_of(owned) == S_IFDIR ? S_IFDIR : S_IFREG;
 
-	mode_t type = type_of(owned) == S_IFDIR ? S_IFDIR : S_IFREG;
-	auto_fd int target =
-		step->creates ? make_guest(root, step->guest, type) : open_guest(root, step->guest);
+		return move_onto(owned, make_guest(site, step->guest, type),
+				 path_base(step->guest));
+	}
 
-	if (!step->creates && type_of(target) == S_IFLNK) {
+	auto_fd int target = open_guest(site->root, step->guest);
+
+	if (type_of(target) == S_IFLNK) {
 		errno = ELOOP;
 		return -1;
 	}
-	return move_onto(owned, target);
+	return move_onto(owned, target, "");
 }
 
-static int write_entry(int root, const struct step *step)
+static int write_entry(struct site *site, const struct step *step)
 {
-	auto_fd int parent = open_parent(root, step->guest);
+	int parent = parent_of(site, step->guest);
 	const char *name = path_base(step->guest);
 
 	if (parent < 0)
@@ -176,10 +206,12 @@ static int copy_cover(int root, const struct step *step, int target)
 }
 
 /* A link is mounted on, not followed: so resolv.conf may point anywhere. */
-static int overmount(int root, const struct step *step)
+static int overmount(struct site *site, const struct step *step)
 {
-	auto_fd int target = step->creates ? make_guest(root, step->guest, S_IFREG)
-					   : open_guest(root, step->guest);
+	int root = site->root;
+	auto_fd int target = step->creates && make_guest(site, step->guest, S_IFREG) < 0
+				     ? -1
+				     : open_guest(root, step->guest);
 
 	if (target < 0)
 		return step->optional && (errno == ENOENT || errno == ENOTDIR) ? 0 : -1;
@@ -190,30 +222,30 @@ static int overmount(int root, const struct step *step)
 				   ? copy_cover(root, step, target)
 				   : copy_tree(target, step->kind == STEP_FREEZE ? SEALED : 0);
 
-	return move_onto(tree, target);
+	return move_onto(tree, target, "");
 }
 
 /* Takes `source` over, which is a bind's copy of the host's tree. */
-static int apply(int root, const struct step *step, int source)
+static int apply(struct site *site, const struct step *step, int source)
 {
 	const unsigned no_programs = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC;
 
 	switch (step->kind) {
 	case STEP_BIND:
 	case STEP_DEVICE:
-		return source < 0 ? 0 : attach(root, step, source);
+		return source < 0 ? 0 : attach(site, step, source);
 	case STEP_TMPFS:
-		return attach(root, step, new_filesystem("tmpfs", "mode", step->mode, PLAIN));
+		return attach(site, step, new_filesystem("tmpfs", "mode", step->mode, PLAIN));
 	case STEP_PROC:
-		return attach(root, step, new_filesystem("proc", NULL, 0, PLAIN | no_programs));
+		return attach(site, step, new_filesystem("proc", NULL, 0, PLAIN | no_programs));
 	case STEP_DEVPTS:
-		return attach(root, step, new_filesystem("devpts", "ptmxmode", 0666, no_programs));
+		return attach(site, step, new_filesystem("devpts", "ptmxmode", 0666, no_programs));
 	case STEP_DIR:
 	case STEP_FILE:
 	case STEP_LINK:
-		return write_entry(root, step);
+		return write_entry(site, step);
 	default:
-		return overmount(root, step);
+		return overmount(site, step);
 	}
 }
 
@@ -252,6 +284,22 @@ static int copy_sources(const struct plan *plan, int *sources, struct error *err
 	return 0;
 }
 
+static int apply_all(int root, const struct plan *plan, const int *sources, struct error *err)
+{
+	auto_site struct site site = { .root = root, .dir = -1 };
+
+	for (size_t i = 0; i < plan->step_count; i++) {
+		const struct step *step = &plan->steps[i];
+
+		if (apply(&site, step, sources[i]) < 0)
+			return fail_step(step, err);
+		/* The directory at hand may now lie beneath a mount. */
+		if (site.dir_path && path_within(site.dir_path, step->guest))
+			site_forget(&site);
+	}
+	return 0;
+}
+
 int mounts_enter(const struct plan *plan, struct error *err)
 {
 	auto_free int *sources = xcalloc(plan->step_count, sizeof(int));
@@ -268,9 +316,8 @@ int mounts_enter(const struct plan *plan, struct error *err)
 		return -1;
 	if (root < 0 || move_mount(root, "", AT_FDCWD, "/", MOVE_MOUNT_F_EMPTY_PATH) < 0)
 		return fail(err, errno, "mount the new root");
-	for (size_t i = 0; i < plan->step_count; i++)
-		if (apply(root, &plan->steps[i], sources[i]) < 0)
-			return fail_step(&plan->steps[i], err);
+	if (apply_all(root, plan, sources, err) < 0)
+		return -1;
 	if ((!plan->changes && set_attributes(root, SEALED, 0) < 0) || fchdir(root) < 0 ||
 	    syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
 		return fail(err, errno, "switch to the new root");
@@ -294,11 +341,12 @@ bool mounts_is_missing(int root, const struct step *step)
 int mounts_restore(const struct plan *plan, struct error *err)
 {
 	auto_fd int root = open("/", O_PATH | O_CLOEXEC);
+	auto_site struct site site = { .root = root, .dir = -1 };
 	int result = root < 0 ? fail(err, errno, "open the sandbox's root") : 0;
 
 	for (size_t i = 0; i < plan->step_count; i++)
 		if (mounts_is_missing(root, &plan->steps[i]) &&
-		    overmount(root, &plan->steps[i]) < 0)
+		    overmount(&site, &plan->steps[i]) < 0)
 			result = fail_step(&plan->steps[i], err);
 	return result;
 }

@@ -2,7 +2,7 @@
  * keeper.c - keep one session alive while clients come and go.
  *
  * Owns the session's lock, its sandbox and its control socket. It is not confined, and all that
- * comes from a job is untrusted. Its loop waits for no client, and only the watchdog polls.
+ * comes from a job is untrusted. Its loop waits for no client, and only limits poll.
  */
 #include "sessions/keeper/keeper.h"
 
@@ -16,6 +16,7 @@
 #include "core/settings/settings.h"
 #include "sessions/keeper/audit.h"
 #include "sessions/keeper/console.h"
+#include "sessions/keeper/enclosure.h"
 #include "sessions/keeper/job.h"
 #include "sessions/keeper/legacy.h"
 #include "sessions/keeper/lender.h"
@@ -25,7 +26,9 @@
 #include "sessions/keeper/peer.h"
 #include "sessions/keeper/remote.h"
 #include "sessions/keeper/repose.h"
+#include "sessions/keeper/scope.h"
 #include "sessions/keeper/sentry.h"
+#include "sessions/keeper/storm.h"
 #include "sessions/keeper/watchdog.h"
 #include "sessions/launch/caches.h"
 #include "sessions/sandbox/diagnosis.h"
@@ -53,6 +56,9 @@ static const struct {
 	/* Once the sandbox is gone, before the record is final; also after a failed start. */
 	void (*end)(struct keeper *keeper);
 } parts[] = {
+	{ .start = storm_start, .end = storm_end }, /* reads the enclosure, so it ends before it */
+	{ .prepare = enclosure_prepare, .end = enclosure_end },
+	{ .start = scope_start, .end = scope_end },
 	{ .start = console_start },
 	{ .prepare = network_prepare, .end = network_end },
 	{ .prepare = lender_prepare, .end = lender_end },
@@ -297,7 +303,7 @@ static int begin(struct keeper *keeper, struct error *err)
 		watch(keeper, &keeper->orders, on_orders, keeper->sandbox.sock);
 		watch(keeper, &keeper->death, on_death, keeper->sandbox.pidfd);
 	}
-	if (result < 0)
+	if (result < 0 || enclosure_close(keeper, err) < 0)
 		return -1;
 
 	int listener = client_listen(launch->session.dir, err);

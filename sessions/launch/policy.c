@@ -19,6 +19,7 @@
 #include "sessions/launch/home.h"
 #include "sessions/launch/identity.h"
 #include "sessions/launch/lending.h"
+#include "sessions/launch/limits.h"
 #include "sessions/launch/project.h"
 #include "sessions/launch/reach.h"
 #include "sessions/launch/registries.h"
@@ -29,28 +30,11 @@
 #include "sessions/launch/toolchains.h"
 #include "sessions/profiles/invocation.h"
 #include "sessions/profiles/login.h"
-#include "sessions/sandbox/quota.h"
-
-static int choose_pids(struct policy *policy, struct error *err)
-{
-	int64_t asked = policy->request->pids;
-
-	policy->pids_obstacle = quota_pids_obstacle();
-	if (!policy->pids_obstacle) {
-		policy->pids = asked ? asked : QUOTA_DEFAULT_PIDS;
-	} else if (asked) {
-		fail(err, 0, "limit the processes: %s", policy->pids_obstacle);
-		fail_status(err, EXIT_SANDBOX);
-		return fail_hint(err, "leave out --pids and limits.pids, or be an ordinary user on "
-				      "Linux 5.14 or later");
-	}
-	return 0;
-}
 
 /* In order: what is writable is known before anything is read that a session might have written. */
 static int (*const parts[])(struct policy *policy, struct error *err) = {
 	identity_choose,
-	choose_pids,
+	limits_choose,
 	ground_choose,
 	reach_build,
 	system_mount,

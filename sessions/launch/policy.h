@@ -12,6 +12,7 @@
 #include "sessions/credentials/grants.h"
 #include "sessions/gateway/access.h"
 #include "sessions/launch/request.h"
+#include "sessions/sandbox/delegation.h"
 
 enum mount_origin {
 	MOUNT_SYSTEM,
@@ -69,6 +70,8 @@ struct policy {
 	bool by_root;
 	int64_t pids;              /* the limit in force, or 0... */
 	const char *pids_obstacle; /* ...for this reason */
+	/* The limits that a cgroup holds; 0 where there is none, or something else holds it. */
+	int64_t cgroup_limits[CONTROLLERS];
 
 	char *real_home;                              /* the user's, on the host */
 	char *home, *project_guest, *workdir, *shell; /* inside; `project_guest` may be NULL */

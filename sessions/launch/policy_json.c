@@ -84,15 +84,18 @@ static cJSON *put_limit(cJSON *limits, const char *key, int64_t most, const char
 static void put_limits(cJSON *json, const struct policy *policy)
 {
 	const struct request *request = policy->request;
+	const int64_t *by_cgroup = policy->cgroup_limits;
 	cJSON *limits = json_put(json, "limits", cJSON_CreateObject());
 
 	json_put(limits, "timeout_ms",
 		 request->timeout_ms ? cJSON_CreateNumber((double)request->timeout_ms)
 				     : cJSON_CreateNull());
-	put_limit(limits, "memory", request->memory, "watchdog");
-	put_limit(limits, "cpus", request->cpus, "affinity");
-	json_put_text(put_limit(limits, "pids", policy->pids, "rlimit"), "unenforced",
-		      policy->pids_obstacle);
+	put_limit(limits, "memory", request->memory,
+		  by_cgroup[CONTROLLER_MEMORY] ? "cgroup" : "watchdog");
+	put_limit(limits, "cpus", request->cpus, by_cgroup[CONTROLLER_CPU] ? "cgroup" : "affinity");
+	json_put_text(put_limit(limits, "pids", policy->pids,
+				by_cgroup[CONTROLLER_PIDS] ? "cgroup" : "rlimit"),
+		      "unenforced", policy->pids_obstacle);
 	json_put_int(limits, "log_size", request->log_size);
 	json_put_bool(limits, "allow_userns", request->allow_userns);
 }

@@ -137,6 +137,7 @@ static const struct field fields[] = {
 	{ FIELD(memory, FIELD_NUMBER), .setting = "limits.memory" },
 	{ FIELD(cpus, FIELD_NUMBER), .setting = "limits.cpus" },
 	{ FIELD(pids, FIELD_NUMBER), .setting = "limits.pids" },
+	{ FIELD(no_cgroup, FIELD_SWITCH), .setting = "limits.cgroup", .negates = true },
 	{ FIELD(grace_ms, FIELD_NUMBER), .setting = "session.grace" },
 	{ FIELD(log_size, FIELD_NUMBER), .setting = "session.log_size" },
 	{ FIELD(notify_command, FIELD_TEXT), .setting = "ui.notify_command" },

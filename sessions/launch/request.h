@@ -62,6 +62,7 @@ struct request {
 	int64_t log_size;
 	char *notify_command;
 	bool allow_userns;
+	bool no_cgroup;
 	bool no_audit;
 };
 

@@ -190,8 +190,8 @@ void steps_plan(const struct policy *policy, struct plan *plan)
 		.gateway = access_has_gateway(&policy->access),
 		.trap_at_once = access_expects_addresses(&policy->access),
 		.allow_userns = policy->request->allow_userns,
-		.pids = policy->pids,
-		.cpus = policy->request->cpus,
+		.pids = policy->cgroup_limits[CONTROLLER_PIDS] ? 0 : policy->pids,
+		.cpus = policy->cgroup_limits[CONTROLLER_CPU] ? 0 : policy->request->cpus,
 		.by_root = policy->by_root,
 	};
 	ground_open_plan(policy, plan);

@@ -193,7 +193,7 @@ static void report(struct init *init, struct child *child, int status)
 		return;
 	}
 	/* Tells the keeper that the command failed with no room for another process. */
-	if (order.job == MAIN_JOB && status && quota_was_full(init->plan))
+	if (order.job == MAIN_JOB && quota_was_full(init->plan, status))
 		order.error.code = EAGAIN;
 	*child = init->children[--init->child_count];
 	tell(init, &order);

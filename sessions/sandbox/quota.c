@@ -15,6 +15,7 @@
 #include <sys/wait.h>
 
 #include "core/base/fd.h"
+#include "core/base/file.h"
 
 /* Root may go by another uid in a user namespace, so only the kernel can tell. */
 static bool is_exempt(void)
@@ -84,21 +85,44 @@ int quota_apply(const struct plan *plan, struct error *err)
 	return plan->cpus ? bound_cpus(plan->cpus, err) : 0;
 }
 
-bool quota_was_full(const struct plan *plan)
+/* A process chooses its name, so the last ')' is the one that ends it. */
+static bool is_running(int proc, const char *pid)
 {
-	auto_dir DIR *list = plan->pids ? opendir("/proc") : NULL;
-	int64_t threads = 0; /* init stands in for the one that it reaped */
+	auto_free char *path = xasprintf("%s/stat", pid);
+	auto_buffer struct buffer text = { 0 };
+	struct error ignored;
+	const char *rest = file_read(proc, path, 4096, &text, &ignored) < 0
+				   ? NULL
+				   : strrchr(buffer_text(&text), ')');
+
+	return rest && strncmp(rest, ") R", 3) == 0;
+}
+
+struct crowd quota_count(int dir, const char *path, bool with_running)
+{
+	auto_fd int proc = openat(dir, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	auto_dir DIR *list = proc < 0 ? NULL : fd_list(proc);
+	struct crowd crowd = { 0 };
 	struct stat st;
 
-	if (!list)
-		return false;
-	for (struct dirent *entry; (entry = fd_next_entry(list));) {
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
 		auto_free char *tasks = xasprintf("%s/task", entry->d_name);
 
+		if (!isdigit((unsigned char)entry->d_name[0]) || fstatat(proc, tasks, &st, 0) < 0)
+			continue;
 		/* That directory has two links, and one more for each thread. */
-		if (isdigit((unsigned char)entry->d_name[0]) &&
-		    fstatat(dirfd(list), tasks, &st, 0) == 0)
-			threads += (int64_t)st.st_nlink - 2;
+		crowd.threads += (int64_t)st.st_nlink - 2;
+		crowd.running += with_running && is_running(proc, entry->d_name);
 	}
-	return threads >= plan->pids;
+	return crowd;
+}
+
+bool quota_was_full(const struct plan *plan, int wait_status)
+{
+	bool was_asked_for = plan->pids != QUOTA_DEFAULT_PIDS;
+
+	if (!plan->pids || (!wait_status && (!was_asked_for || plan->pids < QUOTA_CROWD)))
+		return false;
+	/* init stands in for the one that it reaped. */
+	return quota_count(AT_FDCWD, "/proc", false).threads >= plan->pids;
 }

@@ -46,3 +46,25 @@ load helpers
 	run -0 agenttop status
 	assert_output_has "RLIMIT_NPROC, for each session"
 }
+
+@test "files in /tmp count as memory" {
+	local fill='head -c 40M /dev/zero >/tmp/file && sleep'
+	run -0 agenttop run --memory 60M -- sh -c "$fill 0.3"
+	run -137 agenttop run -n hog --memory 20M -- sh -c "$fill 60"
+	session_is hog .reason memory
+}
+
+@test "a storm is the reason even if its command succeeds" {
+	run -0 agenttop run -n storm --pids 10 -- forker 20
+	assert_output "9 forked"
+	session_is storm .reason pids
+	run -0 agenttop run -n calm --pids 10 -- forker 5
+	session_is calm .reason null
+}
+
+@test "a storm that never gives up is ended, and a session that is merely full is not" {
+	agenttop run -d -n full --pids 10 -- forker 9 wait
+	run -137 agenttop run -n storm --pids 10 -- forker 20 spin
+	session_is storm .reason pids
+	session_is full .status running
+}

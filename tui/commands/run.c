@@ -5,6 +5,7 @@
 
 #include "core/base/fd.h"
 #include "core/base/report.h"
+#include "core/linger.h"
 #include "sessions/launch/environment.h"
 #include "sessions/profiles/profile.h"
 #include "tui/commands/relay.h"
@@ -48,6 +49,8 @@ int run_launch(const struct args *args, struct launch *launch, struct error *err
 
 	if (sock < 0)
 		return -1;
+	if (!launch->foreground || (options.tty && !launch->request.remove))
+		linger_mention_once();
 	if (launch->foreground)
 		return relay_run(sock, &options, err);
 	puts(options.name);

@@ -3,11 +3,14 @@
 #include <sys/utsname.h>
 
 #include "core/base/fd.h"
+#include "core/linger.h"
 #include "core/registry.h"
+#include "core/settings/settings.h"
 #include "core/storage.h"
 #include "core/version.h"
 #include "sessions/checkup/tools.h"
 #include "sessions/checkup/trial.h"
+#include "sessions/sandbox/delegation.h"
 #include "sessions/sandbox/quota.h"
 #include "tui/commands/command.h"
 
@@ -46,16 +49,53 @@ static void print_protections(const struct trial *trial)
 				  &(struct check){ proofs[i].name, proofs[i].meaning });
 }
 
+static bool may_use_cgroup(void)
+{
+	auto_settings struct settings *settings = settings_load_or_defaults();
+
+	return settings_bool(settings, "limits.cgroup");
+}
+
+static void print_scope(const struct delegation *delegation)
+{
+	bool lingers = linger_state() == LINGER_ON;
+
+	if (!delegation_has_systemd())
+		return;
+	print_row(delegation->by_systemd ? "ready" : "absent",
+		  &(struct check){ "scope", delegation->by_systemd
+						    ? "a systemd user scope for each session"
+						    : "no login of yours with a user bus" });
+	print_row(lingers ? "ready" : "absent",
+		  &(struct check){ "lingering", lingers ? "sessions outlive your last logout"
+							: "'" LINGER_COMMAND "' turns it on" });
+}
+
 static void print_limits(void)
 {
+	static const struct {
+		const char *name, *with_cgroup, *without;
+	} limits[CONTROLLERS] = {
+		{ "memory", "a cgroup, with --memory", "a watchdog, with --memory" },
+		{ "cpus", "a cgroup, with --cpus", "CPU affinity, with --cpus" },
+		{ "pids", "a cgroup, with --pids", "RLIMIT_NPROC, for each session" },
+	};
+	struct delegation delegation = delegation_survey();
 	const char *obstacle = quota_pids_obstacle();
+	bool allowed = may_use_cgroup();
 
 	puts("\nLimits");
-	print_row("ready", &(struct check){ "memory", "a watchdog, with --memory" });
-	print_row("ready", &(struct check){ "cpus", "CPU affinity, with --cpus" });
-	print_row(
-		obstacle ? "absent" : "ready",
-		&(struct check){ "pids", obstacle ? obstacle : "RLIMIT_NPROC, for each session" });
+	for (int i = 0; i < CONTROLLERS; i++) {
+		const char *name = limits[i].name;
+
+		if (allowed && delegation.has[i])
+			print_row("ready", &(struct check){ name, limits[i].with_cgroup });
+		else if (i == CONTROLLER_PIDS && obstacle)
+			print_row("absent", &(struct check){ name, obstacle });
+		else
+			print_row("ready", &(struct check){ name, limits[i].without });
+	}
+	print_scope(&delegation);
 }
 
 static void print_tools(void)

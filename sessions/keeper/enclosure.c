@@ -1,0 +1,109 @@
+/*
+ * enclosure.c - the keeper's side of limits that a cgroup enforces.
+ *
+ * The keeper stays outside the cgroup, so it survives what the limits do to the session.
+ */
+#include "sessions/keeper/enclosure.h"
+
+#include <poll.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "sessions/keeper/scope.h"
+#include "sessions/keeper/shadow.h"
+#include "sessions/sandbox/cgroup.h"
+
+/* After a keeper's death, how long its processes may take to follow. */
+#define SWEEP_ROUNDS 600
+#define SWEEP_PAUSE_MS 100
+
+struct enclosure {
+	char *home;
+	int cgroup;
+};
+
+/* A process is one keeper. */
+static struct enclosure *the_enclosure;
+
+static void sweep(const char *home)
+{
+	for (int round = 0; round < SWEEP_ROUNDS && cgroup_sweep(home); round++)
+		poll(NULL, 0, SWEEP_PAUSE_MS);
+}
+
+static int build(struct keeper *keeper, const int64_t limits[CONTROLLERS], struct error *err)
+{
+	bool by_systemd = delegation_survey().by_systemd;
+
+	if (by_systemd && scope_enter(keeper, err) < 0)
+		return -1;
+
+	struct enclosure *enclosure = the_enclosure = xmalloc(sizeof(*enclosure));
+	auto_free char *name = xasprintf(CGROUP_PREFIX "%s-%d", keeper->record->name, getpid());
+
+	*enclosure = (struct enclosure){ .home = delegation_home(), .cgroup = -1 };
+	if (!enclosure->home)
+		return fail(err, 0, "find this process's cgroup");
+	/* If the keeper is killed, systemd removes a scope whole. Elsewhere nobody would. */
+	if (!by_systemd && shadow_start("agenttop-sweeper", sweep, enclosure->home, err) < 0)
+		return -1;
+	enclosure->cgroup = cgroup_make(enclosure->home, name, limits, err);
+	return enclosure->cgroup < 0 ? -1 : 0;
+}
+
+static int refuse(struct error *err)
+{
+	fail_while(err, "limit the session");
+	return fail_hint(err, "with the setting limits.cgroup false, limits do without a cgroup");
+}
+
+int enclosure_prepare(struct keeper *keeper, struct error *err)
+{
+	const int64_t *limits = keeper->launch->policy.cgroup_limits;
+
+	for (int i = 0; i < CONTROLLERS; i++)
+		if (limits[i])
+			return build(keeper, limits, err) < 0 ? refuse(err) : 0;
+	return 0;
+}
+
+int enclosure_close(struct keeper *keeper, struct error *err)
+{
+	if (the_enclosure && cgroup_admit(the_enclosure->cgroup, keeper->sandbox.pid, err) < 0)
+		return refuse(err);
+	return 0;
+}
+
+int64_t enclosure_refused_forks(const struct keeper *keeper)
+{
+	return the_enclosure ? cgroup_refused_forks(the_enclosure->cgroup) : 0;
+}
+
+static void blame_memory(struct keeper *keeper)
+{
+	if (keeper->failed) {
+		fail(&keeper->failure, 0, "start the command: it needs more memory than %s",
+		     units_size(keeper->launch->request.memory).text);
+		fail_hint(&keeper->failure, "raise --memory or limits.memory");
+		fail_status(&keeper->failure, keeper->record->exit_code);
+		string_set(&keeper->record->reason, keeper->failure.text);
+	} else if (!keeper->record->reason || text_equal(keeper->record->reason, "pids")) {
+		string_set(&keeper->record->reason, "memory");
+	}
+}
+
+void enclosure_end(struct keeper *keeper)
+{
+	struct enclosure *enclosure = take_ptr(&the_enclosure);
+
+	if (!enclosure)
+		return;
+	if (enclosure->cgroup >= 0 && cgroup_memory_kills(enclosure->cgroup))
+		blame_memory(keeper);
+	drop_fd(&enclosure->cgroup);
+	if (enclosure->home)
+		cgroup_sweep(enclosure->home);
+	free(enclosure->home);
+	free(enclosure);
+}

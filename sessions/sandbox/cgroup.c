@@ -1,0 +1,195 @@
+/*
+ * cgroup.c - make, read and remove sessions' cgroups.
+ *
+ *   HOME/agenttop-rest                what was in HOME, keepers included: outside every limit
+ *   HOME/agenttop-session-NAME        the limits
+ *   HOME/agenttop-session-NAME/jobs   init and all that it starts
+ *
+ * The files are the user's, and a session with --allow-userns can mount the cgroup that it is in.
+ * So its limits are one level above that.
+ */
+#include "sessions/sandbox/cgroup.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+
+#define JOBS "jobs"
+#define FILE_MAX ((size_t)64 << 20)
+#define CPU_PERIOD_US 100000
+/* The kernel refuses larger limits, and no machine reaches these. */
+#define CPUS_MOST 65536
+#define PIDS_MOST 4194303
+/* Processes may be born in HOME while it is being emptied. */
+#define VACATE_ROUNDS 20
+
+static int put(int dir, const char *file, const char *text, struct error *err)
+{
+	auto_fd int fd = openat(dir, file, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || write(fd, text, strlen(text)) < 0)
+		return fail(err, errno, "write %s to %s", text, file);
+	return 0;
+}
+
+static int put_number(int dir, const char *file, int64_t number, struct error *err)
+{
+	auto_free char *text = xasprintf("%" PRId64, number);
+
+	return put(dir, file, text, err);
+}
+
+static void read_lines(int dir, const char *file, struct strlist *lines)
+{
+	auto_buffer struct buffer text = { 0 };
+	struct error ignored;
+
+	if (file_read(dir, file, FILE_MAX, &text, &ignored) == 0)
+		strlist_split(lines, buffer_text(&text), "\n");
+}
+
+void cgroup_members(const char *path, struct strlist *pids)
+{
+	auto_free char *file = path_join(path, "cgroup.procs");
+
+	read_lines(AT_FDCWD, file, pids);
+}
+
+static int64_t read_counter(int cgroup, const char *file, const char *label)
+{
+	auto_strlist struct strlist lines = { 0 };
+
+	read_lines(cgroup, file, &lines);
+	strlist_each (line, &lines)
+		if (text_after(line, label))
+			return strtoll(line + strlen(label), NULL, 10);
+	return 0;
+}
+
+int64_t cgroup_memory_kills(int cgroup)
+{
+	return read_counter(cgroup, "memory.events", "oom_kill ");
+}
+
+int64_t cgroup_refused_forks(int cgroup)
+{
+	return read_counter(cgroup, "pids.events", "max ");
+}
+
+/* They stay under every limit that they were under. */
+static void vacate(int home)
+{
+	auto_strlist struct strlist pids = { 0 };
+	struct error ignored;
+
+	mkdirat(home, DELEGATION_REST, 0755);
+	read_lines(home, "cgroup.procs", &pids);
+	strlist_each (pid, &pids)
+		put(home, DELEGATION_REST "/cgroup.procs", pid, &ignored);
+}
+
+/* Only the machine's root cgroup, which has no type, may have both processes and controllers. */
+static int enable(int home, enum controller controller, struct error *err)
+{
+	auto_free char *word = xasprintf("+%s", controller_names[controller]);
+	bool is_root = faccessat(home, "cgroup.type", F_OK, 0) < 0;
+
+	for (int round = 0; round < VACATE_ROUNDS; round++) {
+		if (!is_root)
+			vacate(home);
+		if (put(home, "cgroup.subtree_control", word, err) == 0)
+			return 0;
+		if (err->code != EBUSY)
+			break;
+	}
+	return -1;
+}
+
+/* Swap would be a way round the limit. All are killed together, so that the session ends. */
+static int limit_memory(int cgroup, int64_t bytes, struct error *err)
+{
+	if (put(cgroup, "memory.swap.max", "0", err) < 0 && err->code != ENOENT)
+		return -1;
+	if (put(cgroup, "memory.oom.group", "1", err) < 0)
+		return -1;
+	return put_number(cgroup, "memory.max", bytes, err);
+}
+
+static int limit_cpus(int cgroup, int64_t count, struct error *err)
+{
+	auto_free char *quota =
+		xasprintf("%" PRId64 " %d", MIN(count, CPUS_MOST) * CPU_PERIOD_US, CPU_PERIOD_US);
+
+	return put(cgroup, "cpu.max", quota, err);
+}
+
+/* One more, for init. */
+static int limit_pids(int cgroup, int64_t count, struct error *err)
+{
+	return put_number(cgroup, "pids.max", MIN(count, PIDS_MOST) + 1, err);
+}
+
+static int (*const limiters[CONTROLLERS])(int cgroup, int64_t limit, struct error *err) = {
+	[CONTROLLER_MEMORY] = limit_memory,
+	[CONTROLLER_CPU] = limit_cpus,
+	[CONTROLLER_PIDS] = limit_pids,
+};
+
+static int hold(int dir, const char *path, int how)
+{
+	auto_fd int fd = openat(dir, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 || TEMP_FAILURE_RETRY(flock(fd, how)) < 0 ? -1 : take_fd(&fd);
+}
+
+int cgroup_make(const char *home, const char *name, const int64_t limits[CONTROLLERS],
+		struct error *err)
+{
+	/* No sweep comes between making the cgroup and holding it. */
+	auto_fd int top = hold(AT_FDCWD, home, LOCK_EX);
+
+	if (top < 0)
+		return fail(err, errno, "open %s", home);
+	for (int i = 0; i < CONTROLLERS; i++)
+		if (limits[i] && enable(top, i, err) < 0)
+			return fail_while(err, "divide %s", home);
+
+	auto_fd int cgroup = mkdirat(top, name, 0755) < 0 ? -1 : hold(top, name, LOCK_EX);
+
+	if (cgroup < 0 || mkdirat(cgroup, JOBS, 0755) < 0)
+		return fail(err, errno, "create a cgroup in %s", home);
+	for (int i = 0; i < CONTROLLERS; i++)
+		if (limits[i] && limiters[i](cgroup, limits[i], err) < 0)
+			return -1;
+	return put(cgroup, "cgroup.max.descendants", "1", err) < 0 ? -1 : take_fd(&cgroup);
+}
+
+int cgroup_admit(int cgroup, pid_t pid, struct error *err)
+{
+	return put_number(cgroup, JOBS "/cgroup.procs", pid, err);
+}
+
+int cgroup_sweep(const char *home)
+{
+	auto_fd int top = hold(AT_FDCWD, home, LOCK_EX);
+	auto_dir DIR *list = top < 0 ? NULL : fd_list(top);
+	int busy = 0;
+
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
+		auto_fd int cgroup = text_after(entry->d_name, CGROUP_PREFIX)
+					     ? hold(top, entry->d_name, LOCK_EX | LOCK_NB)
+					     : -1;
+
+		if (cgroup < 0)
+			continue;
+		unlinkat(cgroup, JOBS, AT_REMOVEDIR);
+		busy += unlinkat(top, entry->d_name, AT_REMOVEDIR) < 0 && errno == EBUSY;
+	}
+	return busy;
+}

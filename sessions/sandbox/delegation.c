@@ -1,0 +1,107 @@
+/*
+ * delegation.c - find a cgroup v2 that is the user's to divide.
+ *
+ * Being able to write to one is not enough: root can write to all, and a user to all beneath their
+ * service manager, but those have systemd as their one writer.
+ */
+#include "sessions/sandbox/delegation.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+
+#define LIST_MAX ((size_t)64 << 10)
+
+const char *const controller_names[CONTROLLERS] = { "memory", "cpu", "pids" };
+
+static void read_words(const char *dir, const char *name, const char *separators,
+		       struct strlist *words)
+{
+	auto_free char *path = path_join(dir, name);
+	auto_buffer struct buffer text = { 0 };
+	struct error ignored;
+
+	if (file_read(AT_FDCWD, path, LIST_MAX, &text, &ignored) == 0)
+		strlist_split(words, buffer_text(&text), separators);
+}
+
+/* Beside cgroup v1 it is mounted one level down. */
+static const char *find_mount(void)
+{
+	if (access("/sys/fs/cgroup/cgroup.controllers", F_OK) == 0)
+		return "/sys/fs/cgroup";
+	return access("/sys/fs/cgroup/unified", F_OK) == 0 ? "/sys/fs/cgroup/unified" : NULL;
+}
+
+char *delegation_own(void)
+{
+	auto_strlist struct strlist lines = { 0 };
+	const char *mount = find_mount();
+
+	read_words("/proc/self", "cgroup", "\n", &lines);
+	strlist_each (line, &lines) {
+		const char *own = text_after(line, "0::/");
+
+		/* A cgroup outside our cgroup namespace is named by way of "..". */
+		if (mount && own && !text_after(own, ".."))
+			return path_join(mount, own);
+	}
+	return NULL;
+}
+
+char *delegation_home(void)
+{
+	auto_free char *own = delegation_own();
+
+	return own && text_ends_with(own, "/" DELEGATION_REST) ? path_parent(own) : take_ptr(&own);
+}
+
+bool delegation_has_systemd(void)
+{
+	return access("/run/systemd/system", F_OK) == 0;
+}
+
+/* A system service or another user's login answers for its processes, so they stay in it. */
+static char *find_manager(const char *home)
+{
+	auto_free char *slice = xasprintf("/user-%u.slice/", geteuid());
+	auto_free char *bus = xasprintf("/run/user/%u/bus", geteuid());
+	const char *at = strstr(home, slice);
+
+	if (!at || !delegation_has_systemd() || access(bus, W_OK) < 0)
+		return NULL;
+	return xasprintf("%.*s%suser@%u.service", (int)(at - home), home, slice, geteuid());
+}
+
+static bool is_owned(const char *home)
+{
+	auto_free char *switches = path_join(home, "cgroup.subtree_control");
+	struct stat st;
+
+	if (stat(home, &st) < 0 || st.st_uid != geteuid() || access(switches, W_OK) < 0)
+		return false;
+	if (getxattr(home, "user.delegate", NULL, 0) > 0)
+		return !strstr(path_base(home), "user@");
+	return !strstr(home, "/user@") && (geteuid() != 0 || !delegation_has_systemd());
+}
+
+struct delegation delegation_survey(void)
+{
+	auto_free char *home = delegation_home();
+	auto_free char *manager = home ? find_manager(home) : NULL;
+	auto_strlist struct strlist offered = { 0 };
+	struct delegation found = { .by_systemd = manager && access(manager, F_OK) == 0 };
+
+	found.in_login = found.by_systemd && !path_within(home, manager);
+	if (found.by_systemd || (home && is_owned(home)))
+		read_words(found.by_systemd ? manager : home, "cgroup.controllers", " \n",
+			   &offered);
+	for (int i = 0; i < CONTROLLERS; i++)
+		found.has[i] = strlist_has(&offered, controller_names[i]);
+	return found;
+}

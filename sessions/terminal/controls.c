@@ -231,16 +231,6 @@ static void set_style(struct terminal *term, const struct sequence *seq)
 		glyph_update_extra(term);
 }
 
-const char *control_usual_style(struct terminal *term, const char *at, const char *end)
-{
-	if (end - at < STYLE_USUAL_MAX || term->cursor.underline)
-		return NULL;
-	at = style_apply_usual(&term->cursor.style, at);
-	if (at)
-		term->last = 0;
-	return at;
-}
-
 enum route control_sequence(struct terminal *term, const struct sequence *seq)
 {
 	bool plain = !seq->prefix && !seq->intermediate;

@@ -10,8 +10,5 @@ enum route control_byte(struct terminal *term, char byte);
 enum route control_escape(struct terminal *term, char intermediate, char final);
 enum route control_sequence(struct terminal *term, const struct sequence *seq);
 
-/* Obeys what follows "ESC [" if it is one of the commonest SGRs, and returns its end; or NULL. */
-const char *control_usual_style(struct terminal *term, const char *at, const char *end);
-
 /* `kind` is the byte after ESC. `text` holds no control, and `end` is the terminator it had. */
 enum route control_string(struct terminal *term, char kind, const char *text, const char *end);

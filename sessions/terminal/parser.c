@@ -11,6 +11,7 @@
 #include "core/base/text.h"
 #include "sessions/terminal/controls.h"
 #include "sessions/terminal/glyph.h"
+#include "sessions/terminal/sprint.h"
 
 #define CAN 0x18
 #define SUB 0x1a
@@ -232,9 +233,9 @@ static inline const char *take_whole(struct terminal *term, const char *at, cons
 		if (end - at < 3 || at[1] != '[')
 			return NULL;
 
-		const char *after = control_usual_style(term, at + 2, end);
+		const char *after = sprint_through(term, at, end);
 
-		if (after)
+		if (after > at)
 			return after;
 		at = sequence_parse(at + 2, at + MIN(end - at, SEQUENCE_MAX), &seq);
 		if (at)

@@ -102,44 +102,6 @@ uint64_t style_apply(uint64_t style, uint32_t *underline, const struct sequence 
 	return style;
 }
 
-/* Reads one to three digits without a branch. `*value` is over 255 if `after` does not follow. */
-static inline const char *take_byte(const char *at, char after, unsigned *value)
-{
-	unsigned a = (unsigned char)at[0] - '0', b = (unsigned char)at[1] - '0';
-	unsigned c = (unsigned char)at[2] - '0', two = b < 10, three = two & (c < 10);
-	unsigned number = a + two * (9 * a + b);
-
-	at += 1 + two + three;
-	*value = (number + three * (9 * number + c)) | ((a > 9) | (*at != after)) << 8;
-	return at + 1;
-}
-
-const char *style_apply_usual(uint64_t *style, const char *at)
-{
-	unsigned target = *at == '3' ? 38 : 48, red = 0, green = 0, blue, kind = COLOUR_INDEXED;
-	uint32_t unused;
-
-	if (at[0] == 'm' || (at[0] == '0' && at[1] == 'm')) {
-		*style = 0;
-		return at + 1 + (at[0] == '0');
-	}
-	if ((*at != '3' && *at != '4') || at[1] != '8' || at[2] != ';' || at[4] != ';')
-		return NULL;
-	if (at[3] == '2') {
-		at = take_byte(take_byte(at + 5, ';', &red), ';', &green);
-		kind = COLOUR_RGB;
-	} else if (at[3] == '5') {
-		at += 5;
-	} else {
-		return NULL;
-	}
-	at = take_byte(at, 'm', &blue);
-	if ((red | green | blue) > 255)
-		return NULL;
-	*style = with_colour(*style, &unused, target, kind | red << 16 | green << 8 | blue);
-	return at;
-}
-
 /* Writes a number below 256 and a semicolon. It has no branch, as colours follow no pattern. */
 static inline char *put_param(char *out, unsigned value)
 {
@@ -183,6 +145,11 @@ char *style_format(char *out, uint64_t from, uint64_t to)
 {
 	if (!to)
 		return mempcpy(out, "\033[0m", 4);
+	if ((from ^ to) == (to & STYLE_FG) && (style_fg(to) & COLOUR_KIND) == COLOUR_INDEXED) {
+		out = put_param(mempcpy(out, "\033[38;5;", 7), style_fg(to) & COLOUR_VALUE);
+		out[-1] = 'm';
+		return out;
+	}
 	out = mempcpy(out, "\033[", 2);
 	if ((from ^ to) & STYLE_ATTRIBUTES) {
 		if (from)

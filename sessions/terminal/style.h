@@ -47,13 +47,6 @@ static inline uint32_t style_bg(uint64_t style)
 /* Returns `style` after an SGR. The underline's colour is rare, so it is kept apart. */
 uint64_t style_apply(uint64_t style, uint32_t *underline, const struct sequence *sgr);
 
-/*
- * A short cut for a reset and for one colour, from the text after "ESC [". Reads up to
- * STYLE_USUAL_MAX bytes. Returns the end of the sequence, or NULL if it is another.
- */
-#define STYLE_USUAL_MAX 20
-const char *style_apply_usual(uint64_t *style, const char *at);
-
 /* The most that either of these writes. Each returns the end of what it wrote. */
 #define STYLE_TEXT_MAX 80
 

@@ -1,0 +1,100 @@
+/*
+ * sprint.c - one loop for colours and the words between them, with its state in registers.
+ *
+ * It is only a short cut: what it declines, the parser reads to the same effect.
+ */
+#include "sessions/terminal/sprint.h"
+
+#include <string.h>
+
+#include "sessions/terminal/style.h"
+
+/* The most that `take_style` looks at. */
+#define LOOKAHEAD 20
+
+/* Reads one to three digits without a branch. `*value` is over 255 if `after` does not follow. */
+static inline const char *take_byte(const char *at, char after, unsigned *value)
+{
+	unsigned a = (unsigned char)at[0] - '0', b = (unsigned char)at[1] - '0';
+	unsigned c = (unsigned char)at[2] - '0', two = b < 10, three = two & (c < 10);
+	unsigned number = a + two * (9 * a + b);
+
+	at += 1 + two + three;
+	*value = (number + three * (9 * number + c)) | ((a > 9) | (*at != after)) << 8;
+	return at + 1;
+}
+
+/* Obeys a reset, or one indexed or direct colour, and returns its end; or NULL. */
+static inline const char *take_style(const char *at, uint64_t *style)
+{
+	unsigned red = 0, green = 0, blue;
+	uint64_t kind = COLOUR_INDEXED;
+	bool behind = at[2] == '4';
+
+	if (memcmp(at, "\033[0m", 4) == 0 || memcmp(at, "\033[m", 3) == 0) {
+		*style = 0;
+		return at[2] == 'm' ? at + 3 : at + 4;
+	}
+	if (memcmp(at, "\033[38", 4) != 0 && memcmp(at, "\033[48", 4) != 0)
+		return NULL;
+	if (memcmp(at + 3, "8;5;", 4) == 0) {
+		at += 7;
+	} else if (memcmp(at + 3, "8;2;", 4) == 0) {
+		at = take_byte(take_byte(at + 7, ';', &red), ';', &green);
+		kind = COLOUR_RGB;
+	} else {
+		return NULL;
+	}
+	at = take_byte(at, 'm', &blue);
+	if ((red | green | blue) > 255)
+		return NULL;
+
+	uint64_t colour = kind | red << 16 | green << 8 | blue;
+
+	*style = behind ? (*style & ~STYLE_BG) | colour << STYLE_BG_SHIFT
+			: (*style & ~STYLE_FG) | colour << STYLE_FG_SHIFT;
+	return at;
+}
+
+/* Up to which column ASCII can simply be appended to the cursor's row. */
+static int room_in(const struct terminal *term, const struct row *row)
+{
+	if (term->cursor.x != row->used || term->modes.flags & (MODE_INSERT | MODE_NO_WRAP) ||
+	    term->cursor.drawing[term->cursor.shifted])
+		return 0;
+	return MIN(term->cols, row->size);
+}
+
+const char *sprint_through(struct terminal *term, const char *at, const char *end)
+{
+	if (end - at <= LOOKAHEAD || term->cursor.underline)
+		return at;
+
+	struct row *row = cursor_row(term);
+	uint32_t *codes = row->codes, extra = term->extra, last = term->last;
+	uint64_t *styles = row->styles, style = term->cursor.style;
+	long x = term->cursor.x, room = room_in(term, row);
+
+	for (const char *next, *stop = end - LOOKAHEAD; at < stop;) {
+		unsigned char byte = *at;
+
+		if (byte >= ' ' && byte <= '~' && x < room) {
+			codes[x] = (last = byte) | extra;
+			styles[x++] = style;
+			at++;
+		} else if ((next = take_style(at, &style))) {
+			at = next;
+			last = 0;
+		} else {
+			break;
+		}
+	}
+	if (x > term->cursor.x) {
+		term->cursor.x = row->used = (int)x;
+		row->logged = 0;
+		row->written_ms = term->now_ms;
+	}
+	term->cursor.style = style;
+	term->last = last;
+	return at;
+}

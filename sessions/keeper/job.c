@@ -16,12 +16,18 @@
 #include "sessions/keeper/life.h"
 #include "sessions/keeper/peer.h"
 #include "sessions/keeper/remote.h"
+#include "sessions/keeper/repose.h"
 #include "sessions/terminal/terminal.h"
 
-#define READ_SIZE 65536
+#define READ_SIZE REPOSE_SCRATCH_SIZE
 /* More than a pty holds. Bounds the last read, since a background process may go on writing. */
 #define PTY_DRAIN_MAX (256 << 10)
 #define PTY_FLOOD 1024
+#define PTY_BATCH (32 << 10)
+/* A pipe that is found full is widened, so that the job writes on while the log is written. Only
+ * then, as all of a user's pipes share one allowance. */
+#define PIPE_USUAL (64 << 10)
+#define PIPE_WIDE (256 << 10)
 
 static bool is_open(const ev_io *io)
 {
@@ -73,7 +79,7 @@ static size_t take_pty(struct job *job, char bytes[READ_SIZE], ssize_t n)
 	while (n > 0) {
 		console_feed(job->console, bytes + len, n);
 		len += n;
-		if (n < PTY_FLOOD || len > READ_SIZE / 2)
+		if (n < PTY_FLOOD || len > PTY_BATCH)
 			break;
 		n = read(job->outputs[0].fd, bytes + len, READ_SIZE - len);
 	}
@@ -84,8 +90,8 @@ static size_t take_pty(struct job *job, char bytes[READ_SIZE], ssize_t n)
 static size_t read_output(struct job *job, enum stream stream)
 {
 	ev_io *io = &job->outputs[stream];
-	char bytes[READ_SIZE];
-	ssize_t n = is_open(io) ? read(io->fd, bytes, sizeof(bytes)) : 0;
+	char *bytes = repose_scratch();
+	ssize_t n = is_open(io) ? read(io->fd, bytes, READ_SIZE) : 0;
 
 	if (n <= 0) {
 		if (n == 0 || (errno != EAGAIN && errno != EINTR))
@@ -96,6 +102,8 @@ static size_t read_output(struct job *job, enum stream stream)
 		return n;
 	if (job->tty)
 		n = (ssize_t)take_pty(job, bytes, n);
+	else if (n == PIPE_USUAL && fcntl(io->fd, F_GETPIPE_SZ) == PIPE_USUAL)
+		fcntl(io->fd, F_SETPIPE_SZ, PIPE_WIDE);
 	journal_write(job->journal, stream, bytes, n);
 	if (job->logbook) {
 		logbook_write(job->logbook, stream, bytes, n);

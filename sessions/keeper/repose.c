@@ -13,6 +13,15 @@ struct repose {
 	bool due;
 };
 
+static char *scratch;
+
+char *repose_scratch(void)
+{
+	if (!scratch)
+		scratch = xmalloc(REPOSE_SCRATCH_SIZE);
+	return scratch;
+}
+
 /* libev wakes every minute to see whether the clock was set, unless it has had a periodic watcher:
  * then it asks the kernel to tell it. */
 static void stop_ticking(struct ev_loop *loop)
@@ -30,6 +39,7 @@ static void on_waiting(struct ev_loop *loop, ev_prepare *prepare, int revents)
 
 	if (repose->due) {
 		stop_ticking(loop);
+		free(take_ptr(&scratch));
 		process_shed_memory();
 		repose->due = false;
 	} else if (!ev_is_active(&repose->delay)) {

@@ -4,3 +4,10 @@
 #include "sessions/keeper/keeper.h"
 
 void repose_start(struct keeper *keeper);
+
+/*
+ * Room for one read of a job's output, good until the loop next waits. On the stack, each of its
+ * pages would be probed for every keystroke.
+ */
+char *repose_scratch(void) never_null;
+#define REPOSE_SCRATCH_SIZE (128 << 10)

@@ -53,7 +53,3 @@ for text in plain colour; do
 	compare "attached, $text" MB/s "speed $text pty read agenttop run --rm -- cat $text" \
 		dtach "speed $text pty read dtach -c /tmp/dtach cat $text" '>=0.9'
 done
-
-echoing='stty raw -echo; printf ">"; exec dd bs=1 count=1000 status=none'
-compare 'a key and its echo' us "pty echo agenttop run --rm -- sh -c ${echoing@Q}" \
-	dtach "pty echo dtach -c /tmp/dtach sh -c ${echoing@Q}" '<=1.1'

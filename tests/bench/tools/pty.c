@@ -2,8 +2,8 @@
  * pty.c - be the terminal of a command.
  *
  *   pty read COMMAND...   discards its output until it ends
- *   pty echo COMMAND...   once it prints '>', types keys, and prints the median echo in
- * microseconds
+ *   pty pN COMMAND...     once it prints '>', types KEYS keys, and prints the Nth percentile of
+ *                         their echoes in microseconds
  */
 #include <pty.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define KEYS 1000
+#define KEYS 2000
 
 static char bytes[65536];
 
@@ -39,7 +39,7 @@ static int compare(const void *left, const void *right)
 	       (*(const double *)left < *(const double *)right);
 }
 
-static void time_echo(int master)
+static void time_echo(int master, unsigned long percentile)
 {
 	static double times[KEYS];
 
@@ -53,7 +53,7 @@ static void time_echo(int master)
 		times[i] = now_us() - start;
 	}
 	qsort(times, KEYS, sizeof(*times), compare);
-	printf("%.1f\n", times[KEYS / 2]);
+	printf("%.1f\n", times[KEYS * percentile / 100]);
 }
 
 int main(int argc, char **argv)
@@ -70,8 +70,8 @@ int main(int argc, char **argv)
 		execvp(argv[2], argv + 2);
 		_exit(127);
 	}
-	if (strcmp(argv[1], "echo") == 0)
-		time_echo(master);
+	if (argv[1][0] == 'p')
+		time_echo(master, strtoul(argv[1] + 1, NULL, 10) % 100);
 	while (read(master, bytes, sizeof(bytes)) > 0)
 		continue;
 	return child < 0 || waitpid(child, &status, 0) < 0 || status;

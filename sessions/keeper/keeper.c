@@ -323,8 +323,8 @@ _Noreturn void keeper_main(struct launch *launch, int caller)
 	leave_caller(launch, caller);
 	keep_settings_path();
 	process_set_title("agenttop-keeper");
-	/* A keeper has few descriptors, and poll needs no setting up or tearing down. */
-	keeper.loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
+	/* poll would visit each of ten descriptors four times for every keystroke. */
+	keeper.loop = ev_loop_new(EVBACKEND_EPOLL | EVBACKEND_POLL | EVFLAG_NOENV);
 	keeper.notifier = notifier_new(keeper.loop, launch);
 	life_init(&keeper);
 	catch_signals(&keeper);

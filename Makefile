@@ -48,7 +48,8 @@ IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell np
 .PHONY: all programs run clean
 all:
 
-include $(shell find core sessions tui -name build.mk) tests/build.mk .ci/lint.mk .ci/install.mk
+include $(shell find core sessions tui -name build.mk) tests/build.mk tests/vm/build.mk \
+	.ci/lint.mk .ci/install.mk
 
 all: programs $(if $(SANITIZE),,agenttop)
 programs: $(PROGRAM) $(HELPERS)

@@ -4,6 +4,7 @@
  * Then exit, wait, or have each process ask for one more for a minute. Children never have children
  * that last, so it is bounded even where no limit holds.
  */
+#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,7 +35,7 @@ int main(int argc, char **argv)
 	int gate[2];
 	char byte;
 
-	if (pipe(gate) < 0 || nice(19) < 0)
+	if (pipe2(gate, O_CLOEXEC) < 0 || nice(19) < 0)
 		return 1;
 	for (pid_t pid; forked < count && (pid = fork()) >= 0; forked++) {
 		if (pid > 0)

@@ -1,0 +1,15 @@
+# make test-vm: docs/testing.md says what it runs.
+
+.PHONY: test-vm
+
+VM := build/vm
+VM_TESTS := $(wildcard tests/vm/*.bats) tests/unit/gateway_confinement.c \
+	$(patsubst %,tests/e2e/%.bats,limits sandbox guards root network network_control secrets)
+
+$(VM)/initrd: tests/vm/kernel tests/vm/init
+	tests/vm/kernel $(VM)
+
+test-vm:
+	@$(PACKAGES) install build run test vm
+	@$(MAKE) $(IN_PARALLEL) -s programs $(call programs_of,$(TEST_TOOLS) $(VM_TESTS)) $(VM)/initrd
+	@tests/vm/run $(BUILD) $(VM) $(call all_chosen,$(VM_TESTS))

@@ -1,0 +1,8 @@
+# guest.bash - what the guest's own test files load.
+
+load ../e2e/helpers
+
+cgroup_of() { echo "/sys/fs/cgroup$(sed -n 's/^0:://p' "/proc/$1/cgroup")"; }
+
+# is_gone PATH..., for wait_until
+is_gone() { refute ls -d "$@"; }

@@ -1,0 +1,116 @@
+#!/usr/bin/env bats
+# Sessions and logins under systemd. Each `as` is a login through sshd; see `accounts` for the users.
+# shellcheck disable=SC2016 # the login's shell expands these
+
+load guest
+
+as() { ssh -n "$1@localhost" "$2"; }
+
+# start USER OPTIONS COMMAND: sets `keeper`, and `login` to the cgroup of the login.
+start() {
+	local said
+	said=$(as "$1" "cat /proc/self/cgroup; agenttop run -d --rm --no-project -n kept $2 -- $3 >/dev/null &&
+		agenttop inspect kept | grep keeper_pid")
+	login=/sys/fs/cgroup$(sed -n 's/^0:://p' <<<"$said")
+	keeper=$(tail -n 1 <<<"$said" | tr -dc 0-9)
+	assert_matches "$login" '/session-[^/]*\.scope$'
+}
+
+manager_is() { assert_equal "$(systemctl is-active "user@$(id -u "$1").service")" "$2"; }
+
+teardown() {
+	[[ -z ${keeper:-} || ! -e /proc/$keeper ]] ||
+		as "$(stat -c %U "$(cgroup_of "$keeper")")" 'agenttop stop --all --force'
+	common_teardown
+}
+
+@test "with lingering, a session outlives a logout that kills all else" {
+	local plain
+	plain=$(as lingers 'setsid sleep 600 >/dev/null 2>&1 & echo $!')
+	wait_until is_gone "/proc/$plain"
+	start lingers '' "sh -c 'sleep 601 & sleep 602 & while :; do sleep 0.1; done'"
+	wait_until is_gone "$login"
+	assert_matches "$(cgroup_of "$keeper")" '/user@[0-9]+\.service/.*/agenttop-kept-[0-9]+\.scope$'
+	wait_until has_process '^sleep 602'
+	assert_equal "$(cgroup_of "$(pgrep -f '^sleep 601')")" "$(cgroup_of "$keeper")"
+	run -0 as lingers 'agenttop exec kept -- echo alive'
+	assert_output alive
+
+	scope=$(cgroup_of "$keeper")
+	as lingers 'agenttop stop -f kept'
+	wait_until is_gone "$scope"
+}
+
+@test "so does one with limits" {
+	start lingers '--memory 64M' 'sleep 600'
+	wait_until is_gone "$login"
+	run -0 as lingers 'agenttop exec kept -- echo alive'
+	assert_output alive
+}
+
+@test "so does one that was attached when its connection dropped" {
+	ssh -tt lingers@localhost 'agenttop run --rm --no-project -n kept -- sleep 603' \
+		< <(sleep 600 3>&-) &>/dev/null 3>&- &
+	local client=$!
+	wait_until has_process '^sleep 603'
+	keeper=$(pgrep -n -f '^agenttop-keeper')
+	wait_until grep -q agenttop-kept "/proc/$(pgrep -f '^sleep 603')/cgroup"
+	kill $client
+	wait_until is_gone "/sys/fs/cgroup/user.slice/user-$(id -u lingers).slice"/session-*
+	run -0 as lingers 'agenttop exec kept -- echo alive'
+	assert_output alive
+}
+
+@test "without lingering, a session lives on where a plain process would" {
+	start spared '' 'sleep 600'
+	assert_contains "$(cgroup_of "$keeper")" /agenttop-kept-
+	wait_until prints closing loginctl show-user spared -p State
+	manager_is spared active
+	kill -0 "$keeper" 2>&1 | grep -q 'not permitted'
+	run -0 as spared 'agenttop exec kept -- echo alive && agenttop stop -f kept'
+	assert_output_has alive
+	# It was the session that kept the login and the manager.
+	wait_until is_gone "$login"
+	wait_until manager_is spared inactive
+}
+
+@test "where logind kills, it outlives its own login, and is stopped in order after the last" {
+	ssh -n killed@localhost 'sleep 604' &>/dev/null 3>&- &
+	local other=$!
+	wait_until has_process '^sleep 604'
+	as killed 'agenttop run -d --no-project -n last -- sleep 600'
+	run -0 as killed 'agenttop exec last -- echo alive'
+	assert_output alive
+	kill $other
+	wait_until manager_is killed inactive
+	run -0 as killed 'agenttop inspect last'
+	assert_json "$output" .reason stopped
+}
+
+@test "that lingering is off is said once, and only when it is" {
+	local twice='export AGENTTOP_HOME=$(mktemp -d)
+		for i in 1 2; do agenttop run -d --rm --no-project -- true; done 2>&1'
+	run -0 as spared "$twice"
+	assert_equal "$(grep -c 'loginctl enable-linger' <<<"$output")" 1
+	run -0 as lingers "$twice"
+	refute_output_has linger
+}
+
+@test "systemd is asked only after the command has started" {
+	run -0 as lingers 'strace -f -qq -e trace=execve -e status=successful \
+		agenttop run -d --rm --no-project -- /usr/bin/sleep 1 2>&1'
+	assert_matches "$output" 'execve\("/usr/bin/sleep".*execve\("[^"]*/busctl"'
+}
+
+@test "a session that gets no scope still runs, and the audit trail says why" {
+	run -0 as lingers 'bin=$(mktemp -d); ln -s /bin/false $bin/busctl
+		PATH=$bin:$PATH agenttop run -d --no-project -n bare -- sleep 600 &&
+		agenttop exec bare -- echo alive && agenttop stop -f bare && agenttop events bare'
+	assert_output_has alive
+	assert_output_has scope_failed
+}
+
+@test "root gets a limit on processes from its cgroup" {
+	run -0 as root 'agenttop run --rm --no-project --pids 10 -- forker 20'
+	assert_output "9 forked"
+}

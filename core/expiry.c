@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/events.h"
 #include "core/inventory.h"
@@ -11,8 +13,10 @@
 #include "core/settings/settings.h"
 
 #define HOUR_MS 3600000.0
-/* An empty file, whose time is that of the last run. */
+/* Its time is that of the last run. It says what the clocks read then. */
 #define STAMP_FILE "expiry.stamp"
+#define STAMP_VERSION 1
+#define BOOT_ID_FILE "/proc/sys/kernel/random/boot_id"
 
 static int64_t modified_ms(int dir, const char *name)
 {
@@ -71,6 +75,33 @@ void expiry_run(double hours, bool dry_run, struct strlist *names)
 			strlist_add(names, records.items[i].name);
 }
 
+/*
+ * Writes the stamp, and returns whether ages can be believed. A clock that has jumped ahead since
+ * the last stamp makes every session look old, so none expires until `hours` have really passed.
+ */
+static bool restamp(int state, double hours)
+{
+	struct error ignored;
+	auto_json cJSON *last = json_load(state, STAMP_FILE, STAMP_VERSION, &ignored);
+	auto_json cJSON *next = cJSON_CreateObject();
+	auto_buffer struct buffer boot = { 0 };
+	int64_t uptime_ms = units_uptime_ms(), booted_ms = units_now_ms() - uptime_ms;
+	int64_t doubt_until_ms = 0;
+
+	file_read(AT_FDCWD, BOOT_ID_FILE, 64, &boot, &ignored);
+	if (text_equal(json_text(last, "boot"), buffer_text(&boot))) {
+		doubt_until_ms = json_int(last, "doubt_until_ms", 0);
+		if ((double)booted_ms - (double)json_int(last, "booted_ms", 0) > HOUR_MS)
+			doubt_until_ms = uptime_ms + (int64_t)(MIN(hours, 1e6) * HOUR_MS);
+	}
+	json_put_text(next, "boot", buffer_text(&boot));
+	json_put_int(next, "booted_ms", booted_ms);
+	json_put_int(next, "doubt_until_ms", doubt_until_ms);
+	/* A full disk is no reason to keep old sessions. */
+	json_save(state, STAMP_FILE, STAMP_VERSION, next, &ignored);
+	return uptime_ms >= doubt_until_ms;
+}
+
 void expiry_run_if_due(void)
 {
 	struct error ignored;
@@ -87,13 +118,9 @@ void expiry_run_if_due(void)
 
 	if (since_ms >= 0 && since_ms < (hours > 0 && hours < 10 ? hours / 10 : 1) * HOUR_MS)
 		return;
-
-	auto_fd int stamp = openat(state, STAMP_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-
-	if (stamp < 0 || futimens(stamp, NULL) < 0)
-		return;
 	events_enable(settings_bool(settings, "general.audit_log"));
-	expiry_run(hours, false, &names);
+	if (restamp(state, hours))
+		expiry_run(hours, false, &names);
 	registry_sweep();
 	inventory_sweep();
 }

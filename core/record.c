@@ -5,6 +5,7 @@
  */
 #include "core/record.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "core/base/file.h"
@@ -15,6 +16,8 @@
 #define ATTENTION_TEXT_MAX 512
 /* No part of a session this young is on the disk yet, and many are removed at once. */
 #define YOUNG_MS 1000
+/* Spaces after a live session's record, which hold its ending if the disk has filled by then. */
+#define ENDING_ROOM 256
 
 const char *const status_names[STATUSES] = {
 	[STATUS_STARTING] = "starting", [STATUS_RUNNING] = "running", [STATUS_EXITED] = "exited",
@@ -185,13 +188,20 @@ int record_save(int dir, const struct record *record, struct error *err)
 	json_put_text(json, "network", record->network);
 	if (record->extra)
 		cJSON_AddItemReferenceToObject(json, "extra", record->extra);
-	if (units_now_ms() - record->created_ms > YOUNG_MS)
-		return json_save(dir, RECORD_FILE, RECORD_VERSION, json, err);
 	json_put_int(json, "version", RECORD_VERSION);
 
 	auto_free char *text = json_pack(json);
+	auto_free char *roomy =
+		xasprintf("%s%*s", text, record_has_ended(record) ? 0 : ENDING_ROOM, "");
+	bool young = llabs(units_now_ms() - record->created_ms) <= YOUNG_MS;
+	struct error ignored;
 
-	return file_replace_lazily(dir, RECORD_FILE, text, strlen(text), 0600, err);
+	if ((young ? file_replace_lazily : file_replace)(dir, RECORD_FILE, roomy, strlen(roomy),
+							 0600, err) == 0)
+		return 0;
+	if (err->code != ENOSPC && err->code != EDQUOT)
+		return -1;
+	return file_overwrite(dir, RECORD_FILE, roomy, &ignored);
 }
 
 static void load_attention(const cJSON *items, struct record *record)

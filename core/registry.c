@@ -115,6 +115,9 @@ bool registry_read(int dir, const char *name, struct record *record)
 
 	int result = record_load(dir, record, &why);
 
+	/* On a full disk a record is rewritten in place, and we may have met that write. */
+	if (result < 0)
+		result = record_load(dir, record, &why);
 	if (result == 0 && !record_has_ended(record) && !registry_is_alive(dir)) {
 		/* The keeper may have written its ending and left since we read. */
 		result = record_load(dir, record, &why);
@@ -319,28 +322,67 @@ static int publish(int sessions, const char *draft, struct session *session, boo
 	return fail_hint(err, "choose another name, or free this one with 'agenttop rm %s'", name);
 }
 
-int registry_create(struct session *session, bool numbered, struct error *err)
+static bool take_new_lock(struct session *session)
+{
+	session->lock = open_lock(session->dir);
+	return session->lock >= 0 && take_byte(session->lock, BYTE_WRITER) == 0 &&
+	       take_byte(session->lock, BYTE_ALIVE) == 0;
+}
+
+static int enter(struct session *session, bool numbered, struct error *err)
 {
 	auto_fd int sessions = registry_open(err);
 	struct error ignored;
 
 	if (sessions < 0)
 		return -1;
-	random_hex(session->record.id, sizeof(session->record.id));
 
 	auto_free char *draft = xasprintf(".new-%s", session->record.id);
 
 	if (mkdirat(sessions, draft, 0700) == 0)
 		session->dir = open_session(sessions, draft);
-	if (session->dir >= 0)
-		session->lock = open_lock(session->dir);
-	if (session->lock < 0 || take_byte(session->lock, BYTE_WRITER) < 0 ||
-	    take_byte(session->lock, BYTE_ALIVE) < 0)
+	if (session->dir < 0 || !take_new_lock(session))
 		fail(err, errno, "create the session's directory");
 	else if (publish(sessions, draft, session, numbered, err) == 0)
 		return 0;
 	tree_remove(sessions, draft, &ignored);
 	return -1;
+}
+
+int registry_create(struct session *session, bool numbered, struct error *err)
+{
+	random_hex(session->record.id, sizeof(session->record.id));
+	return enter(session, numbered, err);
+}
+
+bool registry_is_held(const struct session *session)
+{
+	struct stat st;
+
+	return fstat(session->lock, &st) == 0 && st.st_nlink;
+}
+
+int registry_restore(struct session *session, struct error *err)
+{
+	struct session fresh = { .dir = -1, .lock = -1, .record = session->record };
+	int result;
+
+	if (is_on_record(session->dir, session->record.name)) {
+		fresh.dir = open_session(session->dir, ".");
+		result = take_new_lock(&fresh)
+				 ? 0
+				 : fail(err, errno, "lock session %s", fresh.record.name);
+	} else {
+		result = enter(&fresh, true, err);
+	}
+	if (result == 0) {
+		dup3(fresh.dir, session->dir, O_CLOEXEC);
+		dup3(fresh.lock, session->lock, O_CLOEXEC);
+		memcpy(session->record.name, fresh.record.name, sizeof(fresh.record.name));
+	}
+	drop_fd(&fresh.dir);
+	drop_fd(&fresh.lock);
+	return result;
 }
 
 /* Waits out another editor, or a keeper that has written its ending and is leaving. */
@@ -394,6 +436,9 @@ int registry_remove(struct session *session, struct error *err)
 	const char *name = session->record.name;
 	char grave[] = ".gone-123456789abc";
 
+	/* Its directory was deleted, and the name may be another's by now. */
+	if (!registry_is_held(session) && !is_on_record(session->dir, name))
+		return 0;
 	random_hex(strchr(grave, '-') + 1, SESSION_ID_LEN + 1);
 	if (sessions < 0 || renameat(sessions, name, sessions, grave) < 0)
 		return fail(err, errno, "remove session %s", name);

@@ -57,6 +57,14 @@ int registry_list(struct records *records, struct error *err);
  */
 int registry_create(struct session *session, bool numbered, struct error *err);
 
+/* For a locked session: false once somebody has deleted its lock file, or its whole directory. */
+bool registry_is_held(const struct session *session);
+/*
+ * Puts such a session on record again, under a numbered name if its own has been taken. Its two
+ * descriptors keep their numbers.
+ */
+int registry_restore(struct session *session, struct error *err);
+
 /* Takes the right to write an ended session's record, and reads it anew. Running: EBUSY. */
 int registry_lock(struct session *session, struct error *err);
 /* For a locked session: counts it as alive again. */

@@ -1,6 +1,7 @@
 /* file.c - bounded reads and atomic replacement. */
 #include "core/base/file.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -76,6 +77,23 @@ int file_replace_lazily(int dir, const char *path, const void *bytes, size_t len
 			struct error *err)
 {
 	return replace(dir, path, bytes, len, mode, swap_in, err);
+}
+
+int file_overwrite(int dir, const char *path, const char *text, struct error *err)
+{
+	auto_fd int fd = openat(dir, path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	size_t len = strlen(text);
+	struct stat st;
+
+	if (fd < 0 || fstat(fd, &st) < 0 ||
+	    ((off_t)len > st.st_size && fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)len) < 0))
+		return fail(err, errno, "write %s", path);
+
+	auto_free char *padded = xasprintf("%-*s", (int)MIN(st.st_size, INT_MAX / 2), text);
+
+	if (fd_write_all(fd, padded, strlen(padded)) < 0)
+		return fail(err, errno, "write %s", path);
+	return 0;
 }
 
 int file_make_dirs(int dir, const char *path, mode_t mode, struct error *err)

@@ -19,6 +19,11 @@ int file_replace(int dir, const char *path, const void *bytes, size_t len, mode_
  */
 int file_replace_lazily(int dir, const char *path, const void *bytes, size_t len, mode_t mode,
 			struct error *err);
+/*
+ * For a full disk: one write into the room that the file has, padded with spaces to its old length.
+ * A reader at that very moment may see a mixture.
+ */
+int file_overwrite(int dir, const char *path, const char *text, struct error *err);
 
 /* Opens the directory `path`, first creating it and its parents with `mode` if need be. */
 int file_make_dirs(int dir, const char *path, mode_t mode, struct error *err);

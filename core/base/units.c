@@ -146,6 +146,11 @@ int64_t units_now_ms(void)
 	return read_clock(CLOCK_REALTIME);
 }
 
+int64_t units_uptime_ms(void)
+{
+	return read_clock(CLOCK_BOOTTIME);
+}
+
 int64_t units_steady_ms(void)
 {
 	return read_clock(CLOCK_MONOTONIC);

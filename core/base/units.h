@@ -19,3 +19,4 @@ struct label units_timestamp(int64_t unix_ms); /* RFC 3339, UTC */
 
 int64_t units_now_ms(void);    /* since 1970 */
 int64_t units_steady_ms(void); /* never jumps */
+int64_t units_uptime_ms(void); /* nor does this, which also counts a suspend */

@@ -14,13 +14,14 @@
 
 #include "core/base/fd.h"
 #include "core/base/process.h"
+#include "core/base/units.h"
 #include "core/helper.h"
 #include "sessions/gateway/conduit.h"
 #include "sessions/gateway/dns.h"
 
 /* So many deaths in a row, each this soon after its start, mean that it cannot start. */
 #define EARLY_DEATHS_MAX 5
-#define EARLY_S 0.5
+#define EARLY_MS 500
 #define DISCARD_MAX 4096
 #define TALLIES_SIZE (WIRE_ROWS * sizeof(struct tally))
 
@@ -38,7 +39,7 @@ struct warden {
 	const struct tally *tallies;
 	struct channel *channel; /* while a gateway runs */
 	int pidfd;
-	ev_tstamp started;
+	int64_t started_ms;
 	int early_deaths;
 	const struct warden_events *events;
 	void *owner;
@@ -98,7 +99,7 @@ static void on_close(void *owner)
 	struct error cause;
 
 	warden->early_deaths =
-		ev_now(warden->loop) - warden->started < EARLY_S ? warden->early_deaths + 1 : 0;
+		units_steady_ms() - warden->started_ms < EARLY_MS ? warden->early_deaths + 1 : 0;
 	await_use(warden, true);
 	if (exited || warden->early_deaths >= EARLY_DEATHS_MAX) {
 		fail(&cause, 0, "%s ended unexpectedly", GATEWAY_HELPER);
@@ -183,7 +184,7 @@ static int start_gateway(struct warden *warden, struct error *err)
 	if (pid < 0)
 		return fail(err, errno, "start the gateway");
 	warden->pidfd = process_open(pid);
-	warden->started = ev_now(warden->loop);
+	warden->started_ms = units_steady_ms();
 	warden->channel = channel_new(warden->loop, take_fd(&ours), &events, warden);
 	return 0;
 }

@@ -14,6 +14,7 @@
 #include "core/base/process.h"
 #include "core/client.h"
 #include "core/settings/settings.h"
+#include "sessions/keeper/anchor.h"
 #include "sessions/keeper/audit.h"
 #include "sessions/keeper/console.h"
 #include "sessions/keeper/enclosure.h"
@@ -59,6 +60,7 @@ static const struct {
 	{ .start = storm_start, .end = storm_end }, /* reads the enclosure, so it ends before it */
 	{ .prepare = enclosure_prepare, .end = enclosure_end },
 	{ .start = scope_start, .end = scope_end },
+	{ .start = anchor_start, .end = anchor_end },
 	{ .start = console_start },
 	{ .prepare = network_prepare, .end = network_end },
 	{ .prepare = lender_prepare, .end = lender_end },
@@ -263,6 +265,20 @@ static int save_launch(const struct keeper *keeper, struct error *err)
 	return json_save(launch->session.dir, LAUNCH_FILE, LAUNCH_VERSION, json, err);
 }
 
+int keeper_furnish(struct keeper *keeper, struct error *err)
+{
+	int listener = client_listen(keeper->launch->session.dir, err);
+
+	if (listener < 0)
+		return -1;
+	if (keeper->listener.data) {
+		ev_io_stop(keeper->loop, &keeper->listener);
+		close(keeper->listener.fd);
+	}
+	watch(keeper, &keeper->listener, on_client, listener);
+	return save_launch(keeper, err);
+}
+
 static void catch_signals(struct keeper *keeper)
 {
 	static const int numbers[ARRAY_LEN(keeper->signals)] = { SIGTERM, SIGINT };
@@ -305,14 +321,8 @@ static int begin(struct keeper *keeper, struct error *err)
 	}
 	if (result < 0 || enclosure_close(keeper, err) < 0)
 		return -1;
-
-	int listener = client_listen(launch->session.dir, err);
-
-	if (listener < 0)
-		return -1;
-	watch(keeper, &keeper->listener, on_client, listener);
 	lend_pipes(keeper);
-	return save_launch(keeper, err) < 0 ? -1 : job_spawn(keeper->main, NULL, err);
+	return keeper_furnish(keeper, err) < 0 ? -1 : job_spawn(keeper->main, NULL, err);
 }
 
 _Noreturn void keeper_main(struct launch *launch, int caller)

@@ -25,7 +25,7 @@ struct keeper {
 
 	enum life_stage stage;
 	ev_timer timeout, grace, linger;
-	ev_tstamp kill_at;
+	int64_t kill_at_ms; /* by the steady clock; 0 until it is stopped */
 	bool failed;
 	struct error failure;
 	int wait_status;      /* the command's; -1 until it is known */
@@ -39,6 +39,8 @@ struct keeper {
 	ev_timer watchdog;
 	DIR *processes; /* the sandbox's /proc, while the watchdog runs */
 
+	struct anchor *anchor;
+	struct legacy *legacy;
 	struct sentry *sentry;
 	struct lender *lender;
 	struct network *network;
@@ -48,6 +50,8 @@ struct keeper {
 /* In the child of a fork. `caller` is the first client; it hears how the start went. */
 _Noreturn void keeper_main(struct launch *launch, int caller);
 
+/* Opens the control socket and writes launch.json. */
+int keeper_furnish(struct keeper *keeper, struct error *err);
 /* Saves the record and tells those who follow it. A full disk costs only the update. */
 void keeper_save(struct keeper *keeper);
 /* Raises an attention item, unless it stands already, or clears it (NULL: all of the kind). */

@@ -1,7 +1,10 @@
-/* legacy.h - what a session leaves in its clone. */
+/* legacy.h - what a session's clone holds when the session ends. */
 #pragma once
 
 #include "sessions/keeper/keeper.h"
 
-/* Notes in the record whether the clone holds unapplied work. */
+/* Once the sandbox is gone. Returns false if there is nothing to wait for; else calls `on_done`. */
+bool legacy_look(struct keeper *keeper, void (*on_done)(struct keeper *keeper));
+/* A stop's grace is over: a look that is under way, or still to come, gets only a moment more. */
+void legacy_hurry(struct keeper *keeper);
 void legacy_end(struct keeper *keeper);

@@ -13,6 +13,7 @@
 #include "core/control.h"
 #include "core/expiry.h"
 #include "sessions/keeper/job.h"
+#include "sessions/keeper/legacy.h"
 #include "sessions/keeper/notifier.h"
 #include "sessions/keeper/peer.h"
 
@@ -51,13 +52,13 @@ static void run(struct keeper *keeper)
 
 static void hasten(struct keeper *keeper)
 {
-	set_timer(keeper, &keeper->grace, keeper->kill_at - ev_now(keeper->loop));
+	set_timer(keeper, &keeper->grace, (double)(keeper->kill_at_ms - units_steady_ms()) / 1000);
 }
 
 static void terminate(struct keeper *keeper)
 {
 	keeper->stage = LIFE_STOPPING;
-	if (keeper->kill_at > ev_now(keeper->loop))
+	if (keeper->kill_at_ms > units_steady_ms())
 		sandbox_terminate(&keeper->sandbox);
 	hasten(keeper);
 }
@@ -178,18 +179,26 @@ void life_fail(struct keeper *keeper, const struct error *why)
 
 void life_stop(struct keeper *keeper, const char *reason, int64_t grace_ms)
 {
-	ev_tstamp kill_at = ev_now(keeper->loop) + (double)grace_ms / 1000;
+	int64_t kill_at_ms = units_steady_ms() + MIN(grace_ms, INT64_MAX / 2);
 
 	if (keeper->stage < LIFE_STOPPING && keeper->wait_status < 0)
 		string_set(&keeper->record->reason, reason);
-	if (!keeper->kill_at || kill_at < keeper->kill_at)
-		keeper->kill_at = kill_at;
+	if (!keeper->kill_at_ms || kill_at_ms < keeper->kill_at_ms)
+		keeper->kill_at_ms = kill_at_ms;
 	advance(keeper, EVENT_STOP);
+}
+
+static void on_looked(struct keeper *keeper)
+{
+	advance(keeper, EVENT_GONE);
 }
 
 void life_gone(struct keeper *keeper)
 {
-	advance(keeper, EVENT_GONE);
+	if (legacy_look(keeper, on_looked))
+		keeper->stage = LIFE_STOPPING;
+	else
+		advance(keeper, EVENT_GONE);
 }
 
 static _Noreturn void leave(struct keeper *keeper)
@@ -219,6 +228,7 @@ static void on_grace(struct ev_loop *loop, ev_timer *timer, int revents)
 	struct keeper *keeper = timer->data;
 
 	sandbox_kill(&keeper->sandbox);
+	legacy_hurry(keeper);
 }
 
 /* A foreground pipe loses nothing, however slowly it is read. */

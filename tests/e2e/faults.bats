@@ -66,6 +66,19 @@ fill_disk() {
 	assert_equal "$(lab_user ls -A "$SESSIONS")" ""
 }
 
+@test "a session that ends on a full disk keeps its exit status, whatever its record's length" {
+	small_disk
+	gated short
+	length=$(lab_user jq -c . "$SESSIONS/short/record.json" | wc -c)
+	gated tight "echo after $(printf "%$((4090 - length))s")"
+	fill_disk
+	touch gate
+	for name in short tight; do
+		wait_until prints '"exited"' lab_user agenttop inspect $name
+		run -7 lab_user agenttop wait $name
+	done
+}
+
 @test "a read-only state folder is read, and refuses changes with the cause" {
 	agenttop run -n old -- echo kept
 	lab_start
@@ -83,18 +96,111 @@ fill_disk() {
 	session_is old .status exited
 }
 
-@test "a deleted state folder leaves no process behind, and is made again" {
+@test "a session whose state folder is deleted runs on, and is listed, logged and stopped again" {
+	gated api 'echo after; exec sleep 1003'
+	id=$(session_field api .id) keeper=$(session_field api .keeper_pid)
+	for doomed in "$AGENTTOP_HOME/state" "$SESSIONS/api/control" "$SESSIONS/api/lock"; do
+		rm -r "$doomed"
+		wait_until test -e "$doomed"
+		wait_until answers api
+		session_is api '[.id, .status]' "[\"$id\",\"running\"]"
+	done
+	touch gate
+	wait_for_log api after
+	agenttop stop api
+	is_gone "$keeper"
+	session_is api .reason stopped
+	agenttop start -d api
+}
+
+@test "a deleted session whose name was taken meanwhile comes back beside its heir" {
 	gated api
 	keeper=$(session_field api .keeper_pid)
-	rm -rf "$AGENTTOP_HOME/state"
-	run -0 agenttop list -a -f plain
-	assert_output ""
+	kill -STOP "$keeper"
+	rm -r "$AGENTTOP_HOME/state"
 	agenttop run -n api -- echo new
+	kill -CONT "$keeper"
+	wait_until answers api-2
 	touch gate
-	wait_until is_gone "$keeper"
-	refute has_process 'until \[ -e gate'
-	session_is api '[.status, .exit_code]' '["exited",0]'
+	run -7 agenttop wait api-2
+	assert_equal "$(agenttop logs api-2)" after
 	assert_equal "$(agenttop logs api)" new
+}
+
+@test "a deleted --rm session does not take its heir with it" {
+	agenttop run -d --rm -n api -- sleep 1004
+	keeper=$(session_field api .keeper_pid)
+	kill -STOP "$keeper"
+	rm -r "$SESSIONS/api"
+	agenttop run -n api -- echo new
+	kill -KILL "$(pgrep -P "$keeper")"
+	kill -CONT "$keeper"
+	wait_until is_gone "$keeper"
+	assert_equal "$(agenttop logs api)" new
+}
+
+# From here on, agenttop's wall clock is off by what the file `offset` says. No other clock is.
+false_clock() {
+	[[ -z $SANITIZE ]] || skip "libfaketime and ASan both need to be loaded first"
+	echo +0 >offset
+	AS=(env LD_PRELOAD="$(faketime now printenv LD_PRELOAD)" FAKETIME_NO_CACHE=1
+		FAKETIME_TIMESTAMP_FILE="$PWD/offset" FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1)
+}
+
+jump() { echo "$1" >offset.new && mv offset.new offset; }
+
+@test "a clock that jumps moves no timeout and no grace, and leaves the log in order" {
+	false_clock
+	"${AS[@]}" agenttop run -d -n api --timeout 1h -- sh -c 'trap "touch asked" TERM
+		while :; do read -r line && echo "got $line"; done'
+	"${AS[@]}" agenttop run -d -n brief --timeout 1s -- sleep 1005
+	for offset in +400d -400d; do
+		jump $offset
+		agenttop send api --enter -- "at$offset"
+		wait_for_log api "got at$offset"
+	done
+	run -124 agenttop wait brief --timeout 60
+	assert_matches "$(agenttop logs api -t | grep got | cut -c 1-10 | xargs)" \
+		"^$(date -d '+400 days' +%Y)-..-.. $(date -d '-400 days' +%Y)-..-..\$"
+	assert_matches "$("${AS[@]}" agenttop list)" 'api .* 0s'
+
+	agenttop stop --grace 1h api 3>&- &
+	wait_until test -e asked
+	jump +400d
+	run -124 timeout 0.5 agenttop stop --grace 1h api
+	session_is api .status running
+	agenttop stop --force api
+}
+
+ends_a_session() {
+	"${AS[@]}" agenttop run --rm -- true
+	wait_until refute has_process '^agenttop-keeper'
+}
+
+@test "a clock that jumps ahead expires no session" {
+	false_clock
+	agenttop run -n night -- echo work
+	ends_a_session
+	jump +400d
+	ends_a_session
+	jump +401d
+	ends_a_session
+	assert_equal "$(agenttop logs night)" work
+	rm "$AGENTTOP_HOME/state/expiry.stamp"
+	ends_a_session
+	refute agenttop inspect night
+}
+
+@test "a keeper serves its clients while git is slow over its clone, and stop does not wait long" {
+	git init -q && git -c user.name=T -c user.email=t@example.org commit -q --allow-empty -m first
+	agenttop run -d --clone -n api -- sh -c 'mkfifo .gitignore; echo last words; exit 7'
+	wait_until has_process '^timeout 10 bash'
+	prints 'last words' agenttop screen api
+	has_process '^timeout 10 bash'
+	agenttop stop --force api
+	session_is api '[.status, .exit_code]' '["exited",7]'
+	assert_json "$(<"$SESSIONS/api/record.json")" .extra.unapplied true
+	wait_until refute has_process '^timeout 10 bash'
 }
 
 @test "no truncated or foreign file of a session crashes a command, or keeps it from removal" {
@@ -189,6 +295,17 @@ fill_disk() {
 	touch gate
 	run -7 agenttop wait api
 	assert_equal "$(agenttop logs api)" $'before\nafter'
+}
+
+@test "a keeper that is killed as it logs has shown nobody those bytes" {
+	for kind in tty no-tty; do
+		ASAN_OPTIONS=detect_leaks=0 strace -f -o /dev/null -e inject=pwrite64,pwritev:signal=KILL \
+			agenttop run --$kind -n $kind -- sh -c "touch ran-$kind; echo words" >seen || true
+		test -e ran-$kind
+		session_is $kind .status lost
+		refute grep words seen
+		agenttop run --$kind -- echo words | grep words
+	done
 }
 
 # The pause chooses a moment; nothing relies on its length.

@@ -13,12 +13,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/base/units.h"
+
 #define THREADS_MAX 64
 #define THREAD_STACK_SIZE (512 << 10)
 #define RECENT_SLOTS 64
 /* libc does not tell a record's lifetime, so an answer serves only a burst of connections. */
-#define ANSWER_LIFE_S 2.0
-#define FAILURE_LIFE_S 60.0
+#define ANSWER_LIFE_MS 2000
+#define FAILURE_LIFE_MS 60000
 
 struct job {
 	struct job *next;
@@ -30,7 +32,7 @@ struct job {
 
 struct recent {
 	struct answer answer;
-	ev_tstamp expiry;
+	int64_t expiry_ms;
 };
 
 struct lookups {
@@ -136,11 +138,11 @@ static void on_wake(struct ev_loop *loop, ev_async *wake, int revents)
 		}
 
 		auto_free struct job *job = *link;
-		ev_tstamp life = job->answer.failure ? FAILURE_LIFE_S : ANSWER_LIFE_S;
+		int64_t life_ms = job->answer.failure ? FAILURE_LIFE_MS : ANSWER_LIFE_MS;
 
 		*link = job->next;
 		*recent_slot(lookups, job->answer.host) =
-			(struct recent){ job->answer, ev_now(loop) + life };
+			(struct recent){ job->answer, units_steady_ms() + life_ms };
 		lookups->on_answer(lookups->owner, &job->answer);
 	}
 	start_jobs(lookups);
@@ -166,7 +168,7 @@ const struct answer *lookups_find(struct lookups *lookups, const char *host, boo
 	const struct recent *recent = recent_slot(lookups, host);
 	struct job **link = &lookups->jobs;
 
-	if (strcmp(recent->answer.host, host) == 0 && ev_now(lookups->loop) < recent->expiry &&
+	if (strcmp(recent->answer.host, host) == 0 && units_steady_ms() < recent->expiry_ms &&
 	    (may_fail || !recent->answer.failure))
 		return &recent->answer;
 	for (; *link; link = &(*link)->next)

@@ -1,6 +1,6 @@
 # Tests, fuzzers and benchmarks: docs/testing.md says how to use them.
 
-.PHONY: test test-agents test-programs fuzz fuzz-programs bench bench-programs
+.PHONY: test test-agents test-programs soak fuzz fuzz-programs bench bench-programs
 
 # T keeps the files that it names as NAME, FOLDER/NAME or FOLDER; % stands for any text.
 names_of = $(notdir $(basename $(1))) $(patsubst tests/%,%,$(basename $(1)) $(patsubst %/,%,$(dir $(1))))
@@ -68,6 +68,16 @@ test-agents:
 	@$(PACKAGES) install build run test
 	@$(MAKE) $(IN_PARALLEL) -s programs $(call programs_of,$(TEST_TOOLS)) $(BUILD)/agents/installed
 	@tests/run $(BUILD) tests/agents/real.bats
+
+SEED ?= 1
+SCALE ?= 1
+SOAKS := $(wildcard tests/soak/*.py) tests/e2e/faults.bats
+
+soak:
+	@$(PACKAGES) install build run test
+	@$(MAKE) $(IN_PARALLEL) -s programs $(call programs_of,$(TEST_TOOLS))
+	@echo "SEED=$(SEED) SCALE=$(SCALE)"
+	@SEED=$(SEED) SCALE=$(SCALE) V=1 tests/run $(BUILD) $(call all_chosen,$(SOAKS))
 
 SECONDS ?= 60
 

@@ -65,8 +65,12 @@ static bool is_control(uint32_t c)
 char *text_sanitise(const char *text)
 {
 	struct buffer out = { 0 };
+	size_t at = 0;
 
-	for (size_t at = 0, len = strlen(text); at < len;) {
+	while (text[at] >= ' ' && text[at] <= '~')
+		at++;
+	buffer_add(&out, text, at);
+	for (size_t len = strlen(text); at < len;) {
 		uint32_t c;
 
 		at += text_decode(text + at, len - at, &c);

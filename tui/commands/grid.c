@@ -51,7 +51,9 @@ static size_t measure(const char *text, int room, int *width)
 {
 	size_t at = 0, len = strlen(text);
 
-	for (*width = 0; at < len;) {
+	while (at < (size_t)MAX(room, 0) && at < len && !(text[at] & 0x80))
+		at++;
+	for (*width = (int)at; at < len;) {
 		uint32_t character;
 		size_t step = text_decode(text + at, len - at, &character);
 		int more = character_width(character);
@@ -205,8 +207,12 @@ static void write_row(const struct layout *layout, const struct grid_cell *cells
 
 		owed += column->right ? padding : 0;
 		if (*text) {
-			fprintf(out, "%*s%s%s%s", owed, "", tone, text, *tone ? "\033[m" : "");
-			owed = 0;
+			for (; owed > 0; owed--)
+				putc_unlocked(' ', out);
+			if (*tone)
+				fprintf(out, "%s%s\033[m", tone, text);
+			else
+				fputs(text, out);
 		}
 		owed += GAP + (column->right ? 0 : padding);
 	}

@@ -73,7 +73,7 @@ void process_shed_memory(void)
 
 	malloc_trim(0);
 	top -= (uintptr_t)top % getpagesize();
-	/* Only on that stack. Part of the range is unmapped; the kernel says so, and does the rest. */
+	/* Only on that stack. The kernel passes over the part of the range that is unmapped. */
 	if ((uintptr_t)arguments.start - (uintptr_t)frame < STACK_SHED_BYTES)
 		madvise(top - STACK_SHED_BYTES, STACK_SHED_BYTES, MADV_DONTNEED);
 }

@@ -13,7 +13,7 @@ void process_wipe_environment(void);
 /* Default actions and an empty mask, as a new program expects. */
 void process_reset_signals(void);
 
-/* Returns the unused pages of the heap and the stack. A process does so this long after it worked. */
+/* Returns the unused pages of heap and stack. A process does so this long after it worked. */
 void process_shed_memory(void);
 #define PROCESS_SHED_MS 1000
 

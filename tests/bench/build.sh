@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A parallel build of some of our own C, inside a new session and outside.
+# shellcheck disable=SC2016 # compare evaluates its commands
 source tests/bench/helpers.bash
 
 cp -r "$SOURCE_DIR/core" .
@@ -11,7 +12,7 @@ base.so: $(patsubst %.c,%.o,$(wildcard core/base/*.c))
 	$(CC) $(CFLAGS) -fPIC -c -o $@ $<
 MAKE
 
-build_ms() { WARMUP=0 RUNS=1 time_ms "$@" make --silent --always-make --jobs "$(nproc)"; }
-
-build_ms >/dev/null
-compare 'a C build' ms 'build_ms agenttop run --rm --' outside build_ms '<=1.03'
+build=(make --silent --always-make --jobs "$(nproc)")
+"${build[@]}"
+WARMUP=0 RUNS=1 compare 'a C build' ms 'time_ms agenttop run --rm -- "${build[@]}"' \
+	outside 'time_ms "${build[@]}"' '<=1.03'

@@ -65,6 +65,40 @@ static void any_split_gives_the_same(void **state)
 	}
 }
 
+/* Only a long read takes the short cut through colours. */
+static void colours_read_the_same_whole_and_byte_by_byte(void **state)
+{
+	static const char *const settings[] = { "",
+						"\033[4h",
+						"\033[?7l",
+						"\033(0",
+						"\033[58;5;1m",
+						"\033]8;;x\a",
+						"wide \u65e5\033[D",
+						"\033[5C" };
+	static const char *const colours[] = { "38;5;7",   "48;5;255", "38;5;256",  "48;2;1;20;255",
+					       "38;2;1;2", "38;5;",    "38;5;0001", "38;5;9;1",
+					       "48;3;1",   "",         "0",         "00" };
+
+	for (size_t i = 0; i < ARRAY_LEN(settings); i++) {
+		auto_buffer struct buffer stream = { 0 };
+		auto_model struct model whole, cut;
+
+		for (size_t n = 0; n < 5 * ARRAY_LEN(colours); n++)
+			buffer_printf(&stream, "%s\033[%sm%.*s%s", n % 7 ? "" : settings[i],
+				      colours[n % ARRAY_LEN(colours)], (int)(n % 5), "lqk~",
+				      n % 11 ? "" : "\033[2b\r\n");
+		model_init(&whole, 18, 3, true);
+		model_init(&cut, 18, 3, true);
+		model_feed(&whole, stream.data);
+		model_feed_pieces(&cut, stream.data, stream.len, 1);
+
+		auto_free char *paint = model_paint(&whole, PAINT_ARRIVAL);
+
+		assert_made(model_paint(&cut, PAINT_ARRIVAL), paint);
+	}
+}
+
 static void an_endless_string_is_dropped(void **state)
 {
 	auto_model struct model model;
@@ -300,6 +334,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(draws),
 		cmocka_unit_test(any_split_gives_the_same),
+		cmocka_unit_test(colours_read_the_same_whole_and_byte_by_byte),
 		cmocka_unit_test(an_endless_string_is_dropped),
 		cmocka_unit_test(links_and_clusters_outlive_their_pools),
 		cmocka_unit_test(a_query_gets_one_answer),

@@ -91,9 +91,9 @@ cgroup_of_session() {
 	own=$(cgroup_of $$)
 	own=${own%/agenttop-rest}
 	if [[ -O $own ]]; then
-		echo 0 >"$own/cgroup.max.descendants"
+		chmod u-w "$own"
 		run agenttop run --memory 64M -- touch ran
-		echo max >"$own/cgroup.max.descendants"
+		chmod u+w "$own"
 	else
 		mkdir "$TEST_DIR/bin"
 		ln -s /bin/false "$TEST_DIR/bin/busctl"

@@ -45,6 +45,8 @@ struct keeper {
 	struct lender *lender;
 	struct network *network;
 	struct notifier *notifier;
+	struct scope *scope;
+	struct storm *storm;
 };
 
 /* In the child of a fork. `caller` is the first client; it hears how the start went. */

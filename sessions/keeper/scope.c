@@ -45,9 +45,6 @@ struct scope {
 	struct error failure;
 };
 
-/* A process is one keeper. */
-static struct scope *the_scope;
-
 static void give_up(struct scope *scope, const char *why)
 {
 	auto_json cJSON *data = cJSON_CreateObject();
@@ -226,7 +223,7 @@ static struct scope *scope_new(struct keeper *keeper)
 	struct scope *scope = xmalloc(sizeof(*scope));
 
 	*scope = (struct scope){ .keeper = keeper, .loop = keeper->loop, .batch = BATCH_MAX };
-	return the_scope = scope;
+	return keeper->scope = scope;
 }
 
 /* On a loop of its own, so that nothing else of the keeper's runs meanwhile. */
@@ -259,7 +256,7 @@ static void on_delay(struct ev_loop *loop, ev_timer *timer, int revents)
 /* Whoever starts a detached session may log out as soon as they hear that it runs. */
 void scope_start(struct keeper *keeper)
 {
-	if (the_scope || !delegation_has_systemd())
+	if (keeper->scope || !delegation_has_systemd())
 		return;
 
 	struct scope *scope = scope_new(keeper);
@@ -272,7 +269,7 @@ void scope_start(struct keeper *keeper)
 
 void scope_end(struct keeper *keeper)
 {
-	struct scope *scope = take_ptr(&the_scope);
+	struct scope *scope = take_ptr(&keeper->scope);
 
 	if (!scope)
 		return;

@@ -25,9 +25,6 @@ struct storm {
 	int looks;
 };
 
-/* A process is one keeper. */
-static struct storm *the_storm;
-
 static bool counts_refusals(const struct keeper *keeper)
 {
 	return keeper->launch->policy.cgroup_limits[CONTROLLER_PIDS];
@@ -57,7 +54,7 @@ static bool look_at_processes(struct keeper *keeper, struct storm *storm)
 static void on_interval(struct ev_loop *loop, ev_timer *timer, int revents)
 {
 	struct keeper *keeper = timer->data;
-	struct storm *storm = the_storm;
+	struct storm *storm = keeper->storm;
 	bool storms = (counts_refusals(keeper) ? look_at_cgroup : look_at_processes)(keeper, storm);
 
 	storm->looks = storms ? storm->looks + 1 : 0;
@@ -70,7 +67,7 @@ void storm_start(struct keeper *keeper)
 	if (!keeper->launch->request.pids && !counts_refusals(keeper))
 		return;
 
-	struct storm *storm = the_storm = xcalloc(1, sizeof(*storm));
+	struct storm *storm = keeper->storm = xcalloc(1, sizeof(*storm));
 
 	ev_timer_init(&storm->timer, on_interval, INTERVAL_S, INTERVAL_S);
 	storm->timer.data = keeper;
@@ -80,7 +77,7 @@ void storm_start(struct keeper *keeper)
 
 void storm_end(struct keeper *keeper)
 {
-	auto_free struct storm *storm = take_ptr(&the_storm);
+	auto_free struct storm *storm = take_ptr(&keeper->storm);
 
 	if (!storm)
 		return;

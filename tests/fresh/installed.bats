@@ -44,8 +44,8 @@ teardown() {
 	END
 	wait_until curl -sk https://127.0.0.1:8443
 	API_KEY=the-real-value SSL_CERT_FILE=$TEST_DIR/crt run -0 agenttop run -n s \
-		--tcp-map api.test:443=127.0.0.1:8443 --secret API_KEY@api.test -- \
-		sh -c 'echo $API_KEY; ! curl -sf http://other.test && curl -sS -H "Key: $API_KEY" https://api.test'
+		--allow-internal api.test:8443 --secret API_KEY@api.test:8443 -- \
+		sh -c 'echo $API_KEY; ! curl -sf http://other.test && curl -sS -H "Key: $API_KEY" https://api.test:8443'
 	assert_output_has placeholder
 	assert_equal "$(<"$TEST_DIR/heard")" the-real-value
 	assert_json "$(agenttop net list s -f json)" 'map(select(.host == "other.test"))[0].verdict' denied

@@ -34,6 +34,7 @@ root_make() {
 	step "debootstrap"
 	[[ -e $ROOT/usr/bin/sudo ]] || debian_bootstrap "$ROOT" --include=make,git,sudo
 	lend_network
+	echo force-unsafe-io >"$ROOT/etc/dpkg/dpkg.cfg.d/no-fsync"
 	# It shares this machine's network, so no package may start its server.
 	printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$ROOT/usr/sbin/policy-rc.d"
 	echo 'newcomer ALL=(ALL) NOPASSWD: ALL' >"$ROOT/etc/sudoers.d/newcomer"

@@ -2,6 +2,7 @@
 # A detached session's output through a pipe into its ring, which it goes round many times.
 source tests/bench/helpers.bash
 
+ROUNDS=${ROUNDS:-9}
 head -c 12000000 /dev/urandom | base64 >text
 files=()
 for _ in {1..32}; do files+=(text); done

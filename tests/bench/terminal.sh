@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Output through a pty, detached and attached, and the time for a key to come back.
+# Output through a pty, detached and attached. Removing the logs afterwards is not timed.
 # shellcheck source=tests/bench/helpers.bash
 source "$SOURCE_DIR/tests/bench/helpers.bash"
 
@@ -38,6 +38,11 @@ ours_detached() {
 	agenttop rm flood &>/dev/null
 }
 
+ours_attached() {
+	speed "$1" pty read agenttop run -n flood -- cat "$1"
+	agenttop rm flood &>/dev/null
+}
+
 in_tmux() {
 	tmux -f /dev/null -S /tmp/tmux new-session -d "cat $1; tmux wait -S over" \; wait over
 }
@@ -50,6 +55,6 @@ for text in plain colour; do
 		'a bare reader' "speed $text pty read cat $text" '>=0.9'
 	ROUNDS=3 compare "detached, $text" MB/s "ours_detached $text" \
 		tmux "speed $text in_tmux $text" '>=1'
-	compare "attached, $text" MB/s "speed $text pty read agenttop run --rm -- cat $text" \
+	compare "attached, $text" MB/s "ours_attached $text" \
 		dtach "speed $text pty read dtach -c /tmp/dtach cat $text" '>=0.9'
 done

@@ -106,10 +106,11 @@ teardown() {
 	install -D "$INSTALLED/share/agenttop/themes/light.json" ~/.config/agenttop/themes/mine.json
 	for theme in light mine mono; do
 		agenttop config set ui.theme $theme
-		TERMINAL=$theme terminal_start 80x24 agenttop
-		TERMINAL=$theme wait_for_screen 'No session is running'
-		TERMINAL=$theme terminal_screen -e | grep 'n.* new' >$theme
-		TERMINAL=$theme terminal kill-server
+		export TERMINAL=$theme
+		terminal_start 80x24 agenttop
+		wait_for_screen 'No session is running'
+		terminal_screen -e | grep 'n.* new' >$theme
+		terminal kill-server
 	done
 	agenttop config unset ui.theme
 	cmp light mine

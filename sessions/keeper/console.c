@@ -159,6 +159,8 @@ void console_start(struct keeper *keeper)
 	struct terminal_sinks *sinks = terminal_sinks(console->term);
 	const char *profile = keeper->launch->request.agent.profile;
 
+	if (keeper->launch->again)
+		snapshot_recover(console->term, session_dir(console), keeper->main->logbook);
 	sinks->log = &console->log;
 	sinks->recall = recall;
 	sinks->owner = console;

@@ -12,6 +12,7 @@
 #include "core/base/text.h"
 #include "core/client.h"
 #include "core/logreader.h"
+#include "sessions/keeper/salvage.h"
 #include "sessions/terminal/paint.h"
 #include "sessions/terminal/state.h"
 
@@ -103,6 +104,15 @@ static cJSON *from_saved(const cJSON *saved, int dir, enum snapshot_form form)
 	return snapshot;
 }
 
+static void prepend_salvage(cJSON *snapshot, int dir, const struct buffer *replayed, bool cut)
+{
+	auto_buffer struct buffer text = { 0 };
+
+	salvage_lines(dir, replayed, cut, &text);
+	buffer_add_text(&text, json_text(snapshot, "text"));
+	json_put_text(snapshot, "text", buffer_text(&text));
+}
+
 static cJSON *from_ring(uint64_t since, int dir, enum snapshot_form form, struct error *err)
 {
 	auto_logreader struct logreader *reader =
@@ -111,20 +121,28 @@ static cJSON *from_ring(uint64_t since, int dir, enum snapshot_form form, struct
 	if (!reader)
 		return NULL;
 
-	uint64_t end = logreader_window(reader, STREAM_STDOUT).end;
-	struct log_cursor cursor = { .at[STREAM_STDOUT] = MAX(since, end - MIN(end, REPLAY_MAX)) };
+	struct ring_window held = logreader_window(reader, STREAM_STDOUT);
+	uint64_t first = MAX(held.start, held.end - MIN(held.end, REPLAY_MAX));
+	struct log_cursor cursor = { .at[STREAM_STDOUT] = MAX(since, first) };
 	struct terminal *term = terminal_new(80, 24);
+	auto_buffer struct buffer replayed = { 0 };
 	struct log_piece piece;
 	int found;
 
+	if (form == SNAPSHOT_LINES)
+		terminal_sinks(term)->log = &replayed;
 	while ((found = logreader_next(reader, &cursor, &piece, err)) > 0) {
 		if (piece.cols)
 			terminal_resize(term, piece.cols, piece.rows);
 		terminal_feed(term, piece.bytes, piece.len, piece.time_ms);
+		salvage_trim(&replayed);
 	}
+	terminal_settle(term);
 
 	cJSON *snapshot = found < 0 ? NULL : describe(term, dir, form);
 
+	if (snapshot && replayed.len)
+		prepend_salvage(snapshot, dir, &replayed, first > since);
 	terminal_free(term);
 	return snapshot;
 }
@@ -137,6 +155,18 @@ static cJSON *from_disk(int dir, enum snapshot_form form, struct error *err)
 	if (offset == ring_end(dir, STREAM_STDOUT))
 		return from_saved(saved, dir, form);
 	return from_ring(offset, dir, form, err);
+}
+
+void snapshot_recover(struct terminal *fresh, int dir, struct logbook *book)
+{
+	struct error ignored;
+	auto_json cJSON *left = from_disk(dir, SNAPSHOT_LINES, &ignored);
+	const char *lines = json_text(left, "text");
+
+	if (!lines || !*lines)
+		return;
+	logbook_write(book, STREAM_TEXT, lines, strlen(lines));
+	snapshot_save(fresh, dir);
 }
 
 cJSON *snapshot_take(const struct session *session, enum snapshot_form form, struct error *err)

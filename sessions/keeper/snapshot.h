@@ -1,6 +1,7 @@
 /* snapshot.h - a pty session's screen, for any process, whether the session runs or not. */
 #pragma once
 
+#include "core/logbook.h"
 #include "core/registry.h"
 #include "sessions/terminal/terminal.h"
 
@@ -28,3 +29,5 @@ cJSON *snapshot_request(enum snapshot_form form);
 cJSON *snapshot_reply(struct terminal *term, int dir, const cJSON *request);
 /* Keeps the last screen, once its lines are in the log. */
 void snapshot_save(struct terminal *term, int dir);
+/* Before a session's next run prints: logs the lines that a killed keeper could not. */
+void snapshot_recover(struct terminal *fresh, int dir, struct logbook *book);

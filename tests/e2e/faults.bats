@@ -261,6 +261,7 @@ ends_a_session() {
 	rm -r "$TEST_DIR"/prefix/{bin/agenttop,libexec}
 	cp /bin/false "$TEST_DIR/prefix/bin/agenttop"
 	answers api
+	prints 198.18. agenttop exec api -- getent ahostsv4 github.com
 	touch gate
 	run -7 agenttop wait api
 	assert_equal "$(agenttop logs api)" $'before\nafter'
@@ -306,6 +307,27 @@ ends_a_session() {
 		refute grep words seen
 		agenttop run --$kind -- echo words | grep words
 	done
+}
+
+@test "lines that a killed keeper had yet to store come from the raw log, and stay after a start" {
+	agenttop run -d -n api -- sh -c 'seq 2000; exec sleep 1006'
+	wait_for_log api 2000
+	kill -KILL "$(session_field api .keeper_pid)"
+	wait_until session_is api .status lost
+	ring=$SESSIONS/api/text.ring
+	for line in 1900 1234 7; do
+		agenttop logs api -l 0 | cmp - <(seq 2000)
+		truncate -s "$(grep -abm 1 "^$line$" "$ring" | cut -d: -f1)" "$ring"
+	done
+	rm "$ring"
+	agenttop logs api -l 0 | cmp - <(seq 2000)
+	assert_equal "$(agenttop logs api -l 30)" "$(seq 1971 2000)"
+
+	agenttop start -d api
+	wait_until prints 4000 sh -c 'agenttop logs api --since 0 | wc -l'
+	kill -KILL "$(session_field api .keeper_pid)"
+	wait_until session_is api .status lost
+	agenttop logs api -l 0 | cmp - <(seq 2000 && seq 2000)
 }
 
 # The pause chooses a moment; nothing relies on its length.

@@ -10,8 +10,8 @@ from soak import (PATIENCE_S, SESSIONS, agenttop, attempt, chance, check, inspec
                   noticed, scaled, test)
 
 COUNT = scaled(1000)
-ODD = (None, True, -1, 0, 2 ** 31, 2 ** 63, -2 ** 63, 1e300, "", "x" * 5000, "\033[2J", [], [[]], {},
-       ["a", None], {"a": []})
+ODD = (None, True, -1, 0, 2 ** 31, 2 ** 63, -2 ** 63, 1e300, "", "x" * 5000, "\033[2J", [], [[]],
+       {}, ["a", None], {"a": []})
 READINGS = (("list", "-a"), ("inspect", "hurt"), ("logs", "hurt", "-t"), ("screen", "hurt"),
             ("logs", "hurt", "--format", "cast"), ("net", "list", "hurt"), ("wait", "hurt"))
 

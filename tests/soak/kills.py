@@ -78,13 +78,20 @@ def held_bytes(tty):
 
 
 def check_log(tty):
-    """A reader may have skipped lines, and a terminal is sent more than text: its last one counts."""
+    """A reader may skip lines, and a terminal is sent more than text: its last line counts."""
     with open("seen", "rb") as seen:
         lines = re.findall(rb"\n(\d+)\r?(?=\n)", seen.read()[-4096:])
     end = held_bytes(tty) if lines or (SESSIONS / NAME).exists() else 0
     if lines:
         reached = (ON_A_PTY if tty else COUNTED).find(b"\n" + lines[-1]) + 1 + len(lines[-1])
         check(reached <= end, f"bytes are missing: {reached} were seen, and {end} are logged")
+
+
+def check_lines():
+    """The readable log of a pty has every line that the raw one has, once."""
+    raw = agenttop("logs", NAME, "--since", 0)
+    if raw.startswith(b"1\r\n"):
+        check(agenttop("logs", NAME, "-l", 0).split() == raw.split(), "lines are missing or twice")
 
 
 def check_accounts():
@@ -184,6 +191,8 @@ def play(kind, tty, bystander, known):
     hit = kind(tty)
     eventually(check_accounts)
     check_log(tty)
+    if tty and listed().get(NAME, {}).get("status") == "lost":
+        check_lines()
     bystander.check()
     if (SESSIONS / NAME).exists():
         attempt("rm", "--force", NAME)
@@ -227,6 +236,12 @@ def planted():
     with noticed("unreadable"):
         check_accounts()
     agenttop("rm", NAME)
+    agenttop("run", "--tty", "-n", NAME, "--", "seq", 100)
+    check_lines()
+    os.truncate(SESSIONS / NAME / "text.ring", 100)
+    with noticed("lines are missing"):
+        check_lines()
+    eventually(check_accounts)
     (SESSIONS / "bystander").rename(SESSIONS / ".aside")
     with noticed("unaccounted for"):
         check_accounts()

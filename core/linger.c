@@ -39,5 +39,5 @@ void linger_mention_once(void)
 	if (stamp < 0)
 		return;
 	report_notice("lingering is off, so systemd may end your sessions at your last logout");
-	report_hint("'" LINGER_COMMAND "' keeps them; this is said only once");
+	report_hint("'agenttop setup' or '" LINGER_COMMAND "' keeps them; this is said only once");
 }

@@ -4,3 +4,5 @@ HELPERS += $(PROBE)
 $(PROBE): $(call objects,$(filter sessions/checkup/helper/%,$(HELPER_SOURCES))) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
+
+$(call objects,sessions/checkup/survey.c): sessions/sandbox/apparmor.profile

@@ -8,7 +8,7 @@ const struct tool tools[] = {
 	{ "bash", "--clone, and mcp's shells", { "bash", "bash", "bash" } },
 	{ "python3", "eval, and mcp's execute_code", { "python3", "python3", "python" } },
 	{ "ssh", "-H and ui.hosts", { "openssh-client", "openssh-clients", "openssh" } },
-	{ "skopeo", "--image from a registry", { "skopeo", "skopeo", "skopeo" } },
+	{ "skopeo", "--image from a registry", { "skopeo ca-certificates", "skopeo", "skopeo" } },
 	{ "micromamba", .purpose = "the built-in --layers" },
 	{ "gh", .purpose = "lending your GitHub login" },
 	{ "aws", .purpose = "--aws" },

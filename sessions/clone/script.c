@@ -207,7 +207,9 @@ static int explain(struct errand *errand, const struct job *job, const struct fi
 	auto_free char *said = strlist_join(&lines, "; ");
 
 	fail(err, 0, "git failed with status %d: %s", errand->status, said);
-	return errand->status == EXIT_NOT_FOUND ? fail_hint(err, "install git and bash") : -1;
+	return errand->status == EXIT_NOT_FOUND
+		       ? fail_hint(err, "it needs git and bash, which 'agenttop setup' installs")
+		       : -1;
 }
 
 int script_run(enum script script, const struct request *request, const char *top,

@@ -252,7 +252,7 @@ static cJSON *try_each(const struct eval_spec *spec, const char *code, bool keep
 		strlist_adopt(&warnings, xasprintf("tried another interpreter: %s", err->text));
 	}
 	fail_while(err, "find Python 3.8 or newer");
-	fail_hint(err, "install python3, or activate an environment that has it");
+	fail_hint(err, "'agenttop setup' installs python3; or activate an environment that has it");
 	fail_status(err, EXIT_SANDBOX);
 	return NULL;
 }

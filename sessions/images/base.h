@@ -12,7 +12,8 @@ struct base {
 	char *image; /* a reference, with any path absolute once settled; NULL is the host's root */
 	struct strlist layers; /* names */
 	bool read_only, as_root;
-	bool pull; /* for the first start only */
+	bool pull;    /* for the first start only */
+	bool rebuild; /* its layers, though they are stored; never on record */
 	int64_t image_limit;
 
 	/* What the above turned out to be. A session keeps these, so `start` gets the same. */

@@ -66,7 +66,7 @@ static int judge_pull(const struct pull *pull, const char *name, struct error *e
 		return 0;
 	if (pull->result->status == EXIT_NOT_FOUND) {
 		fail(err, 0, "pulling needs skopeo, which is not installed");
-		fail_hint(err, "install the package skopeo");
+		fail_hint(err, "'agenttop setup' installs it");
 	} else {
 		strlist_split(&log, buffer_text(&pull->result->err), "\n");
 		strlist_each (line, &log)

@@ -61,6 +61,13 @@ char *reference_anchor(const char *text, const char *dir)
 	return xasprintf("%.*s%s%s", (int)(path - text), text, whole, path + len);
 }
 
+bool reference_is_remote(const char *text)
+{
+	const char *transport;
+
+	return !find_path(text, &transport);
+}
+
 static int read_name(struct reference *reference, const char *text, struct error *err)
 {
 	const char *name = text_after(text, "docker://") ?: text, *at = name;

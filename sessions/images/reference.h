@@ -18,6 +18,9 @@ struct reference {
 /* The same reference with its path, if it has one, absolute: from `dir`, or else as typed here. */
 char *reference_anchor(const char *text, const char *dir);
 
+/* Whether it names an image in a registry. */
+bool reference_is_remote(const char *text);
+
 /* Reads the request's anchored image. Refuses a source that it could not have as a volume. */
 int reference_read(struct reference *reference, const struct request *request, struct error *err);
 void reference_done(struct reference *reference);

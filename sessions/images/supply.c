@@ -97,7 +97,8 @@ static int resolve_layers(struct request *request, const struct settings *settin
 
 		if (formula_find(&formula, name, settings, root, err) < 0)
 			return -1;
-		if (may_build && !depot_has(DEPOT_LAYERS, json_text(formula.spec, "key")) &&
+		if (may_build &&
+		    (base->rebuild || !depot_has(DEPOT_LAYERS, json_text(formula.spec, "key"))) &&
 		    workshop_build(&formula, request, err) < 0)
 			return -1;
 		add_formula(base, &formula);

@@ -20,6 +20,7 @@
 #include "core/client.h"
 #include "core/events.h"
 #include "core/host.h"
+#include "core/volume.h"
 #include "sessions/credentials/authority.h"
 #include "sessions/gateway/mirrors.h"
 #include "sessions/images/depot.h"
@@ -290,14 +291,16 @@ int workshop_build(const struct formula *formula, const struct request *request,
 	auto_fd int lock = depot_lock(key, name, err);
 	auto_draft struct draft draft = DRAFT_INIT;
 	auto_json cJSON *about = cJSON_CreateObject();
+	auto_free char *sub = path_join(DEPOT_LAYERS, key);
 
-	if (lock >= 0 && depot_has(DEPOT_LAYERS, key))
+	if (lock >= 0 && !request->base.rebuild && depot_has(DEPOT_LAYERS, key))
 		return 0;
 	json_put_text(about, "layer", name);
 	json_put_text(about, "description", json_text(formula->spec, "description"));
 	json_put_text(about, "image", request->base.image);
 	if (lock < 0 || draft_open(&draft, DEPOT_LAYERS, err) < 0 ||
 	    build_draft(&draft, formula, request, err) < 0 ||
+	    (request->base.rebuild && volume_retire(STORAGE_DATA, sub, err) < 0) ||
 	    draft_publish(&draft, key, about, err) < 0)
 		return fail_while(err, "build the layer %s", name);
 	events_add(NULL, "layer_built", about);

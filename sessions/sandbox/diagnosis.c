@@ -7,38 +7,57 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 
-static bool sysctl_is(const char *name, const char *value)
+const struct knob diagnosis_knobs[] = {
+	{ "user.max_user_namespaces", "user", "15000" },
+	{ "kernel.unprivileged_userns_clone", "user", "1" },
+	{ "user.max_mnt_namespaces", "mount", "15000" },
+	{ "user.max_pid_namespaces", "pid", "15000" },
+	{ "user.max_net_namespaces", "network", "15000" },
+	{ "user.max_ipc_namespaces", "ipc", "15000" },
+	{ "user.max_uts_namespaces", "uts", "15000" },
+	{ "user.max_cgroup_namespaces", "cgroup", "15000" },
+	{ 0 },
+};
+
+bool diagnosis_sysctl_is(const char *name, const char *value)
 {
 	auto_free char *path = xasprintf("/proc/sys/%s", name);
 	auto_buffer struct buffer text = { 0 };
 	struct error ignored;
 
+	*strchr(path, '.') = '/';
 	return file_read(AT_FDCWD, path, 64, &text, &ignored) == 0 &&
 	       text_equal(text_trim(text.data), value);
+}
+
+static bool blame_knob(struct error *err)
+{
+	for (const struct knob *knob = diagnosis_knobs; knob->name; knob++) {
+		if (!diagnosis_sysctl_is(knob->name, "0"))
+			continue;
+		fail(err, 0, "%s namespaces are turned off (%s is 0)", knob->turns_off, knob->name);
+		fail_hint(err, "'agenttop setup' turns them on; or run 'sudo sysctl %s=%s'",
+			  knob->name, knob->wanted);
+		return true;
+	}
+	return false;
 }
 
 static bool blame_apparmor(struct error *err)
 {
 	if ((err->code != EPERM && err->code != EACCES) ||
-	    !sysctl_is("kernel/apparmor_restrict_unprivileged_userns", "1"))
+	    !diagnosis_sysctl_is(APPARMOR_SYSCTL, "1"))
 		return false;
 	fail_while(err, "AppArmor restricts user namespaces");
-	fail_hint(err,
-		  "give agenttop an AppArmor profile that allows 'userns' (see 'man agenttop'), "
-		  "or run 'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0'");
+	fail_hint(err, "'agenttop setup' installs a profile that allows them to agenttop alone");
 	return true;
 }
 
 int diagnosis_of_clone(struct error *err)
 {
-	if (sysctl_is("user/max_user_namespaces", "0")) {
-		fail(err, 0, "user namespaces are turned off (user.max_user_namespaces is 0)");
-		fail_hint(err, "run 'sudo sysctl user.max_user_namespaces=15000'");
-	} else if (sysctl_is("kernel/unprivileged_userns_clone", "0")) {
-		fail(err, 0,
-		     "user namespaces are turned off (kernel.unprivileged_userns_clone is 0)");
-		fail_hint(err, "run 'sudo sysctl kernel.unprivileged_userns_clone=1'");
-	} else if (err->code == ENOSPC) {
+	if (blame_knob(err))
+		return fail_status(err, EXIT_SANDBOX);
+	if (err->code == ENOSPC) {
 		fail(err, 0, "user namespaces are turned off or used up");
 		fail_hint(err, "raise user.max_user_namespaces and its neighbours with sysctl");
 	} else if (err->code == EINVAL) {
@@ -59,6 +78,8 @@ int diagnosis_of_setup(struct error *err)
 {
 	if (strstr(err->hint, "/proc are masked"))
 		fail_while(err, "/proc is masked");
+	else if (err->code == ENOSPC && strstr(err->text, "namespace"))
+		blame_knob(err);
 	else if (!err->hint[0] && !blame_apparmor(err) && err->code == ENOSYS)
 		fail_hint(err, "agenttop needs Linux 5.15 or newer");
 	return fail_status(err, EXIT_SANDBOX);

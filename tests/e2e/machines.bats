@@ -102,7 +102,7 @@ cannot_start() {
 		exec setpriv --ambient-caps -all --inh-caps -all "$@"')
 
 	"${limited[@]}" 10 agenttop run -- true
-	cannot_start 'user namespaces are turned off.*max_user_namespaces' "${limited[@]}" 0
+	cannot_start 'user namespaces are turned off.*max_user_namespaces.*agenttop setup' "${limited[@]}" 0
 }
 
 @test "where /proc is masked, as in a container, the error says so" {
@@ -124,5 +124,5 @@ cannot_start() {
 	run -125 "${restricted[@]}" agenttop run -- true
 	refute_output_has AppArmor
 	lab_admin sh -c 'echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns'
-	cannot_start 'AppArmor restricts user namespaces' "${restricted[@]}"
+	cannot_start 'AppArmor restricts user namespaces.*agenttop setup' "${restricted[@]}"
 }

@@ -1,0 +1,154 @@
+/*
+ * fix.c - show commands, and run exactly those.
+ *
+ * They run as root, so they start in / and come from the system's directories alone: the user's
+ * PATH may hold what a session wrote. No shell reads them.
+ */
+#include "sessions/checkup/fix.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "core/base/fd.h"
+#include "core/base/path.h"
+#include "core/base/process.h"
+#include "core/base/text.h"
+
+#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+struct fix *fixes_add(struct fixes *fixes, const char *fmt, ...)
+{
+	struct fix *fix = array_push(fixes->items, fixes->count);
+	va_list ap;
+
+	va_start(ap, fmt);
+	fix->problem = xvasprintf(fmt, ap);
+	va_end(ap);
+	return fix;
+}
+
+void fixes_done(struct fixes *fixes)
+{
+	for (size_t i = 0; i < fixes->count; i++) {
+		struct fix *fix = &fixes->items[i];
+
+		for (size_t j = 0; j < fix->deed_count; j++) {
+			strlist_done(&fix->deeds[j].argv);
+			free(fix->deeds[j].input);
+		}
+		free(fix->deeds);
+		free(fix->problem);
+		free(fix->advice);
+	}
+	free(fixes->items);
+	*fixes = (struct fixes){ 0 };
+}
+
+struct deed *fix_add_command(struct fix *fix, const char *fmt, ...)
+{
+	struct deed *deed = array_push(fix->deeds, fix->deed_count);
+	va_list ap;
+
+	va_start(ap, fmt);
+	auto_free char *words = xvasprintf(fmt, ap);
+	va_end(ap);
+
+	if (geteuid() != 0)
+		strlist_add(&deed->argv, "sudo");
+	strlist_split(&deed->argv, words, " ");
+	return deed;
+}
+
+void fix_add_file(struct fix *fix, const char *path, const char *text)
+{
+	struct deed *deed = fix_add_command(fix, "tee");
+
+	strlist_add(&deed->argv, path);
+	deed->input = xstrdup(text);
+}
+
+bool fix_can_run(const char *program)
+{
+	auto_strlist struct strlist dirs = { 0 };
+
+	strlist_split(&dirs, SYSTEM_PATH, ":");
+	strlist_each (dir, &dirs) {
+		auto_free char *path = path_join(dir, program);
+
+		if (access(path, X_OK) == 0)
+			return true;
+	}
+	return false;
+}
+
+char *fix_script(const struct fix *fix)
+{
+	struct buffer script = { 0 };
+
+	for (size_t i = 0; i < fix->deed_count; i++) {
+		const struct deed *deed = &fix->deeds[i];
+		auto_free char *line = text_quote_all(&deed->argv);
+
+		buffer_add_text(&script, line);
+		if (deed->input)
+			buffer_printf(&script, " >/dev/null <<'END'\n%sEND", deed->input);
+		buffer_add_byte(&script, '\n');
+	}
+	return buffer_take(&script);
+}
+
+/* An input is far smaller than a pipe. */
+static int feed(const char *input)
+{
+	auto_fd int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return -1;
+
+	auto_fd int reading = ends[0], writing = ends[1];
+
+	if (fd_write_all(writing, input, strlen(input)) < 0 || dup2(reading, STDIN_FILENO) < 0)
+		return -1;
+	return dup2(nowhere, STDOUT_FILENO);
+}
+
+_Noreturn static void become_deed(const struct deed *deed)
+{
+	setenv("PATH", SYSTEM_PATH, 1);
+	if (chdir("/") == 0 && (!deed->input || feed(deed->input) >= 0))
+		execvp(deed->argv.items[0], deed->argv.items);
+	perror(deed->argv.items[0]);
+	_exit(EXIT_CANNOT_RUN);
+}
+
+static int run_deed(const struct deed *deed, struct error *err)
+{
+	auto_free char *line = text_quote_all(&deed->argv);
+	int status;
+
+	fflush(NULL);
+
+	pid_t pid = fork();
+
+	if (pid == 0)
+		become_deed(deed);
+	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
+		return fail(err, errno, "run '%s'", line);
+	if (status && !deed->may_fail)
+		return fail(err, 0, "'%s' ended with status %d", line, process_status(status));
+	return 0;
+}
+
+int fix_apply(const struct fix *fix, struct error *err)
+{
+	if (geteuid() != 0 && !fix_can_run("sudo")) {
+		fail(err, 0, "this needs root, and there is no sudo");
+		return fail_hint(err, "have root run the commands above, without the word sudo");
+	}
+	for (size_t i = 0; i < fix->deed_count; i++)
+		if (run_deed(&fix->deeds[i], err) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,154 @@
+/* survey.c - look at the sysctls, AppArmor, the packages and lingering, and word each fix. */
+#include "sessions/checkup/survey.h"
+
+#include <pwd.h>
+#include <string.h>
+
+#include "core/base/digest.h"
+#include "core/base/embed.h"
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/helper.h"
+#include "core/linger.h"
+#include "sessions/checkup/tools.h"
+#include "sessions/sandbox/diagnosis.h"
+
+#define PACKAGED_PROGRAM "/usr/bin/agenttop"
+/* What AppArmor reads in a path as a pattern, a variable or the path's end. */
+#define APPARMOR_SPECIALS "*?[]{}^\"\\"
+
+EMBED(apparmor_template, "sessions/sandbox/apparmor.profile");
+
+static const struct {
+	const char *program, *install;
+} managers[MANAGERS] = {
+	[MANAGER_APT] = { "apt-get", "install -y --no-install-recommends" },
+	[MANAGER_DNF] = { "dnf", "install -y" },
+	[MANAGER_PACMAN] = { "pacman", "-S --needed --noconfirm" },
+};
+
+/* Files in sysctl.d apply in the order of their names, and this has to undo one of the others. */
+static void survey_sysctls(struct fixes *fixes)
+{
+	for (const struct knob *knob = diagnosis_knobs; knob->name; knob++) {
+		if (!diagnosis_sysctl_is(knob->name, "0"))
+			continue;
+
+		auto_free char *path = xasprintf("/etc/sysctl.d/zz-agenttop-%s.conf", knob->name);
+		auto_free char *text = xasprintf("%s = %s\n", knob->name, knob->wanted);
+		struct fix *fix = fixes_add(fixes, "%s is 0, so no sandbox can start", knob->name);
+
+		fix->advice = xstrdup("This changes it for every user, now and after each boot.");
+		fix_add_file(fix, path, text);
+		fix_add_command(fix, "sysctl -p %s", path);
+	}
+}
+
+/* Another copy's profile must not replace the package's, nor each other's. */
+static char *name_profile(const char *program)
+{
+	char digest[DIGEST_HEX_SIZE];
+
+	digest_hex(program, strlen(program), digest);
+	return text_equal(program, PACKAGED_PROGRAM) ? xstrdup("agenttop")
+						     : xasprintf("agenttop-%.8s", digest);
+}
+
+static char *write_profile(const char *name, const char *program)
+{
+	static const char head[] = "profile agenttop \"@PROGRAM@\"";
+	const char *at = strstr(apparmor_template, head);
+
+	return xasprintf("%.*sprofile %s \"%s\"%s", (int)(at - apparmor_template),
+			 apparmor_template, name, program, at + strlen(head));
+}
+
+static bool runs_under_profile(void)
+{
+	auto_buffer struct buffer label = { 0 };
+	struct error ignored;
+
+	return file_read(AT_FDCWD, "/proc/self/attr/current", PATH_MAX, &label, &ignored) == 0 &&
+	       text_after(buffer_text(&label), "agenttop");
+}
+
+static void survey_apparmor(struct fixes *fixes, bool started)
+{
+	auto_free char *program = helper_program_path();
+
+	if (!program || !diagnosis_sysctl_is(APPARMOR_SYSCTL, "1") || runs_under_profile())
+		return;
+
+	auto_free char *name = name_profile(program), *shown = text_sanitise(program);
+	auto_free char *path = xasprintf("/etc/apparmor.d/%s", name);
+
+	/* Root is not restricted, so its start says nothing of the other users'. */
+	if (started && (geteuid() != 0 || access(path, F_OK) == 0))
+		return;
+
+	struct fix *fix = fixes_add(fixes, "AppArmor keeps %s from making user namespaces", shown);
+
+	if (strpbrk(program, APPARMOR_SPECIALS) || !text_equal(program, shown)) {
+		fix->advice = xstrdup("A profile cannot name that path. Install agenttop at one "
+				      "without any of " APPARMOR_SPECIALS);
+		return;
+	}
+
+	auto_free char *text = write_profile(name, program);
+
+	fix->advice = xstrdup("This allows them to whatever program is at that path.");
+	fix_add_file(fix, path, text);
+	fix_add_command(fix, "apparmor_parser -r %s", path);
+}
+
+static void survey_packages(struct fixes *fixes)
+{
+	auto_strlist struct strlist missing = { 0 }, packages = { 0 };
+	enum manager manager = 0;
+
+	while (manager < MANAGERS && !fix_can_run(managers[manager].program))
+		manager++;
+	for (const struct tool *tool = tools; tool->name; tool++) {
+		if (!tool->packages[0] || tool_is_present(tool))
+			continue;
+		strlist_adopt(&missing, xasprintf("%s (for %s)", tool->name, tool->purpose));
+		strlist_add(&packages, manager < MANAGERS ? tool->packages[manager] : tool->name);
+	}
+	if (!missing.count)
+		return;
+
+	auto_free char *list = strlist_join(&missing, ", "), *names = strlist_join(&packages, " ");
+	struct fix *fix = fixes_add(fixes, "Not installed: %s", list);
+
+	if (manager == MANAGERS) {
+		fix->advice = xasprintf("There is no apt-get, dnf or pacman. Install: %s", names);
+		return;
+	}
+	/* One unreachable source fails the update, though the others may have all that we need. */
+	if (manager == MANAGER_APT)
+		fix_add_command(fix, "apt-get update")->may_fail = true;
+	fix_add_command(fix, "%s %s %s", managers[manager].program, managers[manager].install,
+			names);
+}
+
+static void survey_lingering(struct fixes *fixes)
+{
+	const struct passwd *user = linger_state() == LINGER_OFF ? getpwuid(geteuid()) : NULL;
+
+	if (!user)
+		return;
+
+	struct fix *fix = fixes_add(
+		fixes, "Lingering is off, so systemd may end your sessions at your last logout");
+
+	strlist_add(&fix_add_command(fix, LINGER_COMMAND)->argv, user->pw_name);
+}
+
+void survey_machine(struct fixes *fixes, bool started)
+{
+	survey_sysctls(fixes);
+	survey_apparmor(fixes, started);
+	survey_packages(fixes);
+	survey_lingering(fixes);
+}

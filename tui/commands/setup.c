@@ -1,0 +1,158 @@
+/* setup.c - the `setup` command: show each fix, ask, and apply it. */
+#include <stdio.h>
+
+#include "core/base/report.h"
+#include "core/base/text.h"
+#include "sessions/checkup/survey.h"
+#include "sessions/checkup/trial.h"
+#include "sessions/images/refresh.h"
+#include "tui/commands/command.h"
+#include "tui/commands/confirm.h"
+
+struct checkup {
+	struct fixes fixes;
+	struct error trouble; /* of the trial; its text is empty if all held */
+};
+
+static void checkup_take(struct checkup *checkup)
+{
+	struct trial trial;
+	bool started = trial_run(&trial, NULL, &checkup->trouble) == 0;
+
+	if (started)
+		checkup->trouble = trial.failure;
+	fixes_done(&checkup->fixes);
+	survey_machine(&checkup->fixes, started);
+}
+
+static void checkup_done(struct checkup *checkup)
+{
+	fixes_done(&checkup->fixes);
+}
+
+static bool may_apply(const struct args *args, const char *question)
+{
+	if (args_has(args, "check"))
+		return false;
+	fflush(stdout);
+	return args_has(args, "yes") || confirm_ask("%s", question) == ANSWER_YES;
+}
+
+/* The commands are not indented, so that they can be pasted. Returns whether any was run. */
+static bool offer_fix(const struct args *args, const struct fix *fix)
+{
+	auto_free char *script = fix_script(fix);
+	struct error err;
+
+	printf("# %s.\n", fix->problem);
+	if (fix->advice)
+		printf("# %s\n", fix->advice);
+	printf("%s\n", script);
+	if (!fix->deed_count || !may_apply(args, "Run this?"))
+		return false;
+	if (fix_apply(fix, &err) < 0)
+		report_error(&err);
+	putchar('\n');
+	return true;
+}
+
+static void print_stale(const char *verb, const struct stale *stale)
+{
+	auto_free char *title = text_sanitise(stale->title);
+
+	printf("%s %s\n", verb, title);
+	fflush(stdout);
+}
+
+/* One failure does not keep the others from their turn. */
+static int refresh_all(const struct refresh *refresh, struct error *err)
+{
+	size_t failures = 0;
+
+	for (size_t i = 0; i < refresh->count; i++) {
+		const struct stale *stale = &refresh->items[i];
+		int result = refresh_one(stale, err);
+
+		if (result > 0)
+			print_stale("Refreshed", stale);
+		else if (result == 0)
+			report_notice("skipped %s: %s", stale->title, err->text);
+		else if (report_error(err) > 128)
+			return fail(err, 0, "the refresh was interrupted");
+		failures += result < 0;
+	}
+	return failures
+		       ? fail(err, 0, "%zu could not be refreshed, and stay as they were", failures)
+		       : 0;
+}
+
+static int offer_refresh(const struct args *args, struct error *err)
+{
+	auto_refresh struct refresh refresh = { 0 };
+
+	if (refresh_list(&refresh, err) < 0)
+		return -1;
+	if (!refresh.count)
+		puts("No layer or image from a registry is stored, so there is none to refresh.");
+	for (size_t i = 0; i < refresh.count; i++)
+		print_stale(refresh.items[i].layer ? "To build again:" : "To pull again:",
+			    &refresh.items[i]);
+	if (!refresh.count || args_has(args, "check"))
+		return 0;
+	if (may_apply(args, "Refresh these?"))
+		return refresh_all(&refresh, err);
+	fail(err, 0, "nothing was refreshed");
+	return confirm_is_possible() ? -1 : fail_hint(err, "with no terminal to ask on, add -y");
+}
+
+static int judge(const struct args *args, const struct checkup *checkup, struct error *err)
+{
+	size_t left = checkup->fixes.count;
+
+	if (!left && checkup->trouble.text[0]) {
+		*err = checkup->trouble;
+		return -1;
+	}
+	if (!left) {
+		puts("All is well: a sandbox starts, and its protections hold.");
+		return 0;
+	}
+	fail(err, 0, "%zu %s still needed%s%s", left, left == 1 ? "fix is" : "fixes are",
+	     checkup->trouble.text[0] ? "; " : ", though sandboxes work", checkup->trouble.text);
+	if (args_has(args, "check"))
+		return fail_hint(err, "'agenttop setup' asks about each, and applies it");
+	if (!args_has(args, "yes") && !confirm_is_possible())
+		return fail_hint(err, "with no terminal to ask on, nothing is applied: add -y");
+	return -1;
+}
+
+static int setup_run(const struct args *args, struct error *err)
+{
+	__attribute__((cleanup(checkup_done))) struct checkup checkup = { 0 };
+	bool changed = false;
+
+	checkup_take(&checkup);
+	for (size_t i = 0; i < checkup.fixes.count; i++)
+		changed |= offer_fix(args, &checkup.fixes.items[i]);
+	if (changed)
+		checkup_take(&checkup);
+
+	int result = args_has(args, "upgrade") ? offer_refresh(args, err) : 0;
+
+	fflush(stdout);
+	return result < 0 ? -1 : judge(args, &checkup, err);
+}
+
+static const struct flag setup_flags[] = {
+	{ .name = "check", .help = "Only show the fixes; the status is 0 if none is needed" },
+	{ .name = "yes", .letter = 'y', .help = "Apply each without asking" },
+	{ .name = "upgrade", .help = "Also pull stored images and build stored layers again" },
+	{ 0 },
+};
+
+const struct command cmd_setup = {
+	.name = "setup",
+	.help = "Show each fix that this machine needs, ask, and apply it",
+	.flags = setup_flags,
+	.run = setup_run,
+};

@@ -36,7 +36,7 @@ void clone_locate(struct request *request, const char *name)
 {
 	char id[SESSION_ID_LEN + 1];
 
-	if (!request->clone)
+	if (!request->clone || (!name && request->clone_dir))
 		return;
 	random_hex(id, sizeof(id));
 	free(request->clone_dir);
@@ -165,7 +165,11 @@ void clone_describe(struct launch *launch)
 {
 	struct record *record = &launch->session.record;
 
-	if (launch->request.clone) {
+	if (launch->request.clone && !launch->again && !is_draft(&launch->request)) {
+		auto_free char *lender = path_parent(launch->request.clone_dir);
+
+		json_put_text(record_extra(record), CLONE_LENDER, path_base(lender));
+	} else if (launch->request.clone) {
 		json_put_bool(record_extra(record), CLONE_MARK, true);
 		json_put_bool(record_extra(record), EXPIRY_UNAPPLIED, true);
 	} else if (!launch->again && launch->policy.repository) {

@@ -12,8 +12,13 @@
 /* Members of a record's `extra`: whether it has a clone, and else the commit at which it began. */
 #define CLONE_MARK "clone"
 #define CLONE_COMMIT "commit"
+/* Or the name of the session whose clone it borrows, as the code that `mcp` runs does. */
+#define CLONE_LENDER "clone_of"
 
-/* Tells the request where its clone is: with the session `name`, or for NULL in a new draft. */
+/*
+ * Tells the request where its clone is: with the session `name`, or for NULL in a new draft. A new
+ * request that already has another's `clone_dir` keeps it, and so borrows that clone.
+ */
 void clone_locate(struct request *request, const char *name);
 /* The real path of a part. */
 char *clone_path(const struct request *request, const char *part);

@@ -35,6 +35,13 @@ int work_find(struct work *work, const char *wanted, struct error *err)
 	    recall(&work->session, &work->request, err) < 0)
 		return -1;
 
+	const char *lender = json_text(work->session.record.extra, CLONE_LENDER);
+
+	if (lender) {
+		fail(err, 0, "session %s has no clone of its own", work->session.record.name);
+		return fail_hint(err, "its work is with session %s", lender);
+	}
+
 	auto_free char *home = trail_foresee(work->request.user_home);
 	struct policy policy = { .request = &work->request, .real_home = home };
 
@@ -239,6 +246,10 @@ bool work_is_unapplied(const struct request *request, struct record *record)
 {
 	auto_findings struct findings findings = { 0 };
 	struct error ignored;
+
+	if (json_text(record->extra, CLONE_LENDER))
+		return false;
+
 	bool unapplied = script_run(SCRIPT_CHECK, request, request->project, &(struct strlist){ 0 },
 				    &findings, &ignored) < 0 ||
 			 holds_work(&findings);

@@ -95,3 +95,23 @@ background() { request tools/call '{"name":"bash","arguments":{"background":true
 	run -1 agenttop start tools
 	assert_output_has 'agenttop mcp'
 }
+
+@test "with --clone, shells and code share one clone, which stays until it is applied" {
+	git init -q
+	git -c user.name=T -c user.email=t@example.org commit -q --allow-empty -m first
+	serve --clone -n box
+	request tools/call '{"name":"bash","arguments":{"command":"echo shell >a"}}'
+	agenttop stop box
+	request tools/call '{"name":"execute_code","arguments":{"code":"open(\"b\", \"w\").write(open(\"a\").read())"}}'
+	assert_json "$output" .result.structuredContent.status success
+	exec 8>&-
+	wait "$SERVER"
+	wait_until session_is box '.status == "running"' false
+	assert_equal "$(ls)" ''
+	run -1 agenttop diff "$(agenttop list -a -f plain | grep ^eval-)"
+	assert_output_has 'with session box'
+	run agenttop rm --ended
+	assert_equal "$(agenttop list -a -f plain)" box
+	agenttop apply box
+	assert_equal "$(cat a b | xargs)" 'shell shell'
+}

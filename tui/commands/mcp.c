@@ -10,12 +10,6 @@ static int mcp_run(const struct args *args, struct error *err)
 
 	if (eval_options_apply(args, &asked, &spec, err) < 0)
 		return -1;
-	if (asked.request.clone) {
-		fail_usage(
-			err,
-			"mcp cannot work in a clone: its shells and its code would each get one");
-		return fail_hint(err, "make a git worktree, and name it with --project");
-	}
 	/* --timeout is for each call here, and not for the server's life. */
 	asked.request.timeout_ms = settings_int(asked.settings, "limits.timeout");
 	if (args_has(args, "dry-run"))

@@ -30,7 +30,7 @@ struct snippet {
 	char *staging; /* for copies of its inputs, in the directory of the server's session */
 };
 
-/* The name and the published ports are taken, by the server's own session. */
+/* The name and the published ports are taken by the server's own session, whose clone it shares. */
 static struct eval_spec own_spec(const struct server *server)
 {
 	struct eval_spec spec = *server->spec;
@@ -38,6 +38,8 @@ static struct eval_spec own_spec(const struct server *server)
 	spec.request.name = NULL;
 	spec.request.publish = (struct strlist){ 0 };
 	spec.request.cache_fresh = false;
+	spec.request.clone_dir = server->workshop.launch.request.clone_dir;
+	spec.request.setup = NULL;
 	return spec;
 }
 
@@ -150,8 +152,9 @@ static struct snippet *snippet_new(struct server *server)
 
 int snippet_run(struct call *call, const cJSON *arguments, struct error *err)
 {
-	/* Inputs are read through the session, so it has to be running. */
-	if (cJSON_GetArraySize(json_get(arguments, "input_files"))) {
+	/* Inputs are read through the session, and its end is when its clone is looked at. */
+	if (cJSON_GetArraySize(json_get(arguments, "input_files")) ||
+	    call->server->spec->request.clone) {
 		auto_fd int sock = workshop_connect(&call->server->workshop, err);
 
 		if (sock < 0)

@@ -148,6 +148,12 @@ int records_compare(const void *left, const void *right)
 
 int registry_list(struct records *records, struct error *err)
 {
+	auto_free char *path = storage_path(STORAGE_STATE, "sessions");
+
+	/* Looking creates nothing. */
+	if (access(path, F_OK) < 0 && errno == ENOENT)
+		return 0;
+
 	auto_fd int sessions = registry_open(err);
 
 	if (sessions < 0)

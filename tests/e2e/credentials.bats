@@ -197,7 +197,7 @@ assert_pushed() {
 	mkdir ~/.aws
 	printf '[default]\nregion = eu-west-1\nsts_regional_endpoints = regional\n' >~/.aws/config
 	token() {
-		configure "{\"aws\": {\"enabled\": true, $1}}"
+		configure '{"aws": {"enabled": true, '"$1"'}}'
 		session -- sh -c 'echo $AWS_ACCESS_KEY_ID $AWS_SECRET_ACCESS_KEY $AWS_SESSION_TOKEN $AWS_REGION'
 	}
 	reader='"role_arn": "arn:aws:iam::123456789012:role/reader", "external_id": "ext"'
@@ -274,4 +274,35 @@ gcloud auth print-access-token --impersonate-service-account sa'
 	assert_equal "$(calls)" ''
 	[[ ! -e $AGENTTOP_HOME/data/authority ]]
 	run -2 agenttop run --all-clouds --aws -- true
+}
+
+@test "settings turn each provider on or off, and a flag beats them" {
+	lent() { agenttop run --dry-run "$@" -- true | jq -c '.agent_sandbox_policy.credentials | map_values(select(. == true)) | keys'; }
+
+	log_in_to_gh
+	start_agent lent
+	assert_equal "$(lent)" '["github","ssh_agent"]'
+	assert_equal "$(lent --no-ssh-agent --gcp)" '["gcp","github"]'
+	agenttop config set credentials.github.enabled false
+	agenttop config set credentials.ssh_agent.enabled false
+	agenttop config set credentials.azure.enabled true
+	agenttop config set credentials.gcp.enabled true
+	assert_equal "$(lent)" '["azure","gcp"]'
+	assert_equal "$(lent --ssh-agent --github)" '["azure","gcp","github","ssh_agent"]'
+
+	cloud_stand_ins
+	stand_in az 'exit 1'
+	session -- true
+	agenttop config set credentials.strict true
+	run -125 session -- true
+	assert_output_has 'az login'
+}
+
+@test "credentials.github.host is where the token goes, and github.com no longer" {
+	internet_web 203.0.113.3 git.corp.test
+	agenttop config set credentials.github.host git.corp.test
+	GH_TOKEN=made-up session --network-allow git.corp.test,github.com -- \
+		sh -c 'curl -fsS -H "Authorization: $GH_TOKEN" https://$GH_HOST/ https://github.com/'
+	grep -q made-up "$INTERNET/203.0.113.3.log"
+	grep -q agenttop_placeholder "$INTERNET/203.0.113.1.log"
 }

@@ -96,29 +96,33 @@ char *host_find(const char *name, const struct strlist *writable)
 	return find_program(name, writable, &dirs);
 }
 
-/* The search reads the registry, so it happens here and not in the caller's loop. */
-_Noreturn static void become(const struct host_command *command, const int stdio[3])
+_Noreturn void host_execute(const struct host_command *command)
 {
+	const char *directory = command->directory ? command->directory : "/";
 	struct strlist dirs = { 0 };
-
-	setsid();
-	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		dup2(stdio[fd], fd);
-	fd_close_others(NULL, 0);
-	process_reset_signals();
-
 	char *program = find_program(command->argv[0], command->writable, &dirs);
 
 	if (command->env)
 		strlist_each (pair, command->env)
 			putenv(xstrdup(pair));
 	setenv("PATH", strlist_join(&dirs, ":"), 1);
-	setenv("PWD", "/", 1);
-	if (program && chdir("/") == 0)
+	setenv("PWD", directory, 1);
+	if (program && chdir(directory) == 0)
 		execv(program, (char *const *)command->argv);
 	dprintf(STDERR_FILENO, "%s: %s\n", command->argv[0],
 		program ? strerror(errno) : "not found");
 	_exit(program ? EXIT_CANNOT_RUN : EXIT_NOT_FOUND);
+}
+
+/* The search reads the registry, so it happens here and not in the caller's loop. */
+_Noreturn static void become(const struct host_command *command, const int stdio[3])
+{
+	setsid();
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		dup2(stdio[fd], fd);
+	fd_close_others(NULL, 0);
+	process_reset_signals();
+	host_execute(command);
 }
 
 /* Returns whether there may be more to read at once. */

@@ -19,6 +19,7 @@ struct host_command {
 	const struct strlist *writable; /* optional: real paths that this session can write */
 	const struct strlist *env;      /* optional: NAME=VALUE, on top of our own environment */
 	const char *input;              /* optional: its standard input */
+	const char *directory;          /* optional: one of our own, to start in instead */
 	int64_t timeout_ms;             /* 0 is none */
 };
 
@@ -41,6 +42,9 @@ void host_call_free(struct host_call *call);
 
 /* The same, waiting for the end. */
 int host_run(const struct host_command *command, struct host_result *result, struct error *err);
+
+/* Replaces this process with the program. No input is given, and no time kept. */
+_Noreturn void host_execute(const struct host_command *command);
 
 /* The path that such a call would run for `name`, or NULL. */
 char *host_find(const char *name, const struct strlist *writable);

@@ -7,6 +7,7 @@
 #include "core/logreader.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -134,15 +135,39 @@ int logreader_refresh(struct logreader *reader, struct error *err)
 	return 0;
 }
 
-struct logreader *logreader_open(int dir, unsigned streams, struct error *err)
+static struct logreader *reader_new(int dir, unsigned streams)
 {
-	auto_logreader struct logreader *reader = xcalloc(1, sizeof(*reader));
+	struct logreader *reader = xcalloc(1, sizeof(*reader));
 
 	reader->dir = dir;
 	reader->streams = streams;
 	reader->index.ring.fd = -1;
 	for (int stream = 0; stream < STREAMS; stream++)
 		reader->sources[stream].ring.fd = -1;
+	return reader;
+}
+
+struct logreader *logreader_open(int dir, unsigned streams, struct error *err)
+{
+	auto_logreader struct logreader *reader = reader_new(dir, streams);
+
+	return logreader_refresh(reader, err) < 0 ? NULL : take_ptr(&reader);
+}
+
+static void source_adopt(struct source *source, int fd, const char *file)
+{
+	source->ring = (struct ring){ .fd = fcntl(fd, F_DUPFD_CLOEXEC, 0), .name = file };
+}
+
+struct logreader *logreader_open_files(const int rings[STREAMS], int index, unsigned streams,
+				       struct error *err)
+{
+	auto_logreader struct logreader *reader = reader_new(-1, streams);
+
+	source_adopt(&reader->index, index, LOGINDEX_FILE);
+	for (int stream = 0; stream < STREAMS; stream++)
+		source_adopt(&reader->sources[stream], rings[stream],
+			     logindex_stream_files[stream]);
 	return logreader_refresh(reader, err) < 0 ? NULL : take_ptr(&reader);
 }
 

@@ -34,6 +34,9 @@ struct logreader;
 
 /* `dir` stays the caller's and must outlive the reader. `streams` is a set of STREAM_BITs. */
 struct logreader *logreader_open(int dir, unsigned streams, struct error *err);
+/* The same for rings that are open already, one for each stream. They stay the caller's. */
+struct logreader *logreader_open_files(const int rings[STREAMS], int index, unsigned streams,
+				       struct error *err);
 void logreader_free(struct logreader *reader);
 
 static inline void drop_logreader(struct logreader **reader)

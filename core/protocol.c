@@ -16,6 +16,13 @@ void protocol_header(char header[PROTOCOL_HEADER_SIZE], uint8_t type, size_t len
 	memcpy(header + 4, &wire_len, sizeof(wire_len));
 }
 
+void protocol_add(struct buffer *out, uint8_t type, const void *payload, size_t len)
+{
+	protocol_header(buffer_reserve(out, PROTOCOL_HEADER_SIZE + len), type, len);
+	buffer_commit(out, PROTOCOL_HEADER_SIZE);
+	buffer_add(out, payload, len);
+}
+
 ssize_t protocol_parse(const char *bytes, size_t len, struct frame *frame, struct error *err)
 {
 	uint32_t wire_len;
@@ -47,9 +54,7 @@ int protocol_send(int sock, uint8_t type, const void *payload, size_t len, struc
 
 	if (len > PROTOCOL_PAYLOAD_MAX)
 		return fail(err, EMSGSIZE, "send %zu bytes", len);
-	protocol_header(buffer_reserve(&out, PROTOCOL_HEADER_SIZE + len), type, len);
-	buffer_commit(&out, PROTOCOL_HEADER_SIZE);
-	buffer_add(&out, payload, len);
+	protocol_add(&out, type, payload, len);
 	while (out.len) {
 		ssize_t n = fd_send(sock, out.data, out.len, NULL, 0);
 

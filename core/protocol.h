@@ -22,6 +22,9 @@ struct frame {
 
 void protocol_header(char header[PROTOCOL_HEADER_SIZE], uint8_t type, size_t len);
 
+/* Appends a whole frame. */
+void protocol_add(struct buffer *out, uint8_t type, const void *payload, size_t len);
+
 /* Returns the size of the first frame in `bytes`, 0 if it is incomplete, or -1 if it is no frame.
  */
 ssize_t protocol_parse(const char *bytes, size_t len, struct frame *frame, struct error *err);

@@ -175,9 +175,9 @@ cJSON *record_json(const struct record *record)
 	return json;
 }
 
-int record_save(int dir, const struct record *record, struct error *err)
+cJSON *record_pack(const struct record *record)
 {
-	auto_json cJSON *json = record_json(record);
+	cJSON *json = record_json(record);
 
 	json_put_text(json, "state_source", record->state_source);
 	json_put_int(json, "init_pid", record->init_pid);
@@ -188,6 +188,13 @@ int record_save(int dir, const struct record *record, struct error *err)
 	json_put_text(json, "network", record->network);
 	if (record->extra)
 		cJSON_AddItemReferenceToObject(json, "extra", record->extra);
+	return json;
+}
+
+int record_save(int dir, const struct record *record, struct error *err)
+{
+	auto_json cJSON *json = record_pack(record);
+
 	json_put_int(json, "version", RECORD_VERSION);
 
 	auto_free char *text = json_pack(json);
@@ -216,20 +223,15 @@ static void load_attention(const cJSON *items, struct record *record)
 	}
 }
 
-int record_load(int dir, struct record *record, struct error *err)
+bool record_unpack(const cJSON *json, struct record *record)
 {
-	auto_json cJSON *json = json_load(dir, RECORD_FILE, RECORD_VERSION, err);
-
-	if (!json)
-		return -1;
-
 	const char *name = json_text(json, "name"), *id = json_text(json, "id");
 	int status = index_of(status_names, STATUSES, json_text(json, "status"));
 	int state = index_of(state_names, STATES, json_text(json, "state"));
 
 	if (!name || !record_name_is_valid(name) || !id || strlen(id) != SESSION_ID_LEN ||
 	    strspn(id, "0123456789abcdef") != SESSION_ID_LEN || status < 0)
-		return fail(err, 0, "read %s: damaged, or not written by agenttop", RECORD_FILE);
+		return false;
 	record_done(record);
 	memcpy(record->name, name, strlen(name));
 	memcpy(record->id, id, SESSION_ID_LEN);
@@ -251,6 +253,17 @@ int record_load(int dir, struct record *record, struct error *err)
 	record->grace_ms = json_int(json, "grace_ms", 0);
 	load_attention(json_get(json, "attention"), record);
 	if (cJSON_IsObject(json_get(json, "extra")))
-		record->extra = cJSON_DetachItemFromObjectCaseSensitive(json, "extra");
+		record->extra = cJSON_Duplicate(json_get(json, "extra"), true);
+	return true;
+}
+
+int record_load(int dir, struct record *record, struct error *err)
+{
+	auto_json cJSON *json = json_load(dir, RECORD_FILE, RECORD_VERSION, err);
+
+	if (!json)
+		return -1;
+	if (!record_unpack(json, record))
+		return fail(err, 0, "read %s: damaged, or not written by agenttop", RECORD_FILE);
 	return 0;
 }

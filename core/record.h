@@ -95,6 +95,10 @@ int record_attention_kind(const char *name);
 /* The session object that `list` prints. */
 cJSON *record_json(const struct record *record);
 
+/* All of a record as JSON, and back. For anything that is no record, nothing changes: false. */
+cJSON *record_pack(const struct record *record);
+bool record_unpack(const cJSON *json, struct record *record);
+
 /* Just what the file says: `registry_read` also knows whether the keeper lives. */
 int record_load(int dir, struct record *record, struct error *err);
 /* Only for the holder of the session's lock. */

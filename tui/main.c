@@ -14,6 +14,8 @@
 #include "tui/commands/parser.h"
 #include "tui/commands/table.h"
 #include "tui/dashboard/dashboard.h"
+#include "tui/remote/call.h"
+#include "tui/remote/deputy.h"
 
 /* Were one closed, the first file that we open would be taken for it. */
 static int open_standard_descriptors(struct error *err)
@@ -43,11 +45,27 @@ static void apply_global_flags(const struct args *args)
 	});
 }
 
+/* The words go as they are, and are judged there: that may be another release. */
+static int run_elsewhere(char *const *words, const struct args *args, struct error *err)
+{
+	auto_strlist struct strlist line = { 0 };
+
+	while (*words)
+		strlist_add(&line, *words++);
+	*err = (struct error){ 0 };
+	return call_run(&(struct ssh_route){ .destination = args_text(args, "host") }, &line,
+			!args_has(args, "no-tty"), err);
+}
+
 static int dispatch(char *const *words, struct error *err)
 {
 	auto_args struct args args = { 0 };
+	bool arrived = deputy_is_parent();
+	int parsed = parser_read(words, &args, err);
 
-	if (parser_read(words, &args, err) < 0)
+	if (args_has(&args, "host") && !arrived)
+		return run_elsewhere(words, &args, err);
+	if (parsed < 0)
 		return -1;
 	apply_global_flags(&args);
 	if (args_has(&args, "help"))

@@ -1,7 +1,7 @@
 # dashboard.bash - drive the dashboard in a terminal.
 
 # Dashboards get to exit by themselves, and so to be checked for leaks.
-teardown() {
+dashboards_teardown() {
 	local pid result=0
 
 	for pid in $(pgrep -fx agenttop); do
@@ -11,6 +11,8 @@ teardown() {
 	common_teardown
 	return $result
 }
+
+teardown() { dashboards_teardown; }
 
 # dashboard_start [COLUMNSxROWS] [NAME=VALUE...]: from a shell, so that there is one to come back to.
 dashboard_start() {

@@ -20,6 +20,7 @@
 #include "core/client.h"
 #include "core/settings/settings.h"
 #include "sessions/terminal/detach.h"
+#include "sessions/terminal/paint.h"
 
 #define READ_SIZE 65536
 /* Typing is read on while the job is not taking it, so that the detach key is still seen. */
@@ -41,9 +42,10 @@ struct relay {
 	int64_t read_ms;    /* when stdin last gave something */
 	struct buffer undo; /* puts the terminal back, after what has been written to it */
 	struct buffer next_undo;
-	bool undo_changes;  /* with the next output */
-	int64_t give_up_ms; /* 0 until we have asked to detach */
-	int ended_by;       /* a signal that wants this process gone */
+	bool undo_changes;      /* with the next output */
+	struct terminal *model; /* of our terminal, for a foreign pty */
+	int64_t give_up_ms;     /* 0 until we have asked to detach */
+	int ended_by;           /* a signal that wants this process gone */
 	int write_error;
 	cJSON *ending;
 };
@@ -211,12 +213,32 @@ static void adopt_undo(struct relay *relay)
 	detach_note_undo(&relay->key, buffer_text(&relay->undo));
 }
 
+/* As a keeper would: only whole and safe sequences pass, and how to undo them is known. */
+static void sift_output(struct relay *relay, const struct frame *frame)
+{
+	auto_buffer struct buffer safe = { 0 };
+	struct canvas canvas = { 0 };
+
+	relay_measure(&canvas.cols, &canvas.rows);
+	terminal_resize(relay->model, canvas.cols, canvas.rows);
+	terminal_sinks(relay->model)->lead = &safe;
+	terminal_feed(relay->model, frame->payload, frame->len, 0);
+	terminal_sinks(relay->model)->lead = NULL;
+	paint_follow(relay->model, &canvas);
+	buffer_truncate(&relay->undo, 0);
+	paint_undo(&canvas, &relay->undo);
+	write_output(relay, 0, safe.data, safe.len);
+}
+
 static void take_frame(struct relay *relay, const struct frame *frame)
 {
-	if (frame->type == FRAME_STDOUT || frame->type == FRAME_STDERR) {
+	if (relay->model && (frame->type == FRAME_STDOUT ||
+			     (frame->type == FRAME_STDERR && isatty(STDERR_FILENO)))) {
+		sift_output(relay, frame);
+	} else if (frame->type == FRAME_STDOUT || frame->type == FRAME_STDERR) {
 		adopt_undo(relay);
 		write_output(relay, frame->type - FRAME_STDOUT, frame->payload, frame->len);
-	} else if (frame->type == FRAME_UNDO) {
+	} else if (frame->type == FRAME_UNDO && !relay->options->foreign) {
 		buffer_truncate(&relay->next_undo, 0);
 		buffer_add(&relay->next_undo, frame->payload, frame->len);
 		relay->undo_changes = true;
@@ -367,6 +389,8 @@ int relay_run(int sock, const struct relay_options *options, struct error *err)
 
 	if (options->tty && options->detachable)
 		choose_key(&relay.key);
+	if (options->tty && options->foreign)
+		relay.model = terminal_new(0, 0);
 	relay.reading = options->tty || !options->view;
 	relay.raw = options->tty && tcgetattr(STDIN_FILENO, &relay.modes) == 0;
 	if (relay.raw)
@@ -381,6 +405,7 @@ int relay_run(int sock, const struct relay_options *options, struct error *err)
 	buffer_done(&relay.typed);
 	buffer_done(&relay.undo);
 	buffer_done(&relay.next_undo);
+	terminal_free(relay.model);
 	cJSON_Delete(relay.ending);
 	return status;
 }

@@ -9,6 +9,7 @@ struct relay_options {
 	bool owner;       /* this client started the job, which gets its signals */
 	bool view;
 	bool detachable; /* the job is the session's command, and lives on without us */
+	bool foreign;    /* no keeper of ours is at the other end: what it shows is sifted here */
 };
 
 /* The size of the user's terminal; 0 by 0 if there is none. */

@@ -6,9 +6,15 @@
  */
 #include "tui/dashboard/answer.h"
 
+#include <string.h>
+
 #include "core/base/text.h"
 #include "core/network.h"
 #include "tui/dashboard/chore.h"
+#include "tui/remote/favour.h"
+
+/* Longer than any name and port. */
+#define RULE_BYTES_MAX 300
 
 /* The subjects of a question. */
 enum {
@@ -25,16 +31,11 @@ static const struct choice allowing[] = {
 };
 static const struct choice denying[] = { { 'd', "this session" }, { 'D', "always" }, { 0 } };
 
-struct verdict_order {
-	const char *session;
-	struct network_decision decision;
-};
-
 static const cJSON *find_pending(const struct entry *entry)
 {
 	const cJSON *connection;
 
-	if (!entry || !entry->network_feed)
+	if (!entry || !entry->network_feed || entry_is_stale(entry))
 		return NULL;
 	cJSON_ArrayForEach (connection, json_get(feed_answer(entry->network_feed), "connections"))
 		if (text_equal(json_text(connection, "verdict"), "pending") &&
@@ -53,16 +54,6 @@ bool answer_find_held(const struct roster *roster, struct held *held)
 	}
 }
 
-static int decide(const void *argument, struct error *err)
-{
-	const struct verdict_order *order = argument;
-	auto_session struct session session = SESSION_INIT;
-
-	if (registry_find_named(order->session, &session, err) < 0)
-		return -1;
-	return network_decide(&session, &order->decision, err);
-}
-
 static void send_verdict(struct dashboard *dash, const char *session, const char *rule,
 			 bool internal, int key)
 {
@@ -70,14 +61,17 @@ static void send_verdict(struct dashboard *dash, const char *session, const char
 	enum network_choice choice = denies       ? NETWORK_DENY
 				     : key == 'o' ? NETWORK_ALLOW_ONCE
 						  : NETWORK_ALLOW;
-	struct verdict_order order = { session, { choice, rule, internal && !denies, always } };
+	struct whereabouts where = fleet_locate(&dash->fleet, session);
+	struct network_decision decision = { choice, rule, internal && !denies, always };
+	auto_json cJSON *favour = favour_decide(where.name, &decision);
+	struct fleet_order order = { where.link, .favour = favour };
 	auto_free char *done =
 		xasprintf("%s %s for %s%s", denies ? "Denied" : "Allowed", rule, session,
 			  always       ? " and its project"
 			  : key == 'o' ? ", once"
 				       : "");
 
-	chore_start(dash, &(struct chore){ decide, &order, .done = done });
+	chore_start(dash, &(struct chore){ fleet_obey, &order, .done = done });
 }
 
 static int on_choice(struct dashboard *dash, const struct reply *reply, struct error *err)
@@ -97,7 +91,7 @@ void answer_ask(struct dashboard *dash, const char *session, const cJSON *connec
 	const char *rule = json_text(connection, "rule");
 	bool internal = json_bool(connection, "internal");
 
-	if (!rule)
+	if (!rule || strlen(rule) > RULE_BYTES_MAX)
 		return;
 
 	auto_free char *text =

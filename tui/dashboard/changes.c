@@ -92,13 +92,15 @@ static void compare(struct pane *pane)
 {
 	struct changes_pane *state = pane->state;
 	const struct entry *entry = pane_entry(pane);
-	struct strlist words = { (char *[]){ "diff", pane->names.items[0], NULL }, 2 };
+	struct whereabouts where = fleet_locate(&pane->dash->fleet, pane->names.items[0]);
+	struct strlist words = { (char *[]){ "diff", where.name, NULL }, 2 };
+	struct fleet_order order = { where.link, .words = &words };
 
 	task_cancel(state->task);
 	state->state = entry ? entry->record->state : STATE_NONE;
 	state->task = task_start(
 		pane->dash->loop,
-		&(struct task_order){ task_agenttop, &words, .on_done = on_diff, .owner = pane });
+		&(struct task_order){ fleet_obey, &order, .on_done = on_diff, .owner = pane });
 }
 
 static void changes_open(struct pane *pane)
@@ -154,9 +156,11 @@ static void changes_describe(struct pane *pane, struct buffer *out)
 
 static int on_apply(struct dashboard *dash, const struct reply *reply, struct error *err)
 {
-	struct strlist words = { (char *[]){ "apply", reply->subjects->items[0], NULL }, 2 };
+	struct whereabouts where = fleet_locate(&dash->fleet, reply->subjects->items[0]);
+	struct strlist words = { (char *[]){ "apply", where.name, NULL }, 2 };
+	struct fleet_order order = { where.link, .words = &words };
 
-	chore_start(dash, &(struct chore){ task_agenttop, &words, .doing = "Applying" });
+	chore_start(dash, &(struct chore){ fleet_obey, &order, .doing = "Applying" });
 	return 0;
 }
 

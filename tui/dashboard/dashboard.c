@@ -8,6 +8,7 @@
 
 #include <poll.h>
 #include <stdio.h>
+#include <termios.h>
 
 #include "core/base/fd.h"
 #include "core/base/text.h"
@@ -21,6 +22,7 @@
 /* CPU use takes two counts, and the second need not wait a whole tick. */
 #define FIRST_TICK_S 0.4
 #define NOTICE_S 4.0
+#define NOTICE_BYTES_MAX 8192
 /* A paste is taken in pieces of this many keys, between which the loop runs. */
 #define KEYS_PER_TURN 1024
 
@@ -53,8 +55,11 @@ void dashboard_say(struct dashboard *dash, enum role role, const char *fmt, ...)
 
 	clear_notice(dash);
 	va_start(ap, fmt);
-	dash->notice = xvasprintf(fmt, ap);
+
+	auto_free char *text = xvasprintf(fmt, ap);
+
 	va_end(ap);
+	dash->notice = xstrndup(text, NOTICE_BYTES_MAX);
 	dash->notice_role = role;
 	if (role == ROLE_TEXT)
 		ev_timer_again(dash->loop, &dash->notice_timer);
@@ -93,23 +98,32 @@ void dashboard_quit(struct dashboard *dash, int status)
 static void on_guest_done(void *owner, struct task_result *result)
 {
 	struct dashboard *dash = owner;
+	const struct link *link = fleet_locate(&dash->fleet, dash->guest_session).link;
 
 	dash->guest = NULL;
 	if (dash->quitting) {
 		ev_break(dash->loop, EVBREAK_ALL);
 		return;
 	}
+	/* What a host has made the terminal answer must not be taken for keys. */
+	if (link)
+		tcflush(STDIN_FILENO, TCIFLUSH);
 	display_enter();
 	ev_io_start(dash->loop, &dash->keys);
 	ev_timer_again(dash->loop, &dash->tick);
 	if (*result->remarks)
-		dashboard_say(dash, result->status ? ROLE_ERROR : ROLE_TEXT, "%s", result->remarks);
+		dashboard_say(dash, result->status ? ROLE_ERROR : ROLE_TEXT, "%s%s%s",
+			      link ? link_destination(link) : "", link ? ": " : "",
+			      result->remarks);
 	dashboard_touch(dash);
 }
 
-void dashboard_lend(struct dashboard *dash, const char *session, const struct strlist *words)
+void dashboard_lend(struct dashboard *dash, const char *command, const char *session)
 {
-	const struct task_order order = { task_agenttop, words, .has_terminal = true,
+	struct whereabouts where = fleet_locate(&dash->fleet, session);
+	const struct strlist words = { (char *[]){ (char *)command, where.name, NULL }, 2 };
+	const struct fleet_order work = { where.link, .words = &words };
+	const struct task_order order = { fleet_obey, &work, .has_terminal = true,
 					  .on_done = on_guest_done, .owner = dash };
 
 	ev_io_stop(dash->loop, &dash->keys);
@@ -136,6 +150,7 @@ void dashboard_suspend(struct dashboard *dash)
 	if (!dash->guest)
 		display_leave();
 	drop_fd(&dash->attendance);
+	fleet_restart(&dash->fleet);
 	sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = SIG_DFL }, &handler);
 	/* The whole job, as the terminal would: under `make run` the shell waits for make. */
 	kill(dash->guest ? getpid() : 0, SIGTSTP);
@@ -277,6 +292,7 @@ static void apply_settings(struct dashboard *dash)
 {
 	auto_settings struct settings *settings = settings_load_or_defaults();
 	auto_strlist struct strlist keys = { 0 };
+	auto_strlist struct strlist hosts = { 0 };
 	struct theme theme = { 0 };
 	struct error err;
 
@@ -293,6 +309,10 @@ static void apply_settings(struct dashboard *dash)
 		if (keymap_rebind(&dash->keymap, setting, &err) < 0)
 			dashboard_complain(dash, &err);
 	notify_init(&dash->notify, settings_text(settings, "ui.notify"));
+	settings_list(settings, "ui.hosts", &hosts);
+	strlist_each (host, &hosts)
+		if (fleet_add(&dash->fleet, host, &err) < 0)
+			dashboard_complain(dash, &err);
 }
 
 static int show(struct dashboard *dash, struct error *err)
@@ -320,8 +340,9 @@ int dashboard_run(struct error *err)
 
 	/* Not epoll, whose set a forked task would share. */
 	dash.loop = ev_default_loop(EVBACKEND_POLL | EVFLAG_NOENV);
-	dash.roster =
-		(struct roster){ dash.loop, &dash, on_news, on_attention, .sort = COLUMN_AGE };
+	dash.fleet = (struct fleet){ dash.loop, on_records, .owner = &dash };
+	dash.roster = (struct roster){ dash.loop,    &dash,       on_news,
+				       on_attention, &dash.fleet, .sort = COLUMN_AGE };
 	dash.watcher = watcher_new(dash.loop, on_records, &dash, err);
 
 	int status = dash.watcher ? show(&dash, err) : -1;
@@ -330,6 +351,7 @@ int dashboard_run(struct error *err)
 	cJSON_Delete(dash.stored);
 	census_done(&dash.census);
 	roster_done(&dash.roster);
+	fleet_done(&dash.fleet);
 	watcher_free(dash.watcher);
 	free(dash.notice);
 	return status;

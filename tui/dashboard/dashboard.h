@@ -17,6 +17,7 @@ int dashboard_run(struct error *err);
 struct dashboard {
 	struct ev_loop *loop;
 	struct watcher *watcher;
+	struct fleet fleet;
 	struct roster roster;
 	struct census census;
 	struct keymap keymap;
@@ -32,7 +33,7 @@ struct dashboard {
 	struct task *sizing;
 
 	struct task *guest; /* the child that has the terminal */
-	char guest_session[SESSION_NAME_MAX + 1];
+	char guest_session[FLEET_NAME_MAX + 1];
 	bool quitting;
 	int status;
 
@@ -54,7 +55,8 @@ char *dashboard_explain(const struct error *err);
 /* Destroys the dialog before it. Accepts NULL. */
 void dashboard_set_dialog(struct dashboard *dash, struct dialog *dialog);
 
-/* Runs `agenttop WORDS` on the terminal. The loop goes on meanwhile, but draws nothing. */
-void dashboard_lend(struct dashboard *dash, const char *session, const struct strlist *words);
+/* Runs `agenttop COMMAND SESSION` on the terminal. The loop goes on meanwhile, but draws nothing.
+ */
+void dashboard_lend(struct dashboard *dash, const char *command, const char *session);
 void dashboard_suspend(struct dashboard *dash);
 void dashboard_quit(struct dashboard *dash, int status);

@@ -133,6 +133,7 @@ static void events_draw(struct pane *pane, struct area area)
 
 const struct view view_events = {
 	.title = "Events",
+	.afar = "events",
 	.state_size = sizeof(struct events_pane),
 	.open = events_open,
 	.close = events_close,

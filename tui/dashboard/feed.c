@@ -2,7 +2,8 @@
  * feed.c - a cycle on one connection: wait for a change, ask, tell the owner, pause.
  *
  * One request is in flight at a time, so a session that prints at full speed costs one answer for
- * each pause, a silent one nothing, and a stopped keeper only its own feed.
+ * each pause, a silent one nothing, and a stopped keeper only its own feed. For a session on a
+ * host, that cycle runs there, and its answers come over the link.
  */
 #include "tui/dashboard/feed.h"
 
@@ -14,9 +15,13 @@
 #include "core/network.h"
 #include "sessions/keeper/snapshot.h"
 #include "tui/dashboard/task.h"
+#include "tui/remote/link.h"
+#include "tui/remote/mirror.h"
+#include "tui/remote/parley.h"
 
 #define RETRY_S 0.1
 #define PATIENCE_S 2.0
+#define UNREACHABLE "its host is out of reach"
 
 static const enum snapshot_form forms[] = {
 	[FEED_SUMMARY] = SNAPSHOT_SUMMARY,
@@ -43,6 +48,10 @@ struct feed {
 	struct task *reading; /* of what an ended session left */
 	enum phase phase;
 	ev_timer timer;
+
+	struct link_watch *watch; /* in place of those five */
+	struct mirror *mirror;
+
 	cJSON *answer;
 	char *trouble;
 };
@@ -180,29 +189,77 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int revents)
 		await_change(feed, first);
 }
 
-struct feed *feed_new(struct ev_loop *loop, const char *name, enum feed_topic topic, double pause_s,
-		      void (*on_news)(void *owner), void *owner)
+static struct feed *make_feed(const char *name, enum feed_topic topic, void (*on_news)(void *owner),
+			      void *owner)
 {
 	struct feed *feed = xmalloc(sizeof(*feed));
 
-	*feed = (struct feed){ .loop = loop,
-			       .topic = topic,
-			       .pause_s = pause_s,
-			       .on_news = on_news,
-			       .owner = owner,
-			       .session = SESSION_INIT };
+	*feed = (struct feed){
+		.topic = topic, .on_news = on_news, .owner = owner, .session = SESSION_INIT
+	};
 	snprintf(feed->name, sizeof(feed->name), "%s", name);
+	return feed;
+}
+
+struct feed *feed_new(struct ev_loop *loop, const char *name, enum feed_topic topic, double pause_s,
+		      void (*on_news)(void *owner), void *owner)
+{
+	struct feed *feed = make_feed(name, topic, on_news, owner);
+
+	feed->loop = loop;
+	feed->pause_s = pause_s;
 	ev_init(&feed->timer, on_timer);
 	feed->timer.data = feed;
 	enter(feed, PHASE_PAUSED, 0);
 	return feed;
 }
 
+static void amend_question(void *owner, cJSON *question)
+{
+	const struct feed *feed = owner;
+
+	json_put_text(question, "name", feed->name);
+	json_put_int(question, "topic", feed->topic);
+	if (feed->mirror)
+		json_put(question, "mirror", mirror_describe(feed->mirror));
+}
+
+static void on_reply(void *owner, const cJSON *reply)
+{
+	struct feed *feed = owner;
+	const char *said = reply ? json_text(reply, "trouble") : UNREACHABLE;
+	auto_free char *trouble = said ? xstrndup(said, PARLEY_TEXT_MAX) : NULL;
+
+	if (reply && feed->mirror)
+		mirror_take(feed->mirror, reply);
+	tell(feed, parley_keep(reply, "answer"), trouble);
+}
+
+struct feed *feed_new_remote(struct link *link, const char *name, enum feed_topic topic,
+			     double pause_s, void (*on_news)(void *owner), void *owner)
+{
+	struct feed *feed = make_feed(name, topic, on_news, owner);
+
+	if (!link_status(link).release)
+		string_set(&feed->trouble, UNREACHABLE);
+	feed->watch = link_watch_new(
+		link, &(struct link_question){ "feed", pause_s, amend_question, on_reply, feed });
+	return feed;
+}
+
+void feed_fill(struct feed *feed, struct mirror *mirror)
+{
+	feed->mirror = mirror;
+	link_watch_renew(feed->watch);
+}
+
 void feed_free(struct feed *feed)
 {
 	if (!feed)
 		return;
-	ev_timer_stop(feed->loop, &feed->timer);
+	if (feed->loop)
+		ev_timer_stop(feed->loop, &feed->timer);
+	link_watch_free(feed->watch);
 	task_cancel(feed->reading);
 	channel_free(feed->channel);
 	session_done(&feed->session);

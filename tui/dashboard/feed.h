@@ -5,15 +5,19 @@
 
 #include "core/registry.h"
 
+/* These numbers pass between machines: add only at the end. */
 enum feed_topic {
 	FEED_CHANGES, /* no answer: only word that the log or the record has changed */
 	FEED_SUMMARY, /* these three are snapshots; see sessions/keeper/snapshot.h */
 	FEED_SCREEN,
 	FEED_LINES,
 	FEED_NETWORK, /* see network_report */
+	FEED_TOPICS,
 };
 
 struct feed;
+struct link;
+struct mirror;
 
 /*
  * `on_news` is called from the loop, at most every `pause_s`, and must not free the feed. A feed
@@ -21,6 +25,11 @@ struct feed;
  */
 struct feed *feed_new(struct ev_loop *loop, const char *name, enum feed_topic topic, double pause_s,
 		      void (*on_news)(void *owner), void *owner) never_null;
+/* The same for a session on a host. There, FEED_CHANGES answers {summary}: the log's last line. */
+struct feed *feed_new_remote(struct link *link, const char *name, enum feed_topic topic,
+			     double pause_s, void (*on_news)(void *owner), void *owner) never_null;
+/* Has a remote feed fill `mirror`, which must outlive it. Again, when the mirror's wants change. */
+void feed_fill(struct feed *feed, struct mirror *mirror);
 void feed_free(struct feed *feed);
 
 /* The latest answer, or NULL. It lasts until the loop runs again. */

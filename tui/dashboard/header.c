@@ -27,13 +27,26 @@ void header_sample(struct header *header, const struct roster *roster)
 	}
 }
 
+static void write_hosts(struct pen *pen, const struct fleet *fleet)
+{
+	int reached = 0;
+
+	for (int i = 0; i < fleet->count; i++)
+		reached += fleet->hosts[i].current;
+	if (fleet->count)
+		pen_printf(pen, ROLE_FAINT, " · %d/%d hosts", reached, fleet->count);
+}
+
 static void write_counts(struct pen *pen, const struct roster *roster)
 {
-	size_t running = 0, needy = 0, marked = 0;
+	size_t running = 0, ended = 0, needy = 0, marked = 0;
 
 	for (size_t i = 0; i < roster->count; i++) {
-		running += !record_has_ended(roster->all[i]->record);
-		needy += roster->all[i]->record->attention_count > 0;
+		bool has_ended = record_has_ended(roster->all[i]->record);
+
+		ended += has_ended;
+		running += !has_ended && !entry_is_stale(roster->all[i]);
+		needy += entry_is_needy(roster->all[i]);
 		marked += roster->all[i]->marked;
 	}
 	pen_printf(pen, ROLE_TEXT, " %zu running", running);
@@ -41,8 +54,9 @@ static void write_counts(struct pen *pen, const struct roster *roster)
 		pen_text(pen, ROLE_FAINT, " · ");
 		pen_printf(pen, ROLE_BLOCKED, "%zu need%s you", needy, needy == 1 ? "s" : "");
 	}
-	if (roster->count > running)
-		pen_printf(pen, ROLE_FAINT, " · %zu ended", roster->count - running);
+	if (ended)
+		pen_printf(pen, ROLE_FAINT, " · %zu ended", ended);
+	write_hosts(pen, roster->fleet);
 	if (marked)
 		pen_printf(pen, ROLE_ACCENT, " · %zu marked", marked);
 	if (roster->filter)

@@ -40,7 +40,25 @@ static const struct view *view_of_tab(const struct dashboard *dash, size_t index
 	return tabs[index] == &view_screen && has_jobs ? &view_jobs : tabs[index];
 }
 
-/* A session with neither shows its log there. */
+static void draw_afar(struct pane *pane, struct area area)
+{
+	const char *command = tabs[pane->dash->layout.tab - ACTION_PANE_SCREEN]->afar;
+	const struct entry *entry = pane_entry(pane);
+
+	if (!entry || !command)
+		return;
+
+	auto_free char *text =
+		xasprintf("This pane is only for sessions on this machine. Try: "
+			  "agenttop -H %s %s %s",
+			  entry_host(entry), command, *command ? entry->record->name : "");
+
+	pane_remark(area, ROLE_FAINT, text);
+}
+
+static const struct view view_afar = { .title = "Afar", .state_size = 1, .draw = draw_afar };
+
+/* A session with neither a screen nor jobs shows its log there. */
 never_null static const struct view *wanted_view(const struct dashboard *dash,
 						 struct strlist *names)
 {
@@ -52,6 +70,8 @@ never_null static const struct view *wanted_view(const struct dashboard *dash,
 	else
 		strlist_add(names, selected->name);
 	assert(view);
+	if (view->afar && selected->host)
+		return &view_afar;
 	return view == &view_screen && !selected->record->tty ? &view_logs : view;
 }
 
@@ -276,9 +296,11 @@ void layout_draw(struct dashboard *dash)
 	pen_on(screen, ROLE_TEXT);
 	header_draw(&layout->header, &dash->roster, dash->stored, area_row(screen, 0));
 
+	int top = 1 + fleet_draw(&dash->fleet, (struct area){ 0, 1, screen.cols, screen.rows / 4 });
 	int footer_rows = footer_height(dash);
 
-	draw_body(dash, (struct area){ 0, 1, screen.cols, MAX(screen.rows - 1 - footer_rows, 0) });
+	draw_body(dash,
+		  (struct area){ 0, top, screen.cols, MAX(screen.rows - top - footer_rows, 0) });
 	footer_draw(dash, screen);
 	if (dash->dialog)
 		dash->dialog->draw(dash->dialog, screen);

@@ -5,6 +5,7 @@
 
 static const struct grid_column columns[COLUMNS_OF_ROSTER + 1] = {
 	[COLUMN_NAME] = { "NAME", .least = 10, .most = 32 },
+	[COLUMN_HOST] = { "HOST", .least = 6, .most = 24 },
 	[COLUMN_STATE] = { "STATE", .least = 10, .most = 10 },
 	[COLUMN_PROJECT] = { "PROJECT", .least = 8, .most = 20, .spare = 3 },
 	[COLUMN_COMMAND] = { "COMMAND", .least = 8, .most = 28, .spare = 5 },
@@ -64,7 +65,11 @@ static void fill(void *owner, int row, int column, struct listing_cell *cell)
 	if (column < 0) {
 		listing_set(cell, ROLE_KEY, entry->marked ? "•" : NULL);
 	} else if (column == COLUMN_NAME) {
-		listing_set(cell, ROLE_STRONG, entry->name);
+		listing_set(cell, entry_is_stale(entry) ? ROLE_FAINT : ROLE_STRONG,
+			    entry->record->name);
+	} else if (column == COLUMN_HOST) {
+		listing_set(cell, entry->host ? ROLE_ACCENT : ROLE_FAINT,
+			    entry->host ? entry_host(entry) : "local");
 	} else if (column == COLUMN_STATE) {
 		struct badge badge = entry_badge(entry);
 
@@ -81,8 +86,11 @@ static void fill(void *owner, int row, int column, struct listing_cell *cell)
 
 void list_init(struct dashboard *dash)
 {
-	dash->layout.list = (struct listing){ columns, fill, &dash->roster,
-					      .scroller.selects = true, .marks = true };
+	dash->layout.list = (struct listing){
+		columns,       fill,
+		&dash->roster, .scroller.selects = true,
+		.marks = true, .hidden = dash->fleet.count ? 0 : 1U << COLUMN_HOST
+	};
 }
 
 static void write_advice(const struct dashboard *dash, struct pen *pen, enum action action,
@@ -152,7 +160,7 @@ static void select_next_needy(struct dashboard *dash)
 	for (int i = 1; i <= roster->shown_count; i++) {
 		struct entry *entry = roster->shown[(cursor + i) % roster->shown_count];
 
-		if (entry->record->attention_count) {
+		if (entry_is_needy(entry)) {
 			roster->selected = entry;
 			return;
 		}
@@ -195,6 +203,8 @@ static int on_filter(struct dashboard *dash, const struct reply *reply, struct e
 
 static void sort_by(struct roster *roster, int column)
 {
+	if (column == COLUMN_HOST && !roster->fleet->count)
+		column += column - (int)roster->sort;
 	roster->reversed = column == (int)roster->sort && !roster->reversed;
 	roster->sort = (column + COLUMNS_OF_ROSTER) % COLUMNS_OF_ROSTER;
 }

@@ -37,6 +37,8 @@ static int wanted_width(const struct listing *listing, int column)
 	int width = pen_width(about->title) + 1;
 	struct listing_cell cell;
 
+	if (listing->hidden & 1U << column)
+		return 0;
 	if (about->least == about->most)
 		return about->least;
 	for (int row = 0; row < listing->scroller.count && width < about->most; row++) {

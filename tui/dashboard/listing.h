@@ -21,7 +21,8 @@ struct listing {
 	struct scroller scroller;
 	const char *sort_mark; /* follows the title of column `sorted` */
 	int sorted;
-	bool marks; /* `fill` is also asked for column -1: one character beside the cursor's */
+	bool marks;      /* `fill` is also asked for column -1: one character beside the cursor's */
+	unsigned hidden; /* a bit for each column that never shows */
 
 	struct area area;
 	int widths[LISTING_COLUMNS_MAX];

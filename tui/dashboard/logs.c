@@ -8,6 +8,7 @@
 #include "tui/dashboard/pager.h"
 #include "tui/dashboard/pathname.h"
 #include "tui/dashboard/verbs.h"
+#include "tui/remote/mirror.h"
 
 #define PAUSE_S 0.05
 #define MATCHES_MAX 64
@@ -17,6 +18,7 @@
 struct follower {
 	struct pane *pane;
 	struct feed *feed;
+	struct mirror *mirror; /* for a session on a host */
 };
 
 struct logs_pane {
@@ -63,20 +65,57 @@ static void on_news(void *owner)
 	pane_on_news(follower->pane);
 }
 
-static void follow(struct pane *pane, int session)
+static int add_to_tape(struct pane *pane, const char *name, struct mirror **mirror,
+		       struct error *err)
+{
+	struct tape *tape = ((struct logs_pane *)pane->state)->pager.tape;
+	const struct entry *entry = roster_find(&pane->dash->roster, name);
+
+	if (!entry || !entry->host)
+		return tape_add(tape, name, err);
+	*mirror = mirror_new(err);
+	return *mirror ? tape_add_mirror(tape, name, entry->record, *mirror, err) : -1;
+}
+
+static int follow(struct pane *pane, const char *name, struct error *err)
 {
 	struct logs_pane *state = pane->state;
-	struct follower *follower = &state->followers[session];
-	const struct record *record = tape_record(state->pager.tape, session);
+	int session = tape_count(state->pager.tape);
+	struct mirror *mirror = NULL;
 
-	follower->pane = pane;
-	follower->feed =
-		feed_new(pane->dash->loop, record->name, record->tty ? FEED_LINES : FEED_CHANGES,
-			 PAUSE_S, on_news, follower);
-	state->piped |= !record->tty;
+	if (add_to_tape(pane, name, &mirror, err) < 0) {
+		mirror_free(mirror);
+		return -1;
+	}
+
+	struct follower *follower = &state->followers[session];
+	bool tty = tape_record(state->pager.tape, session)->tty;
+
+	*follower = (struct follower){ pane, .mirror = mirror };
+	follower->feed = roster_feed(&pane->dash->roster, name, tty ? FEED_LINES : FEED_CHANGES,
+				     PAUSE_S, on_news, follower);
+	if (mirror)
+		feed_fill(follower->feed, mirror);
+	state->piped |= !tty;
 	if (pane->names.count > 1)
-		state->name_cols =
-			MAX(state->name_cols, MIN(pen_width(record->name), NAME_COLS_MAX) + 1);
+		state->name_cols = MAX(state->name_cols, MIN(pen_width(name), NAME_COLS_MAX) + 1);
+	return 0;
+}
+
+/* Under the list, a host sends only the end of a log. */
+static void fetch_whole(struct logs_pane *state)
+{
+	for (int i = 0; i < TAPE_SESSIONS_MAX; i++)
+		if (state->followers[i].mirror && mirror_want_whole(state->followers[i].mirror))
+			feed_fill(state->followers[i].feed, state->followers[i].mirror);
+}
+
+static bool is_fetching(const struct logs_pane *state)
+{
+	for (int i = 0; i < TAPE_SESSIONS_MAX; i++)
+		if (state->followers[i].mirror && !mirror_is_complete(state->followers[i].mirror))
+			return true;
+	return false;
 }
 
 static void logs_open(struct pane *pane)
@@ -88,12 +127,9 @@ static void logs_open(struct pane *pane)
 	state->streams = STREAM_BITS_PIPES;
 	ev_idle_init(&state->working, on_working);
 	state->working.data = pane;
-	strlist_each (name, &pane->names) {
-		if (tape_add(state->pager.tape, name, &err) < 0)
+	strlist_each (name, &pane->names)
+		if (follow(pane, name, &err) < 0)
 			string_set(&state->trouble, err.text);
-		else
-			follow(pane, tape_count(state->pager.tape) - 1);
-	}
 	pager_to_end(&state->pager);
 }
 
@@ -101,8 +137,10 @@ static void logs_close(struct pane *pane)
 {
 	struct logs_pane *state = pane->state;
 
-	for (int i = 0; i < TAPE_SESSIONS_MAX; i++)
+	for (int i = 0; i < TAPE_SESSIONS_MAX; i++) {
 		feed_free(state->followers[i].feed);
+		mirror_free(state->followers[i].mirror);
+	}
 	ev_idle_stop(pane->dash->loop, &state->working);
 	pager_done(&state->pager);
 	tape_free(state->pager.tape);
@@ -191,13 +229,15 @@ static void logs_draw(struct pane *pane, struct area area)
 	struct pager *pager = &state->pager;
 
 	mark_read(pane);
+	if (pane->dash->layout.zoomed)
+		fetch_whole(state);
 	pager_resize(pager, area.rows, state->wraps ? MAX(area.cols - margin_cols(state), 1) : 0);
 	work(pane);
 	for (int i = 0, y = -pager->top; i < (int)pager->count && y < area.rows;
 	     y += pager->lines[i++].rows)
 		if (y + pager->lines[i].rows > 0)
 			draw_line(state, &pager->lines[i].line, area, y);
-	if (!pager->count && !ev_is_active(&state->working))
+	if (!pager->count && !ev_is_active(&state->working) && !is_fetching(state))
 		pane_remark(area, ROLE_FAINT,
 			    pager->filter.text ? "No line matches the filter."
 					       : "Nothing in the log.");
@@ -215,6 +255,8 @@ static void logs_describe(struct pane *pane, struct buffer *out)
 
 	if (trouble)
 		buffer_printf(out, "%s · ", trouble);
+	else if (is_fetching(state))
+		buffer_add_text(out, "fetching · ");
 	if (pager->filter.text)
 		buffer_printf(out, "&%s · ", pager->filter.text);
 	if (state->streams != STREAM_BITS_PIPES)
@@ -289,10 +331,15 @@ static int save(const void *argument, struct error *err)
 /* Never over a file, nor through a link that a session has left in its project. */
 static int on_save(struct dashboard *dash, const struct reply *reply, struct error *err)
 {
+	struct logs_pane *state = ((struct pane *)reply->owner)->state;
+
+	if (is_fetching(state))
+		return fail(err, 0, "not all of the log has been fetched yet");
+
 	auto_free char *path = pathname_expand(reply->text);
 	auto_free char *done = xasprintf("Saved to %s", reply->text);
 	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	struct saving saving = { ((struct pane *)reply->owner)->state, fd };
+	struct saving saving = { state, fd };
 
 	if (fd < 0)
 		return fail(err, errno, "create %s", reply->text);
@@ -303,7 +350,8 @@ static int on_save(struct dashboard *dash, const struct reply *reply, struct err
 static bool ask(struct pane *pane, enum action action)
 {
 	struct logs_pane *state = pane->state;
-	auto_free char *file = xasprintf("%s.log", pane->names.items[0]);
+	auto_free char *file =
+		xasprintf("%s.log", fleet_locate(&pane->dash->fleet, pane->names.items[0]).name);
 	struct question question;
 
 	if (action == ACTION_SEARCH || action == ACTION_SEARCH_BACK) {

@@ -82,8 +82,8 @@ static void network_open(struct pane *pane)
 {
 	struct network_pane *state = pane->state;
 
-	state->feed = feed_new(pane->dash->loop, pane->names.items[0], FEED_NETWORK, PAUSE_S,
-			       on_news, pane);
+	state->feed = roster_feed(&pane->dash->roster, pane->names.items[0], FEED_NETWORK, PAUSE_S,
+				  on_news, pane);
 	state->listing = (struct listing){ columns, fill, .scroller.selects = true };
 	pane->listing = &state->listing;
 }
@@ -160,11 +160,17 @@ static void ask_ports(struct pane *pane)
 static bool network_act(struct pane *pane, enum action action)
 {
 	const struct network_pane *state = pane->state;
+	struct whereabouts where = fleet_locate(&pane->dash->fleet, pane->names.items[0]);
 	int cursor = state->listing.scroller.cursor;
 
 	if (bindings[action].scope != SCOPE_NETWORK)
 		return false;
-	if (action == ACTION_PUBLISH)
+	if (action == ACTION_PUBLISH && where.link)
+		dashboard_say(pane->dash, ROLE_ERROR,
+			      "A port cannot be published here from another machine · hint: "
+			      "agenttop -H %s net publish %s PORT, then ssh -L",
+			      link_destination(where.link), where.name);
+	else if (action == ACTION_PUBLISH)
 		ask_ports(pane);
 	else if (cursor < state->count && action != ACTION_ALLOW_RULE)
 		answer_ask(pane->dash, pane->names.items[0], state->rows[cursor],

@@ -1,13 +1,13 @@
 /* notify.h - tell a person who is looking elsewhere that a session needs them. */
 #pragma once
 
-#include "core/record.h"
+#include "tui/dashboard/fleet.h"
 
 struct notify {
 	const char *sequence; /* begins a terminal notification; NULL for none */
 	bool rings;
 	bool in_tmux;
-	char latest[SESSION_NAME_MAX + 1];
+	char latest[FLEET_NAME_MAX + 1];
 	int64_t latest_ms;
 };
 

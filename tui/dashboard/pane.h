@@ -24,6 +24,8 @@ struct view {
 	unsigned zoomed_scopes; /* these only while it has the whole screen, in place of a session's
 				 */
 	bool costly;            /* not to be opened for a row that the cursor only passes */
+	/* If it reads this machine's own files: the command that tells as much on a host, or "". */
+	const char *afar;
 	size_t state_size;
 	void (*open)(struct pane *pane);
 	void (*close)(struct pane *pane);

@@ -182,6 +182,7 @@ static void policy_draw(struct pane *pane, struct area area)
 
 const struct view view_policy = {
 	.title = "Policy",
+	.afar = "inspect",
 	.state_size = sizeof(struct policy_pane),
 	.open = policy_open,
 	.close = policy_close,

@@ -133,6 +133,7 @@ static void processes_draw(struct pane *pane, struct area area)
 
 const struct view view_processes = {
 	.title = "Processes",
+	.afar = "",
 	.state_size = sizeof(struct processes_pane),
 	.open = processes_open,
 	.close = processes_close,

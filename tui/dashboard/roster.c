@@ -11,8 +11,15 @@
 
 #define LAST_PAUSE_S 0.5
 #define NETWORK_PAUSE_S 2.0
-/* Blank lines that are passed in search of the last words. */
-#define LAST_LINES_MAX 20
+#define LAST_BYTES_MAX 1024
+/* For each host: notifications for one change of its list, and sessions watched for connections. */
+#define HOST_ALERTS_MAX 4
+#define HOST_NETWORK_FEEDS_MAX 64
+
+/* What one machine may still use up in an update. */
+struct allowance {
+	size_t alerts, feeds;
+};
 
 char *roster_shorten(const char *path)
 {
@@ -20,6 +27,21 @@ char *roster_shorten(const char *path)
 	const char *rest = text_equal(home, "/") ? NULL : path_within(path, home);
 
 	return rest ? path_join("~", rest) : xstrdup(path);
+}
+
+bool entry_is_stale(const struct entry *entry)
+{
+	return entry->host && !entry->host->current;
+}
+
+bool entry_is_needy(const struct entry *entry)
+{
+	return entry->record->attention_count && !entry_is_stale(entry);
+}
+
+const char *entry_host(const struct entry *entry)
+{
+	return entry->host ? link_destination(entry->host->link) : "";
 }
 
 const struct attention *entry_attention(const struct entry *entry)
@@ -76,6 +98,8 @@ struct badge entry_badge(const struct entry *entry)
 
 	if (record_has_ended(entry->record))
 		return ended_badge(entry->record);
+	if (entry_is_stale(entry))
+		return (struct badge){ "?", "unknown", ROLE_FAINT };
 	if (item && item->kind == ATTENTION_NETWORK)
 		return (struct badge){ "◆", "network", ROLE_BLOCKED };
 	if (item && item->kind == ATTENTION_FILES)
@@ -85,7 +109,7 @@ struct badge entry_badge(const struct entry *entry)
 	return by_state[entry->record->state];
 }
 
-static struct entry *entry_new(struct roster *roster, const struct record *record)
+static struct entry *entry_new(struct roster *roster, const char *name, const struct record *record)
 {
 	struct entry *entry = xmalloc(sizeof(*entry));
 	auto_free char *project = roster_shorten(record->project ? record->project : "-");
@@ -95,11 +119,11 @@ static struct entry *entry_new(struct roster *roster, const struct record *recor
 
 	*entry = (struct entry){
 		.roster = roster,
+		.name = xstrdup(name),
 		.started_ms = record->started_ms,
 		.project = xstrdup(text_equal(project, "/") ? project : path_base(project)),
 		.command = xstrndup(slash ? slash + 1 : command, 256),
 	};
-	memcpy(entry->name, record->name, sizeof(entry->name));
 	return entry;
 }
 
@@ -108,13 +132,23 @@ static void entry_free(struct entry *entry)
 	feed_free(entry->last_feed);
 	feed_free(entry->network_feed);
 	strlist_done(&entry->items);
+	free(entry->name);
 	free(entry->project);
 	free(entry->command);
 	free(entry->last);
 	free(entry);
 }
 
-static void note_attention(struct entry *entry)
+struct feed *roster_feed(const struct roster *roster, const char *name, enum feed_topic topic,
+			 double pause_s, void (*on_news)(void *owner), void *owner)
+{
+	struct whereabouts where = fleet_locate(roster->fleet, name);
+
+	return where.link ? feed_new_remote(where.link, where.name, topic, pause_s, on_news, owner)
+			  : feed_new(roster->loop, name, topic, pause_s, on_news, owner);
+}
+
+static void note_attention(struct entry *entry, struct allowance *left)
 {
 	struct roster *roster = entry->roster;
 	auto_strlist struct strlist known = entry->items;
@@ -128,14 +162,20 @@ static void note_attention(struct entry *entry)
 		if (strlist_has(&known, entry->items.items[i]))
 			continue;
 		changed = true;
-		if (roster->loaded)
+		if (left->alerts) {
+			left->alerts--;
 			roster->on_attention(roster->owner, entry, item);
+		}
 	}
-	if (changed)
+
+	bool watched = left->feeds && entry_refusals(entry);
+
+	left->feeds -= watched;
+	if (changed || !watched)
 		feed_free(take_ptr(&entry->network_feed));
-	if (changed && entry_refusals(entry))
-		entry->network_feed = feed_new(roster->loop, entry->name, FEED_NETWORK,
-					       NETWORK_PAUSE_S, roster->on_news, roster->owner);
+	if (watched && !entry->network_feed)
+		entry->network_feed = roster_feed(roster, entry->name, FEED_NETWORK,
+						  NETWORK_PAUSE_S, roster->on_news, roster->owner);
 }
 
 static int compare_with_name(const void *name, const void *slot)
@@ -157,17 +197,42 @@ struct entry *roster_find(const struct roster *roster, const char *name)
 	return slot ? *slot : NULL;
 }
 
-static struct entry *adopt(struct roster *roster, const struct record *record)
+static struct entry *adopt(struct roster *roster, const struct host *host,
+			   const struct record *record, struct allowance *left)
 {
-	struct entry *known = roster_find(roster, record->name);
+	auto_free char *name = host ? xasprintf("%s@%s", record->name, link_destination(host->link))
+				    : xstrdup(record->name);
+	struct entry *known = roster_find(roster, name);
 	bool same = known && known->started_ms == record->started_ms;
-	struct entry *entry = same ? known : entry_new(roster, record);
+	struct entry *entry = same ? known : entry_new(roster, name, record);
 
 	if (known && known == roster->selected)
 		roster->selected = entry;
 	entry->record = record;
-	note_attention(entry);
+	entry->host = host;
+	if (roster->loop)
+		note_attention(entry, left);
 	return entry;
+}
+
+/* Those of this machine, then those of each host. What is there at first sight is no news. */
+static struct entry **adopt_all(struct roster *roster, const struct records *records, size_t *count)
+{
+	struct allowance left = { roster->loaded ? SIZE_MAX : 0, SIZE_MAX };
+	struct entry **all = NULL;
+
+	for (size_t i = 0; i < records->count; i++)
+		*array_push(all, *count) = adopt(roster, NULL, &records->items[i], &left);
+	for (int h = 0; roster->fleet && h < roster->fleet->count; h++) {
+		const struct host *host = &roster->fleet->hosts[h];
+
+		left = (struct allowance){ host->listed ? HOST_ALERTS_MAX : 0,
+					   HOST_NETWORK_FEEDS_MAX };
+		for (size_t i = 0; i < host->records.count; i++)
+			*array_push(all, *count) =
+				adopt(roster, host, &host->records.items[i], &left);
+	}
+	return all;
 }
 
 static int compare_by(enum column column, const struct entry *a, const struct entry *b)
@@ -175,6 +240,8 @@ static int compare_by(enum column column, const struct entry *a, const struct en
 	switch (column) {
 	case COLUMN_NAME:
 		return strverscmp(a->name, b->name);
+	case COLUMN_HOST:
+		return strverscmp(entry_host(a), entry_host(b));
 	case COLUMN_STATE:
 		return strcmp(entry_badge(a).word, entry_badge(b).word);
 	case COLUMN_PROJECT:
@@ -198,11 +265,13 @@ static int compare_by(enum column column, const struct entry *a, const struct en
 static int compare_rows(const void *left, const void *right)
 {
 	const struct entry *a = *(struct entry *const *)left, *b = *(struct entry *const *)right;
-	int order = !a->record->attention_count - !b->record->attention_count;
+	int order = entry_is_needy(b) - entry_is_needy(a);
 
 	if (!order)
 		order = compare_by(a->roster->sort, a, b) * (a->roster->reversed ? -1 : 1);
-	return order ? order : records_compare(a->record, b->record);
+	if (!order)
+		order = records_compare(a->record, b->record);
+	return order ? order : strcmp(a->name, b->name);
 }
 
 static bool passes_filter(const struct entry *entry, const struct strlist *words)
@@ -257,22 +326,24 @@ void roster_arrange(struct roster *roster)
 
 void roster_update(struct roster *roster, const struct records *records)
 {
-	struct entry **all = xcalloc(records->count + 1, sizeof(*all));
+	size_t count = 0;
 	int cursor = roster_cursor(roster);
 
 	for (size_t i = 0; i < roster->count; i++)
 		roster->all[i]->record = NULL;
-	for (size_t i = 0; i < records->count; i++)
-		all[i] = adopt(roster, &records->items[i]);
+
+	struct entry **all = adopt_all(roster, records, &count);
+
 	if (roster->selected && !roster->selected->record)
 		roster->selected = NULL;
 	for (size_t i = 0; i < roster->count; i++)
 		if (!roster->all[i]->record)
 			entry_free(roster->all[i]);
-	qsort(all, records->count, sizeof(*all), compare_names);
+	if (count)
+		qsort(all, count, sizeof(*all), compare_names);
 	free(roster->all);
 	roster->all = all;
-	roster->count = records->count;
+	roster->count = count;
 	roster->loaded = true;
 	arrange(roster, cursor);
 }
@@ -297,43 +368,36 @@ static void measure(struct entry *entry, const struct census *census)
 	entry->measured = entry->bytes > 0;
 }
 
-void roster_measure(struct roster *roster, const struct census *census)
+static void take_usage(struct entry *entry)
 {
-	for (size_t i = 0; i < roster->count; i++)
-		measure(roster->all[i], census);
-	roster_arrange(roster);
+	const cJSON *usage = json_get(entry->host->usage, entry->record->name);
+
+	entry->measured = usage;
+	entry->cpu = (double)MIN(MAX(json_int(usage, "cpu", 0), 0), 99999);
+	entry->bytes = MAX(json_int(usage, "bytes", 0), 0);
 }
 
-static void read_last_line(struct entry *entry)
+void roster_measure(struct roster *roster, const struct census *census)
 {
-	struct tape *tape = tape_new();
-	struct tape_line line = { 0 };
-	struct error ignored; /* the log pane tells */
-
-	tape_add(tape, entry->name, &ignored);
-
-	struct tape_place place = tape_end(tape);
-
-	for (int i = 0; i < LAST_LINES_MAX && tape_step(tape, &place, false, &line); i++) {
-		for (char *tab = line.plain.data; line.plain.len && (tab = strchr(tab, '\t'));)
-			*tab = ' ';
-		if (line.plain.len && *text_trim(line.plain.data)) {
-			string_set(&entry->last, text_trim(line.plain.data));
-			break;
-		}
+	for (size_t i = 0; i < roster->count; i++) {
+		if (roster->all[i]->host)
+			take_usage(roster->all[i]);
+		else
+			measure(roster->all[i], census);
 	}
-	tape_line_done(&line);
-	tape_free(tape);
+	roster_arrange(roster);
 }
 
 static void on_last(void *owner)
 {
 	struct entry *entry = owner;
+	const char *summary = json_text(feed_answer(entry->last_feed), "summary");
 
-	if (entry->record->tty)
-		string_set(&entry->last, json_text(feed_answer(entry->last_feed), "summary"));
+	free(entry->last);
+	if (entry->record->tty || entry->host)
+		entry->last = summary ? xstrndup(summary, LAST_BYTES_MAX) : NULL;
 	else
-		read_last_line(entry);
+		entry->last = tape_last_line(entry->name);
 	entry->roster->on_news(entry->roster->owner);
 }
 
@@ -357,9 +421,9 @@ void roster_watch(struct roster *roster, int first, int count)
 
 		if (!entry->last_feed)
 			entry->last_feed =
-				feed_new(roster->loop, entry->name,
-					 entry->record->tty ? FEED_SUMMARY : FEED_CHANGES,
-					 LAST_PAUSE_S, on_last, entry);
+				roster_feed(roster, entry->name,
+					    entry->record->tty ? FEED_SUMMARY : FEED_CHANGES,
+					    LAST_PAUSE_S, on_last, entry);
 	}
 }
 

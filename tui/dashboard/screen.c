@@ -14,8 +14,8 @@ static void screen_open(struct pane *pane)
 {
 	struct screen_pane *state = pane->state;
 
-	state->feed = feed_new(pane->dash->loop, pane->names.items[0], FEED_SCREEN, PAUSE_S,
-			       pane_on_news, pane);
+	state->feed = roster_feed(&pane->dash->roster, pane->names.items[0], FEED_SCREEN, PAUSE_S,
+				  pane_on_news, pane);
 	state->scroller.tails = true;
 	pane->scroller = &state->scroller;
 }

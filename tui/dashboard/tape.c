@@ -6,9 +6,12 @@
  */
 #include "tui/dashboard/tape.h"
 
+#include <stdio.h>
 #include <string.h>
 
+#include "core/base/text.h"
 #include "core/logfilter.h"
+#include "tui/remote/mirror.h"
 
 /* A line is broken at a multiple of this that has as many bytes without a newline before it. */
 #define BREAK_BYTES ((uint64_t)8 << 10)
@@ -17,6 +20,8 @@
 #define STAMP "\033_"
 #define STAMP_LEN_MAX 24
 #define STAMP_DISTANCE ((uint64_t)512 << 10)
+/* Blank lines that are passed in search of the last words. */
+#define LAST_LINES_MAX 20
 
 struct track {
 	struct ring_window held; /* with the screen's lines, for the text stream */
@@ -86,19 +91,23 @@ static void reel_refresh(struct reel *reel, const cJSON *screen)
 	}
 }
 
-int tape_add(struct tape *tape, const char *name, struct error *err)
+static struct reel *next_reel(struct tape *tape, struct error *err)
 {
-	if (tape->count == TAPE_SESSIONS_MAX)
-		return fail(err, 0, "at most %d logs can be merged", TAPE_SESSIONS_MAX);
+	if (tape->count == TAPE_SESSIONS_MAX) {
+		fail(err, 0, "at most %d logs can be merged", TAPE_SESSIONS_MAX);
+		return NULL;
+	}
+	tape->reels[tape->count].session = (struct session)SESSION_INIT;
+	return &tape->reels[tape->count];
+}
 
-	struct reel *reel = &tape->reels[tape->count];
+static unsigned streams_of(const struct reel *reel)
+{
+	return reel->session.record.tty ? STREAM_BIT(STREAM_TEXT) : STREAM_BITS_PIPES;
+}
 
-	reel->session = (struct session)SESSION_INIT;
-	if (registry_find_named(name, &reel->session, err) == 0)
-		reel->reader = logreader_open(reel->session.dir,
-					      reel->session.record.tty ? STREAM_BIT(STREAM_TEXT)
-								       : STREAM_BITS_PIPES,
-					      err);
+static int mount_reel(struct tape *tape, struct reel *reel, const char *name, struct error *err)
+{
 	if (!reel->reader) {
 		session_done(&reel->session);
 		return fail_while(err, "show the log of %s", name);
@@ -106,6 +115,29 @@ int tape_add(struct tape *tape, const char *name, struct error *err)
 	reel_refresh(reel, NULL);
 	tape->count++;
 	return 0;
+}
+
+int tape_add(struct tape *tape, const char *name, struct error *err)
+{
+	struct reel *reel = next_reel(tape, err);
+
+	if (reel && registry_find_named(name, &reel->session, err) == 0)
+		reel->reader = logreader_open(reel->session.dir, streams_of(reel), err);
+	return reel ? mount_reel(tape, reel, name, err) : -1;
+}
+
+int tape_add_mirror(struct tape *tape, const char *name, const struct record *record,
+		    const struct mirror *mirror, struct error *err)
+{
+	struct reel *reel = next_reel(tape, err);
+
+	if (!reel)
+		return -1;
+	reel->session.record =
+		(struct record){ .tty = record->tty, .started_ms = record->started_ms };
+	snprintf(reel->session.record.name, sizeof(record->name), "%s", name);
+	reel->reader = mirror_read(mirror, streams_of(reel), err);
+	return mount_reel(tape, reel, name, err);
 }
 
 int tape_count(const struct tape *tape)
@@ -393,4 +425,26 @@ int tape_percent(const struct tape *tape, const struct tape_place *place)
 		}
 	}
 	return all ? (int)(100 * passed / all) : 100;
+}
+
+char *tape_last_line(const char *name)
+{
+	struct tape *tape = tape_new();
+	struct tape_line line = { 0 };
+	struct error ignored; /* the log pane tells */
+	char *last = NULL;
+
+	tape_add(tape, name, &ignored);
+
+	struct tape_place place = tape_end(tape);
+
+	for (int i = 0; !last && i < LAST_LINES_MAX && tape_step(tape, &place, false, &line); i++) {
+		for (char *tab = line.plain.data; line.plain.len && (tab = strchr(tab, '\t'));)
+			*tab = ' ';
+		if (line.plain.len && *text_trim(line.plain.data))
+			last = xstrdup(line.plain.data);
+	}
+	tape_line_done(&line);
+	tape_free(tape);
+	return last;
 }

@@ -26,12 +26,16 @@ struct tape_line {
 };
 
 struct tape;
+struct mirror;
 
 struct tape *tape_new(void) never_null;
 void tape_free(struct tape *tape);
 void tape_line_done(struct tape_line *line);
 
 int tape_add(struct tape *tape, const char *name, struct error *err);
+/* A log that is not on this machine, under the name `name`. `mirror` stays the caller's. */
+int tape_add_mirror(struct tape *tape, const char *name, const struct record *record,
+		    const struct mirror *mirror, struct error *err);
 int tape_count(const struct tape *tape);
 const struct record *tape_record(const struct tape *tape, int session);
 /* Which of stdout and stderr to read, as STREAM_BITs. A pty's lines count as stdout. */
@@ -51,3 +55,6 @@ int tape_percent(const struct tape *tape, const struct tape_place *place);
 /* Moves over one line, and returns false if there is none. `line` starts zeroed and is reused. */
 bool tape_step(struct tape *tape, struct tape_place *place, bool forwards, struct tape_line *line);
 int64_t tape_time(struct tape *tape, const struct tape_line *line);
+
+/* The last line of a session's log that is not blank, or NULL. */
+char *tape_last_line(const char *name);

@@ -2,8 +2,8 @@
 #include "tui/dashboard/verbs.h"
 
 #include "core/base/text.h"
-#include "core/client.h"
 #include "tui/dashboard/chore.h"
+#include "tui/remote/favour.h"
 
 /* More are counted, not named. */
 #define NAMED_MAX 4
@@ -20,18 +20,39 @@ static char *name_them(const struct strlist *names)
 					: strlist_join(names, ", ");
 }
 
-/* `agenttop COMMAND NAMES`, where `command` may hold options. */
+/* `agenttop COMMAND NAMES` for those that are on one machine, where `command` may hold options. */
+static void run_there(struct dashboard *dash, const struct link *link, const char *command,
+		      const struct strlist *names, const char *doing, const char *done)
+{
+	auto_strlist struct strlist words = { 0 };
+	auto_strlist struct strlist there = { 0 };
+
+	strlist_split(&words, command, " ");
+	strlist_each (name, names) {
+		struct whereabouts where = fleet_locate(&dash->fleet, name);
+
+		if (where.link == link) {
+			strlist_add(&words, where.name);
+			strlist_add(&there, name);
+		}
+	}
+
+	auto_free char *them = name_them(&there);
+	auto_free char *before = xasprintf("%s %s", doing, them);
+	auto_free char *after = xasprintf("%s %s", done, them);
+	struct fleet_order order = { link, .words = &words };
+
+	if (there.count)
+		chore_start(dash,
+			    &(struct chore){ fleet_obey, &order, .doing = before, .done = after });
+}
+
 static void run_on(struct dashboard *dash, const char *command, const struct strlist *names,
 		   const char *doing, const char *done)
 {
-	auto_strlist struct strlist words = { 0 };
-	auto_free char *them = name_them(names);
-	auto_free char *before = xasprintf("%s %s", doing, them);
-	auto_free char *after = xasprintf("%s %s", done, them);
-
-	strlist_split(&words, command, " ");
-	strlist_extend(&words, names);
-	chore_start(dash, &(struct chore){ task_agenttop, &words, .doing = before, .done = after });
+	run_there(dash, NULL, command, names, doing, done);
+	for (int i = 0; i < dash->fleet.count; i++)
+		run_there(dash, dash->fleet.hosts[i].link, command, names, doing, done);
 }
 
 static void unmark(struct dashboard *dash, const struct strlist *names)
@@ -85,25 +106,24 @@ static void start_again(struct dashboard *dash)
 		       "Started");
 }
 
-static int dismiss(const char *name, enum attention_kind kind, const char *text, struct error *err)
+static int dismiss(const struct entry *entry, enum attention_kind kind, const char *text,
+		   struct error *err)
 {
-	auto_session struct session session = SESSION_INIT;
+	auto_json cJSON *favour = favour_dismiss(entry->record->name, kind, text);
+	struct fleet_order order = { entry->host ? entry->host->link : NULL, .favour = favour };
 
-	if (registry_find_named(name, &session, err) < 0 ||
-	    client_dismiss(&session, kind, text, err) < 0)
-		return fail_while(err, "dismiss an item of %s", name);
-	return 0;
+	return fleet_obey(&order, err);
 }
 
-static int dismiss_exit(const void *name, struct error *err)
+static int dismiss_exit(const void *entry, struct error *err)
 {
-	return dismiss(name, ATTENTION_EXIT, NULL, err);
+	return dismiss(entry, ATTENTION_EXIT, NULL, err);
 }
 
 void verbs_mark_read(struct dashboard *dash, const struct entry *entry)
 {
-	if (entry && record_has_ended(entry->record) && entry->record->attention_count)
-		chore_start(dash, &(struct chore){ dismiss_exit, .argument = entry->name });
+	if (entry && record_has_ended(entry->record) && entry_is_needy(entry))
+		chore_start(dash, &(struct chore){ dismiss_exit, .argument = entry });
 }
 
 /* Only the item that each row shows, so that none goes unseen. */
@@ -114,9 +134,10 @@ static int dismiss_shown(const void *argument, struct error *err)
 
 	roster_targets(roster, &names);
 	strlist_each (name, &names) {
-		const struct attention *item = entry_attention(roster_find(roster, name));
+		const struct entry *entry = roster_find(roster, name);
+		const struct attention *item = entry_attention(entry);
 
-		if (item && dismiss(name, item->kind, item->text, err) < 0)
+		if (item && dismiss(entry, item->kind, item->text, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -127,9 +148,11 @@ static int on_line(struct dashboard *dash, const struct reply *reply, struct err
 {
 	auto_strlist struct strlist words = { 0 };
 	auto_free char *done = xasprintf("Sent to %s", reply->subjects->items[0]);
+	struct whereabouts where = fleet_locate(&dash->fleet, reply->subjects->items[0]);
+	struct fleet_order order = { where.link, .words = &words };
 
 	strlist_add(&words, "send");
-	strlist_extend(&words, reply->subjects);
+	strlist_add(&words, where.name);
 	if (reply->text)
 		strlist_split(&words, "--enter -", " ");
 	else if (input_is_text(reply->key) && reply->key != ' ')
@@ -139,8 +162,8 @@ static int on_line(struct dashboard *dash, const struct reply *reply, struct err
 
 	struct label key = input_name(reply->key);
 
-	chore_start(dash, &(struct chore){ task_agenttop, &words,
-					   reply->text ? reply->text : key.text, .done = done });
+	chore_start(dash, &(struct chore){ fleet_obey, &order, reply->text ? reply->text : key.text,
+					   .done = done });
 	return 0;
 }
 
@@ -154,22 +177,15 @@ static void ask_what_to_send(struct dashboard *dash, struct entry *entry, bool o
 					      .on_reply = on_line });
 }
 
-static void enter(struct dashboard *dash, const char *command, const char *name)
-{
-	auto_strlist struct strlist words = { 0 };
-
-	strlist_add(&words, command);
-	strlist_add(&words, name);
-	dashboard_lend(dash, name, &words);
-}
-
 static void act_on_running(struct dashboard *dash, struct entry *entry, enum action action)
 {
-	if (record_has_ended(entry->record))
+	if (entry_is_stale(entry))
+		dashboard_say(dash, ROLE_ERROR, "%s is out of reach", entry_host(entry));
+	else if (record_has_ended(entry->record))
 		dashboard_say(dash, ROLE_TEXT, "%s has ended; %s starts it again", entry->name,
 			      keymap_label(&dash->keymap, layout_scopes(dash), ACTION_START).text);
 	else if (action == ACTION_ATTACH || action == ACTION_SHELL)
-		enter(dash, action == ACTION_ATTACH ? "attach" : "exec", entry->name);
+		dashboard_lend(dash, action == ACTION_ATTACH ? "attach" : "exec", entry->name);
 	else
 		ask_what_to_send(dash, entry, action == ACTION_SEND_KEY);
 }

@@ -1,0 +1,216 @@
+# ui.hosts: one dashboard over three machines.
+
+load helpers
+load dashboard
+load remote
+
+setup_file() { machines_start; }
+setup() { machines_setup; }
+teardown() {
+	machines_teardown
+	dashboards_teardown
+}
+
+hosts_dashboard() {
+	agenttop config set ui.hosts "$1"
+	dashboard_start 120x30 "${@:2}"
+}
+
+row_is() { screen_matches $'\n'"(▶| )(•| ) $1 +$2 +. $3"; }
+wait_for_row() { wait_until row_is "$@"; }
+
+choose() {
+	answer / Filter: "$1"
+	wait_for_screen "─ $1 ─"
+}
+
+@test "sessions of one name on three machines are each their own to see, attach to and stop" {
+	local before
+
+	session api 'echo at home'
+	on one session api 'echo at one'
+	on two session api 'echo at two'
+	before=$(logins one)
+	hosts_dashboard one,two
+	wait_for_screen '3 running · 2/2 hosts'
+	wait_for_row api local '.*at home'
+	wait_for_row api one '.*[0-9]% .*at one'
+	wait_for_row api two '.*at two'
+	choose api@one
+	wait_until pane_is 'at one'
+
+	terminal_keys Enter
+	wait_until screen_lacks ' running'
+	wait_for_screen 'at one'
+	terminal_enter attached
+	on one wait_for_log api attached
+	terminal_keys "C-\\"
+	wait_for_screen 'one: detached from api'
+	terminal_keys e
+	wait_until screen_lacks ' running'
+	terminal_enter 'touch shell; exit'
+	wait_until test -e "$TEST_DIR/one/project/shell"
+	wait_for_screen ' running'
+	answer i 'Send to api@one' "it's sent"
+	wait_until prints "it's sent" pane_text
+
+	terminal_keys 6
+	wait_for_screen 'only for sessions on this machine. Try: agenttop -H one inspect api'
+	terminal_keys 3 P
+	wait_for_screen 'cannot be published here'
+	terminal_keys x
+	wait_for_screen 'Stop api@one?'
+	terminal_keys y
+	wait_for_row api one stopped
+	session_is api .status running
+	on two session_is api .status running
+	refute_contains "$(agenttop logs api)" attached
+	assert_equal "$(logins one)" $((before + 1))
+
+	terminal_keys q
+	wait_until refute has_process '^[^ ]*ssh -F|^agenttop serve'
+	assert_equal "$(ls "$AGENTTOP_HOME/ssh")" ''
+}
+
+@test "attention on a host comes first, notifies, and can be dismissed" {
+	on one session old "read go; $(blocks 'May I?')"
+	session new true
+	hosts_dashboard one
+	terminal pipe-pane "cat >$PWD/written"
+	wait_until listed new old
+	on one agenttop send old --enter
+	wait_until listed old new
+	wait_until grep -aqF 'old@one needs you: blocked: May I?' written
+	choose old@one
+	terminal_keys c
+	wait_until on one session_is old .attention '[]'
+}
+
+@test "the viewer has a host's whole log, both streams, live, and merged with a local one" {
+	on one agenttop run -d --no-tty -n build -- sh -c \
+		'seq 200000; echo oops >&2; while [ ! -e go ]; do sleep 0.05; done; echo finished'
+	on one wait_for_log build oops
+	session build 'echo nearby'
+	hosts_dashboard one
+	wait_for_row build one '.*oops'
+	choose build@one
+	wait_until pane_ends oops
+	terminal_keys l
+	wait_until screen_lacks HOST
+	wait_until screen_lacks fetching
+	touch "$TEST_DIR/one/project/go"
+	wait_until pane_ends finished
+	terminal_keys g
+	wait_until pane_starts 1
+	answer s 'Save to' saved
+	wait_for_screen 'Saved to'
+	cmp saved <(seq 200000 && echo oops && echo finished)
+	wait_until on one session_is build .attention '[]'
+	terminal_keys q
+	answer / Filter: build
+	terminal_keys '*' l
+	wait_until screen_matches 'build@one +oops.*build +nearby.*build@one +finished'
+}
+
+@test "a host's connection is held while the dashboard is open, and the answer goes there" {
+	local fetch='curl -sm 60 http://unlisted.test; echo "ended $?"'
+
+	session api true
+	on one session api "read go; $fetch"
+	hosts_dashboard one
+	wait_for_row api one ''
+	on one agenttop send api --enter
+	wait_for_screen 'api@one is waiting to reach unlisted.test'
+	assert_json "$(on one agenttop net list api -f json)" '.[0].verdict' pending
+	terminal_keys a
+	wait_for_screen 'for api@one?'
+	terminal_keys A
+	wait_for_screen 'Allowed unlisted.test'
+	on one wait_for_log api ended
+	grep -q unlisted.test "$TEST_DIR/one/.config/agenttop/config.json"
+	refute grep -q unlisted.test "$HOME/.config/agenttop/config.json"
+
+	kill -KILL "$(dashboard_pid)"
+	wait_until refute has_process '^[^ ]*ssh -F|^agenttop serve'
+	run -0 on one agenttop exec api -- curl -sm 10 http://other.test
+	assert_json "$(on one agenttop net list api -f json)" '.[-1].verdict' denied
+}
+
+@test "a host that is cut off midway shows so and blocks nothing, and its sessions run on" {
+	on one session count 'echo begun'
+	on two session other 'echo begun'
+	hosts_dashboard one,two
+	wait_for_row count one '.*begun'
+	lab_admin ip link set one down
+	wait_for_screen 'one  slow'
+	choose other@two
+	answer i 'Send to' meanwhile
+	wait_until pane_ends meanwhile
+	wait_until screen_matches 'one  down, retry'
+	screen_has '1/2 hosts'
+	choose count@one
+	row_is count one unknown
+	terminal_keys x y
+	wait_for_screen 'one is out of reach'
+	on one agenttop send count --enter 'still here'
+	lab_admin ip link set one up
+	wait_for_screen '2/2 hosts'
+	wait_until pane_ends 'still here'
+	on one session_is count .status running
+}
+
+@test "hosts that refuse, would ask, or run another release each say so, and are tried ever less" {
+	host_alias closed 10.0.1.2 'Port 9'
+	host_alias strange 10.0.1.2 'StrictHostKeyChecking ask'
+	host_alias behind 127.0.0.1 'ProxyJump strange'
+	stand_in one <<<$'#!/bin/sh\necho agenttop-serve 99 7.0.0; cat'
+	echo '{"sessions": {"sessions": []}, "usage": {}}' >replies
+	stand_in two <<<"#!/bin/sh"$'\n'"exec $(command -v false-host) 0.0.9 $PWD/replies"
+	terminal_start
+	terminal_enter 'ssh strange'
+	wait_for_screen 'Are you sure'
+	export TERMINAL=second
+	hosts_dashboard closed,strange,behind,one,two,-V
+	wait_for_screen "'-V' is not an ssh destination"
+	wait_until screen_matches 'closed  down[^✗]*Connection refused'
+	wait_until screen_matches 'strange  down[^✗]*Host key verification failed'
+	wait_until screen_matches 'behind  down[^✗]*Host key verification failed'
+	wait_until screen_matches 'one  down[^✗]*it runs agenttop 7.0.0'
+	wait_for_screen 'two  runs agenttop 0.0.9'
+	wait_until screen_matches 'closed  down, retry in ([3-9]|[1-3][0-9])s'
+	screen_lacks 'Are you sure'
+}
+
+@test "what a host sends is only text, within limits" {
+	local escape=$'\e]2;taken\a\e[2J'
+
+	echo 'local secret' >secret
+	stand_in one <<<"#!/bin/sh"$'\n'"exec $(command -v false-host) $(agenttop -V | cut -d' ' -f2) $PWD/replies"
+	jq -n --arg text "${escape}\$(touch ran)" --arg file "$PWD/secret" '
+		{id: "0123456789ab", status: "running", tty: true, project: $file, init_pid: 1, command: [$text],
+		 attention: [{kind: "agent", text: $text}], extra: {jobs: [{id: $file}]}} as $session |
+		{sessions: {sessions: [$session + ("odd", "odd", "../x", "-f", "a@b" | {name: .})]}, usage: {},
+		 feed: {answer: {text: $text, summary: $text}, trouble: $text}}' >replies
+	hosts_dashboard one
+	wait_for_row odd one running
+	wait_until pane_is '?]2;taken??[2J$(touch ran)'
+	screen_has '4 more sessions are not shown'
+	refute_contains "$(terminal_flag pane_title)" taken
+	screen_lacks 'local secret'
+	refute test -e ran
+	jq -n '{sessions: {padding: ("x" * 3000000)}}' >next && mv next replies
+	wait_for_screen 'it sent something that is no reply'
+	row_is odd one unknown
+}
+
+@test "a project's settings cannot add a host, even when trusted" {
+	local before
+
+	before=$(logins two)
+	echo '{"ui": {"hosts": ["two"]}}' >.agenttop.json
+	hosts_dashboard one AGENTTOP_TRUST_LOCAL=1
+	wait_for_screen '1/1 hosts'
+	assert_equal "$(logins two)" "$before"
+	run -0 agenttop --trust-local config get ui.hosts
+	assert_output_has one
+}

@@ -1,0 +1,90 @@
+/* Whatever a host sends, what is kept of it is within its limits, and its log can be walked. */
+#include "tui/remote/parley.h"
+
+#include <string.h>
+
+#include "core/control.h"
+#include "tests/support/fuzz.h"
+#include "tui/dashboard/tape.h"
+#include "tui/remote/mirror.h"
+
+#define LINES_WALKED 200
+
+static void check_greeting(const char *bytes, size_t len)
+{
+	struct greeting whole = { 0 }, halves = { 0 };
+	struct error err;
+	int verdict = parley_hear_greeting(&whole, bytes, len, &err);
+	int first = parley_hear_greeting(&halves, bytes, len / 2, &err);
+
+	assert(verdict ==
+	       (first ? first
+		      : parley_hear_greeting(&halves, bytes + len / 2, len - len / 2, &err)));
+	for (const char *at = whole.release; *at; at++)
+		assert(*at > ' ' && *at < 0x7f);
+	buffer_done(&whole.heard);
+	buffer_done(&halves.heard);
+}
+
+static void check_sessions(const cJSON *reply)
+{
+	auto_records struct records records = { 0 };
+
+	assert(parley_get_sessions(reply, &records) >= 0 && records.count <= PARLEY_SESSIONS_MAX);
+	for (size_t i = 0; i < records.count; i++) {
+		const struct record *record = &records.items[i];
+		auto_free char *command = strlist_join(&record->command, " ");
+		auto_free char *outcome = record_outcome(record);
+
+		assert(record_name_is_valid(record->name) && strlen(command) <= PARLEY_TEXT_MAX);
+		assert(!record->init_pid && !record->keeper_pid && !record->extra);
+		assert(!record->project || strlen(record->project) <= PARLEY_TEXT_MAX);
+		for (size_t before = 0; before < i; before++)
+			assert(strcmp(records.items[before].name, record->name) != 0);
+	}
+}
+
+static void walk(struct tape *tape, const cJSON *answer)
+{
+	struct tape_place place = { 0 };
+	struct tape_line line = { 0 };
+
+	for (int session = 0; session < tape_count(tape); session++)
+		tape_refresh(tape, session, answer, &place);
+	for (int forwards = 0; forwards <= 1; forwards++) {
+		place = forwards ? (struct tape_place){ 0 } : tape_end(tape);
+		for (int i = 0; i < LINES_WALKED && tape_step(tape, &place, forwards, &line); i++) {
+			assert(!strchr(buffer_text(&line.plain), '\033'));
+			tape_time(tape, &line);
+		}
+	}
+	tape_percent(tape, &place);
+	tape_line_done(&line);
+}
+
+/* Each line is the payload of a frame; protocol.c has a target of its own. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct error err;
+	struct mirror *mirror = mirror_new(&err);
+	struct tape *tape = tape_new();
+
+	check_greeting((const char *)data, size);
+	for (int tty = 0; tty <= 1; tty++)
+		assert(tape_add_mirror(tape, "far", &(struct record){ .tty = tty }, mirror, &err) ==
+		       0);
+	for (const char *at = (const char *)data, *end = at + size; at < end;) {
+		const char *newline = memchr(at, '\n', end - at);
+		struct frame frame = { FRAME_REPLY, at, (newline ? newline : end) - at };
+		auto_json cJSON *reply = parley_read_reply(&frame);
+		auto_json cJSON *answer = parley_keep(reply, "answer");
+
+		check_sessions(reply);
+		mirror_take(mirror, reply);
+		walk(tape, answer);
+		at += frame.len + (newline != NULL);
+	}
+	tape_free(tape);
+	mirror_free(mirror);
+	return 0;
+}

@@ -1,0 +1,55 @@
+/* serve.c - the `serve` command: the far end of --host and ui.hosts. tui/remote/parley.h describes
+ * it. */
+#include <stdio.h>
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "core/control.h"
+#include "core/version.h"
+#include "tui/commands/command.h"
+#include "tui/remote/deputy.h"
+#include "tui/remote/favour.h"
+#include "tui/remote/lookout.h"
+#include "tui/remote/parley.h"
+
+static int reply_once(const cJSON *request, struct error *err)
+{
+	bool done = favour_do(request, err) == 0;
+	auto_json cJSON *reply = done ? cJSON_CreateObject() : protocol_put_error(err);
+	auto_free char *text = json_pack(reply);
+	auto_buffer struct buffer out = { 0 };
+
+	protocol_add(&out, done ? FRAME_REPLY : FRAME_ERROR, text, strlen(text));
+	fwrite(out.data, 1, out.len, stdout);
+	return 0;
+}
+
+static int serve_run(const struct args *args, struct error *err)
+{
+	auto_buffer struct buffer store = { 0 };
+	struct frame frame;
+
+	if (isatty(STDIN_FILENO)) {
+		fail_usage(err, "serve talks to another agenttop, not to a terminal");
+		return fail_hint(err, "on the other machine, use --host or the setting ui.hosts");
+	}
+	printf("\n" PARLEY_GREETING "%d " AGENTTOP_VERSION "\n", PARLEY_PROTOCOL);
+	fflush(stdout);
+	if (protocol_receive(STDIN_FILENO, &store, &frame, err) < 0)
+		return err->code == ECONNRESET ? 0 : -1;
+
+	auto_json cJSON *request = protocol_json(&frame);
+
+	if (text_equal(json_text(request, "request"), "run"))
+		return deputy_run(request, err);
+	if (text_equal(json_text(request, "request"), "watch"))
+		return lookout_run(err);
+	return reply_once(request, err);
+}
+
+const struct command cmd_serve = {
+	.name = "serve",
+	.help = "Answer another machine's agenttop on stdio; --host and ui.hosts start it",
+	.run = serve_run,
+};

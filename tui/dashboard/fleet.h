@@ -1,0 +1,61 @@
+/*
+ * fleet.h - the other machines of `ui.hosts`, their sessions, and the way to act on any session.
+ *
+ * The dashboard calls a host's session NAME@HOST. No local session can have such a name, so code
+ * that knows nothing of hosts finds none, and never the local one called NAME.
+ */
+#pragma once
+
+#include "core/registry.h"
+#include "tui/dashboard/pen.h"
+#include "tui/dashboard/task.h"
+#include "tui/remote/link.h"
+
+#define FLEET_HOSTS_MAX 32
+#define FLEET_NAME_MAX (SESSION_NAME_MAX + 1 + SSH_DESTINATION_MAX)
+
+struct host {
+	struct fleet *fleet;
+	struct link *link;
+	struct link_watch *listing, *metering;
+	struct records records; /* as it last sent them */
+	int64_t missing;        /* how many more it has */
+	cJSON *usage;           /* see parley.h; NULL while it is out of reach */
+	bool current;           /* `records` came over the present connection */
+	bool listed;            /* false until `on_change` has seen its first `records` */
+};
+
+/* Set the first three members, and zero the rest. */
+struct fleet {
+	struct ev_loop *loop;
+	void (*on_change)(void *owner); /* of any host's records or state */
+	void *owner;
+	struct host hosts[FLEET_HOSTS_MAX];
+	int count;
+};
+
+int fleet_add(struct fleet *fleet, const char *destination, struct error *err);
+/* Before this process stops: nobody is there to ask, until the loop runs again. */
+void fleet_restart(struct fleet *fleet);
+void fleet_done(struct fleet *fleet);
+
+/* A row for each host that something is the matter with, in at most `area`. Returns how many. */
+int fleet_draw(const struct fleet *fleet, struct area area);
+
+/* Where a session is, and what it is called there. */
+struct whereabouts {
+	struct link *link; /* NULL: on this machine */
+	char name[SESSION_NAME_MAX + 1];
+};
+
+/* `fleet` may be NULL. */
+struct whereabouts fleet_locate(const struct fleet *fleet, const char *name);
+
+struct fleet_order {
+	const struct link *link;     /* NULL: here */
+	const struct strlist *words; /* `agenttop WORDS` ... */
+	const cJSON *favour;         /* ... or else this; see favour.h */
+};
+
+/* Work that carries out a `struct fleet_order`. */
+task_work fleet_obey;

@@ -1,0 +1,169 @@
+/*
+ * call.c - the caller's side of `--host`.
+ *
+ * The other side speaks as a keeper does, so the relay that serves `exec` carries the streams, the
+ * signals and the exit status. A status that arrives is the command's; all else is ssh's failure.
+ */
+#include "tui/remote/call.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "core/base/fd.h"
+#include "core/base/process.h"
+#include "core/client.h"
+#include "tui/commands/relay.h"
+#include "tui/remote/deputy.h"
+#include "tui/remote/parley.h"
+
+/* How long ssh gets to close its connection in good order. */
+#define PARTING_MS 1000
+
+/* For the signal handler. */
+static volatile pid_t connecting;
+
+static void on_signal(int number)
+{
+	ssh_abort(connecting);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void handle_interruptions(void (*handler)(int))
+{
+	static const int numbers[] = { SIGINT, SIGQUIT, SIGTERM, SIGHUP };
+
+	for (size_t i = 0; i < ARRAY_LEN(numbers); i++)
+		if (signal(numbers[i], handler) == SIG_IGN)
+			signal(numbers[i], SIG_IGN);
+}
+
+/* Returns ssh's exit status. */
+static int hang_up(int sock, pid_t ssh)
+{
+	auto_fd int pidfd = process_open(ssh);
+	int wait_status = 0;
+
+	shutdown(sock, SHUT_RDWR);
+	if (poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, PARTING_MS) <= 0)
+		ssh_abort(ssh);
+	TEMP_FAILURE_RETRY(waitpid(ssh, &wait_status, 0));
+	return process_status(wait_status);
+}
+
+/* As parley_hear_greeting, but 0 is the end of input. */
+static int await_greeting(int sock, struct error *err)
+{
+	struct greeting greeting = { 0 };
+	char bytes[4096];
+	int heard = 0;
+
+	for (ssize_t n; !heard && (n = TEMP_FAILURE_RETRY(read(sock, bytes, sizeof(bytes)))) > 0;)
+		heard = parley_hear_greeting(&greeting, bytes, n, err);
+	buffer_done(&greeting.heard);
+	return heard;
+}
+
+static int dial(const struct ssh_route *route, pid_t *ssh, struct error *err)
+{
+	auto_fd int sock = ssh_start(route, STDERR_FILENO, ssh, err);
+
+	if (sock < 0)
+		return -1;
+	connecting = *ssh;
+	handle_interruptions(on_signal);
+
+	int heard = await_greeting(sock, err);
+
+	handle_interruptions(SIG_DFL);
+	if (heard > 0)
+		return take_fd(&sock);
+
+	int status = hang_up(sock, *ssh);
+
+	if (!heard)
+		ssh_explain(route->destination, status, err);
+	fail_while(err, "reach %s", route->destination);
+	return fail_status(err, err->status ? err->status : EXIT_UNREACHABLE);
+}
+
+static cJSON *describe_run(const struct strlist *words, bool terminal)
+{
+	cJSON *request = client_request("run");
+	cJSON *env = json_put(request, "env", cJSON_CreateObject());
+	int cols, rows;
+
+	for (const char *const *name = deputy_variables; *name; name++)
+		json_put_text(env, *name, getenv(*name));
+	relay_measure(&cols, &rows);
+	json_put_strings(request, "words", words);
+	json_put_int(request, "cols", cols);
+	json_put_int(request, "rows", rows);
+	json_put_bool(request, "terminal", terminal);
+	json_put_bool(request, "errors_apart", !isatty(STDERR_FILENO));
+	return request;
+}
+
+static bool has_terminal(void)
+{
+	pid_t foreground = tcgetpgrp(STDIN_FILENO);
+
+	return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) &&
+	       (foreground < 0 || foreground == getpgrp());
+}
+
+static int fail_lost(const char *destination, struct error *err)
+{
+	fail(err, 0, "the connection to %s is lost", destination);
+	fail_hint(err, "'agenttop -H %s list' shows what still runs there", destination);
+	return fail_status(err, EXIT_UNREACHABLE);
+}
+
+int call_run(const struct ssh_route *route, const struct strlist *words, bool may_use_terminal,
+	     struct error *err)
+{
+	pid_t ssh;
+	auto_fd int sock = dial(route, &ssh, err);
+
+	if (sock < 0)
+		return -1;
+
+	const struct relay_options options = { .name = route->destination,
+					       .tty = may_use_terminal && has_terminal(),
+					       .owner = true,
+					       .foreign = true };
+	auto_json cJSON *request = describe_run(words, options.tty);
+
+	relay_catch_signals();
+
+	int status = protocol_send_json(sock, FRAME_REQUEST, request, err) < 0
+			     ? -1
+			     : relay_run(sock, &options, err);
+
+	hang_up(sock, ssh);
+	if (status < 0 && (!err->code || err->code == EPIPE || err->code == ECONNRESET))
+		return fail_lost(route->destination, err);
+	return status;
+}
+
+int call_ask(const struct ssh_route *route, const cJSON *request, struct error *err)
+{
+	pid_t ssh;
+	auto_fd int sock = dial(route, &ssh, err);
+
+	if (sock < 0)
+		return -1;
+
+	auto_json cJSON *reply =
+		client_call(sock, cJSON_Duplicate(request, true), 2 * CLIENT_PATIENCE_MS, err);
+
+	hang_up(sock, ssh);
+	if (reply)
+		return 0;
+	/* Its own might be 256, which reads as success. */
+	fail_status(err, 1);
+	return fail_while(err, "%s", route->destination);
+}

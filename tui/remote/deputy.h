@@ -1,0 +1,14 @@
+/* deputy.h - run one command line here for a caller on another machine. */
+#pragma once
+
+#include "core/base/json.h"
+
+/* What the command takes from its caller's environment. Ends with NULL. */
+extern const char *const deputy_variables[];
+
+/* Serves a `run` request (parley.h) on stdin and stdout, to its end. */
+int deputy_run(const cJSON *request, struct error *err);
+
+/* Whether a deputy started this process, whose --host then names this machine. Says so only once.
+ */
+bool deputy_is_parent(void);

@@ -1,0 +1,70 @@
+/* favour.c - decisions and dismissals, as requests that can travel. */
+#include "tui/remote/favour.h"
+
+#include "core/base/text.h"
+#include "core/client.h"
+#include "core/version.h"
+
+static const char *const choice_names[] = {
+	[NETWORK_ALLOW_ONCE] = "once",
+	[NETWORK_ALLOW] = "allow",
+	[NETWORK_DENY] = "deny",
+};
+
+cJSON *favour_decide(const char *name, const struct network_decision *decision)
+{
+	cJSON *request = client_request("decide");
+
+	json_put_text(request, "name", name);
+	json_put_text(request, "choice", choice_names[decision->choice]);
+	json_put_text(request, "rule", decision->rule);
+	json_put_bool(request, "internal", decision->internal);
+	json_put_bool(request, "always", decision->always);
+	return request;
+}
+
+cJSON *favour_dismiss(const char *name, enum attention_kind kind, const char *text)
+{
+	cJSON *request = client_request("dismiss");
+
+	json_put_text(request, "name", name);
+	json_put_text(request, "kind", attention_names[kind]);
+	json_put_text(request, "text", text);
+	return request;
+}
+
+static int fail_unknown(struct error *err)
+{
+	return fail(err, 0, "agenttop " AGENTTOP_VERSION " does not know that request");
+}
+
+static int decide(const struct session *session, const cJSON *request, struct error *err)
+{
+	struct network_decision decision = { .rule = json_text(request, "rule"),
+					     .internal = json_bool(request, "internal"),
+					     .always = json_bool(request, "always") };
+
+	for (; decision.rule && decision.choice < ARRAY_LEN(choice_names); decision.choice++)
+		if (text_equal(json_text(request, "choice"), choice_names[decision.choice]))
+			return network_decide(session, &decision, err);
+	return fail_unknown(err);
+}
+
+int favour_do(const cJSON *request, struct error *err)
+{
+	auto_session struct session session = SESSION_INIT;
+	const char *what = json_text(request, "request"), *name = json_text(request, "name");
+	int kind = record_attention_kind(json_text(request, "kind"));
+
+	if (!name)
+		return fail_unknown(err);
+	if (registry_find_named(name, &session, err) < 0)
+		return -1;
+	if (text_equal(what, "decide"))
+		return decide(&session, request, err);
+	if (!text_equal(what, "dismiss") || kind < 0)
+		return fail_unknown(err);
+	if (client_dismiss(&session, kind, json_text(request, "text"), err) < 0)
+		return fail_while(err, "dismiss an item of %s", name);
+	return 0;
+}

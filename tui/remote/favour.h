@@ -1,0 +1,11 @@
+/* favour.h - what a dashboard does to a session without a command, here or for another machine. */
+#pragma once
+
+#include "core/network.h"
+
+/* Requests, as parley.h lists them. A NULL `text` is all items of the kind. */
+cJSON *favour_decide(const char *name, const struct network_decision *decision);
+cJSON *favour_dismiss(const char *name, enum attention_kind kind, const char *text);
+
+/* Carries one out, on this machine. */
+int favour_do(const cJSON *request, struct error *err);

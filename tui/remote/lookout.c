@@ -1,0 +1,253 @@
+/*
+ * lookout.c - a dashboard without a screen: the same watcher, census and feeds, asked from afar.
+ *
+ * It keeps nothing between questions, since each says what its asker has. While it lives, somebody
+ * is there to decide about connections; so it does not outlive a dashboard that has fallen silent.
+ */
+#include "tui/remote/lookout.h"
+
+#include <string.h>
+#include <sys/queue.h>
+
+#include "core/base/digest.h"
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "core/control.h"
+#include "core/network.h"
+#include "core/watcher.h"
+#include "tui/dashboard/roster.h"
+#include "tui/dashboard/tape.h"
+#include "tui/remote/mirror.h"
+#include "tui/remote/parley.h"
+
+#define READ_SIZE 65536
+/* A dashboard asks about usage far more often. */
+#define SILENCE_S 30
+#define FEED_PAUSE_S 0.05
+#define NETWORK_PAUSE_S 0.5
+
+struct inquiry {
+	struct lookout *lookout;
+	cJSON *question;
+	struct feed *feed;
+	bool settled; /* answered or withdrawn, and soon freed */
+	LIST_ENTRY(inquiry) others;
+};
+
+struct lookout {
+	struct ev_loop *loop;
+	struct watcher *watcher;
+	struct roster roster;
+	struct census census;
+	LIST_HEAD(, inquiry) inquiries;
+	struct buffer received;
+	ev_io input;
+	ev_prepare sweeper;
+};
+
+static bool is_about(const struct inquiry *inquiry, const char *what)
+{
+	return text_equal(json_text(inquiry->question, "about"), what);
+}
+
+static void send_reply(struct inquiry *inquiry, cJSON *reply)
+{
+	auto_buffer struct buffer out = { 0 };
+
+	json_put_int(reply, "id", json_int(inquiry->question, "id", 0));
+
+	auto_free char *text = json_pack(reply);
+
+	if (strlen(text) > PARLEY_REPLY_MAX) {
+		cJSON_DeleteItemFromObject(reply, "answer");
+		json_put_text(reply, "trouble", "too large to send");
+		free(text);
+		text = json_pack(reply);
+	}
+	inquiry->settled = true;
+	protocol_add(&out, FRAME_REPLY, text, strlen(text));
+	if (fd_write_all(STDOUT_FILENO, out.data, out.len) < 0)
+		ev_break(inquiry->lookout->loop, EVBREAK_ALL);
+}
+
+/* Tags `reply`, and returns whether the asker has another. */
+static bool is_news(const struct inquiry *inquiry, cJSON *reply)
+{
+	auto_free char *text = json_pack(reply);
+	char tag[DIGEST_HEX_SIZE];
+
+	digest_hex(text, strlen(text), tag);
+	json_put_text(reply, "tag", tag);
+	return !text_equal(json_text(inquiry->question, "tag"), tag);
+}
+
+static void tell_sessions(struct inquiry *inquiry)
+{
+	auto_json cJSON *reply = parley_put_sessions(watcher_records(inquiry->lookout->watcher));
+
+	if (is_news(inquiry, reply))
+		send_reply(inquiry, reply);
+}
+
+static void tell_usage(struct inquiry *inquiry)
+{
+	struct lookout *lookout = inquiry->lookout;
+	auto_json cJSON *reply = cJSON_CreateObject();
+	cJSON *usage = json_put(reply, "usage", cJSON_CreateObject());
+
+	while (!census_step(&lookout->census, watcher_records(lookout->watcher)))
+		;
+	roster_measure(&lookout->roster, &lookout->census);
+	for (size_t i = 0; i < lookout->roster.count; i++) {
+		const struct entry *entry = lookout->roster.all[i];
+		cJSON *item = entry->measured ? cJSON_AddObjectToObject(usage, entry->name) : NULL;
+
+		if (item) {
+			json_put_int(item, "cpu", (int64_t)(entry->cpu + 0.5));
+			json_put_int(item, "bytes", (int64_t)entry->bytes);
+		}
+	}
+	send_reply(inquiry, reply);
+}
+
+static bool add_parts(const struct inquiry *inquiry, const char *name, cJSON *reply)
+{
+	const cJSON *mirror = json_get(inquiry->question, "mirror");
+	auto_session struct session session = SESSION_INIT;
+	struct error ignored;
+
+	return mirror && registry_find_named(name, &session, &ignored) == 0 &&
+	       mirror_supply(mirror, session.dir, session.record.tty, reply);
+}
+
+static void on_feed(void *owner)
+{
+	struct inquiry *inquiry = owner;
+	const char *name = json_text(inquiry->question, "name");
+	auto_json cJSON *reply = cJSON_CreateObject();
+
+	if (inquiry->settled)
+		return;
+	if (json_int(inquiry->question, "topic", 0) == FEED_CHANGES) {
+		auto_free char *line = tape_last_line(name);
+
+		json_put_text(json_put(reply, "answer", cJSON_CreateObject()), "summary", line);
+	} else if (feed_answer(inquiry->feed)) {
+		json_put(reply, "answer", cJSON_Duplicate(feed_answer(inquiry->feed), true));
+	}
+	json_put_text(reply, "trouble", feed_trouble(inquiry->feed));
+
+	bool changed = is_news(inquiry, reply);
+
+	if (add_parts(inquiry, name, reply) || changed)
+		send_reply(inquiry, reply);
+}
+
+static void begin(struct inquiry *inquiry)
+{
+	const char *name = json_text(inquiry->question, "name");
+	int64_t topic = json_int(inquiry->question, "topic", -1);
+
+	if (is_about(inquiry, "sessions"))
+		tell_sessions(inquiry);
+	else if (is_about(inquiry, "usage"))
+		tell_usage(inquiry);
+	else if (is_about(inquiry, "feed") && name && topic >= 0 && topic < FEED_TOPICS)
+		inquiry->feed = feed_new(inquiry->lookout->loop, name, topic,
+					 topic == FEED_NETWORK ? NETWORK_PAUSE_S : FEED_PAUSE_S,
+					 on_feed, inquiry);
+}
+
+/* A newer dashboard's question stays open, unanswered, until it is withdrawn. */
+static void take_question(struct lookout *lookout, const struct frame *frame)
+{
+	auto_json cJSON *question = protocol_json(frame);
+	struct inquiry *inquiry;
+
+	LIST_FOREACH (inquiry, &lookout->inquiries, others)
+		inquiry->settled |=
+			json_int(inquiry->question, "id", 0) == json_int(question, "id", 0);
+	if (!json_text(question, "about"))
+		return;
+	inquiry = xmalloc(sizeof(*inquiry));
+	*inquiry = (struct inquiry){ .lookout = lookout, .question = take_ptr(&question) };
+	LIST_INSERT_HEAD(&lookout->inquiries, inquiry, others);
+	begin(inquiry);
+}
+
+static void on_input(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct lookout *lookout = io->data;
+	struct buffer *received = &lookout->received;
+	ssize_t n = read(io->fd, buffer_reserve(received, READ_SIZE), READ_SIZE), size = -1;
+	struct frame frame;
+	struct error ignored;
+
+	alarm(SILENCE_S);
+	buffer_commit(received, MAX(n, 0));
+	while (n > 0 &&
+	       (size = protocol_parse(received->data, received->len, &frame, &ignored)) > 0) {
+		take_question(lookout, &frame);
+		buffer_consume(received, size);
+	}
+	if (size < 0)
+		ev_break(loop, EVBREAK_ALL);
+}
+
+static void sweep(struct lookout *lookout, bool all)
+{
+	for (struct inquiry *inquiry = LIST_FIRST(&lookout->inquiries), *next; inquiry;
+	     inquiry = next) {
+		next = LIST_NEXT(inquiry, others);
+		if (!inquiry->settled && !all)
+			continue;
+		LIST_REMOVE(inquiry, others);
+		feed_free(inquiry->feed);
+		cJSON_Delete(inquiry->question);
+		free(inquiry);
+	}
+}
+
+static void on_before_wait(struct ev_loop *loop, ev_prepare *prepare, int revents)
+{
+	sweep(prepare->data, false);
+}
+
+static void on_records(void *owner)
+{
+	struct lookout *lookout = owner;
+	struct inquiry *inquiry;
+
+	roster_update(&lookout->roster, watcher_records(lookout->watcher));
+	LIST_FOREACH (inquiry, &lookout->inquiries, others)
+		if (!inquiry->settled && is_about(inquiry, "sessions"))
+			tell_sessions(inquiry);
+}
+
+int lookout_run(struct error *err)
+{
+	/* Not epoll, whose set a forked task would share. */
+	struct lookout lookout = { .loop = ev_default_loop(EVBACKEND_POLL | EVFLAG_NOENV) };
+	auto_fd int attendance = network_attend(err);
+
+	if (attendance >= 0)
+		lookout.watcher = watcher_new(lookout.loop, on_records, &lookout, err);
+	if (!lookout.watcher)
+		return -1;
+	/* Not a timer of the loop: this must also end a write that a dead connection has blocked.
+	 */
+	alarm(SILENCE_S);
+	on_records(&lookout);
+	ev_io_init(&lookout.input, on_input, STDIN_FILENO, EV_READ);
+	ev_prepare_init(&lookout.sweeper, on_before_wait);
+	lookout.input.data = lookout.sweeper.data = &lookout;
+	ev_io_start(lookout.loop, &lookout.input);
+	ev_prepare_start(lookout.loop, &lookout.sweeper);
+	ev_run(lookout.loop, 0);
+	sweep(&lookout, true);
+	buffer_done(&lookout.received);
+	census_done(&lookout.census);
+	roster_done(&lookout.roster);
+	watcher_free(lookout.watcher);
+	return 0;
+}

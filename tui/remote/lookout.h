@@ -1,0 +1,8 @@
+/* lookout.h - answer the questions of a dashboard on another machine. */
+#pragma once
+
+#include "core/base/error.h"
+
+/* Serves what follows a `watch` request (parley.h) on stdin and stdout, until the dashboard goes.
+ */
+int lookout_run(struct error *err);

@@ -1,0 +1,174 @@
+/* parley.c - read what another machine sends. All of it is untrusted. */
+#include "tui/remote/parley.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/control.h"
+#include "core/version.h"
+
+#define RELEASE_CHARACTERS "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.+~-"
+
+static int judge_greeting(struct greeting *greeting, const char *line, struct error *err)
+{
+	char *rest;
+	long protocol = strtol(line, &rest, 10);
+	const char *release = rest + (*rest == ' ');
+	size_t len = MIN(strspn(release, RELEASE_CHARACTERS), sizeof(greeting->release) - 1);
+
+	memcpy(greeting->release, release, len);
+	greeting->release[len] = '\0';
+	if (protocol == PARLEY_PROTOCOL)
+		return 1;
+	if (!protocol) {
+		fail(err, 0, "agenttop is not installed there");
+		fail_hint(err,
+			  "install it there, on the PATH or with 'make install PREFIX=~/.local'");
+		return fail_status(err, EXIT_NOT_FOUND);
+	}
+	fail(err, 0, "it runs agenttop %s, which cannot talk to this %s", greeting->release,
+	     AGENTTOP_VERSION);
+	return fail_hint(err, "install the same release on both machines");
+}
+
+int parley_hear_greeting(struct greeting *greeting, const char *bytes, size_t len,
+			 struct error *err)
+{
+	struct buffer *heard = &greeting->heard;
+
+	buffer_add(heard, bytes, MIN(len, PARLEY_NOISE_MAX - heard->len));
+
+	const char *text = buffer_text(heard);
+	const char *line = memmem(text, heard->len, PARLEY_GREETING, strlen(PARLEY_GREETING));
+
+	if (line && memchr(line, '\n', heard->len - (line - text)))
+		return judge_greeting(greeting, line + strlen(PARLEY_GREETING), err);
+	if (heard->len < PARLEY_NOISE_MAX)
+		return 0;
+	fail(err, 0, "it sent %zu KiB that did not come from agenttop", PARLEY_NOISE_MAX >> 10);
+	return fail_hint(err, "keep its login scripts quiet when they have no terminal");
+}
+
+cJSON *parley_read_reply(const struct frame *frame)
+{
+	bool fits = frame->type == FRAME_REPLY && frame->len <= PARLEY_REPLY_MAX;
+	auto_json cJSON *reply = fits ? protocol_json(frame) : NULL;
+
+	return json_int(reply, "id", 0) > 0 ? take_ptr(&reply) : NULL;
+}
+
+static size_t count_values(const cJSON *json)
+{
+	size_t count = 1;
+
+	for (const cJSON *item = json->child; item; item = item->next)
+		count += count_values(item);
+	return count;
+}
+
+cJSON *parley_keep(const cJSON *reply, const char *key)
+{
+	const cJSON *member = json_get(reply, key);
+
+	return member && count_values(member) <= PARLEY_VALUES_MAX ? cJSON_Duplicate(member, true)
+								   : NULL;
+}
+
+static void cut_text(char *text, size_t limit)
+{
+	if (text && strnlen(text, limit + 1) > limit)
+		text[text_whole_len(text, limit)] = '\0';
+}
+
+/* Leaves what a list shows, and nothing that means anything on this machine. */
+static void pare(struct record *record)
+{
+	auto_strlist struct strlist words = record->command;
+	size_t room = PARLEY_TEXT_MAX;
+
+	record->command = (struct strlist){ 0 };
+	for (size_t i = 0; i < words.count && room; i++) {
+		cut_text(words.items[i], room - 1);
+		room -= strlen(words.items[i]) + 1;
+		strlist_add(&record->command, words.items[i]);
+	}
+	cut_text(record->project, PARLEY_TEXT_MAX);
+	cut_text(record->reason, PARLEY_TEXT_MAX);
+	cut_text(record->network, PARLEY_TEXT_MAX);
+	string_set(&record->state_source, NULL);
+	cJSON_Delete(take_ptr(&record->extra));
+	record->keeper_pid = record->init_pid = 0;
+}
+
+static cJSON *pack_pared(const struct record *record)
+{
+	auto_json cJSON *whole = record_pack(record);
+	struct record copy = { 0 };
+
+	record_unpack(whole, &copy);
+	pare(&copy);
+
+	cJSON *json = record_pack(&copy);
+
+	record_done(&copy);
+	return json;
+}
+
+/* Takes `item` over, and returns whether it was added. */
+static bool add_if_room(cJSON *list, cJSON *item, size_t *room)
+{
+	auto_free char *text = json_pack(item);
+
+	if (strlen(text) >= *room) {
+		cJSON_Delete(item);
+		return false;
+	}
+	*room -= strlen(text) + 1;
+	return cJSON_AddItemToArray(list, item);
+}
+
+cJSON *parley_put_sessions(const struct records *records)
+{
+	cJSON *reply = cJSON_CreateObject();
+	cJSON *list = json_put(reply, "sessions", cJSON_CreateArray());
+	size_t room = PARLEY_REPLY_MAX / 2, count = 0;
+
+	for (int settled = 0; settled <= 1; settled++) {
+		for (size_t i = 0; i < records->count && count < PARLEY_SESSIONS_MAX; i++) {
+			const struct record *record = &records->items[i];
+
+			if ((record_has_ended(record) && !record->attention_count) == settled)
+				count += add_if_room(list, pack_pared(record), &room);
+		}
+	}
+	json_put_int(reply, "omitted", (int64_t)(records->count - count));
+	return reply;
+}
+
+static bool has_name(const struct records *records, const char *name)
+{
+	for (size_t i = 0; i < records->count; i++)
+		if (strcmp(records->items[i].name, name) == 0)
+			return true;
+	return false;
+}
+
+int64_t parley_get_sessions(const cJSON *reply, struct records *records)
+{
+	int64_t missing = MAX(json_int(reply, "omitted", 0), 0), seen = 0;
+	const cJSON *item;
+
+	cJSON_ArrayForEach (item, json_get(reply, "sessions")) {
+		struct record record = { 0 };
+
+		if (++seen > PARLEY_SESSIONS_MAX || !record_unpack(item, &record) ||
+		    has_name(records, record.name)) {
+			record_done(&record);
+			missing++;
+			continue;
+		}
+		pare(&record);
+		*array_push(records->items, records->count) = record;
+	}
+	return missing;
+}

@@ -1,0 +1,58 @@
+/*
+ * parley.h - what two machines say to each other through ssh, and the reading of it. No I/O.
+ *
+ * `agenttop serve` first writes a line, PARLEY_GREETING with its protocol and its release. Whatever
+ * a login script prints before that is skipped. Frames follow (protocol.h), and the first is one of
+ * these requests:
+ *
+ *   run      {words, env, cols, rows, terminal, errors_apart}   runs `agenttop WORDS`, and from
+ *                                     there on speaks as a keeper does of an `exec` (control.h)
+ *   decide   {name, choice, rule, internal, always}   see network_decide; one reply
+ *   dismiss  {name, kind, text}       one reply
+ *   watch    {}                       no reply: a dashboard's questions follow
+ *
+ * A question is {id, about, tag}. It gets one FRAME_REPLY with that id, once the reply's own tag
+ * would differ, or none after {id} alone has withdrawn it. So nothing is sent that was not asked
+ * for.
+ *
+ *   about sessions  {}                      {sessions: records, omitted}
+ *   about usage     {}                      at once: {usage: {NAME: {cpu, bytes}}}
+ *   about feed      {name, topic, mirror}   {answer, trouble, parts}; see feed.h and mirror.h
+ */
+#pragma once
+
+#include "core/protocol.h"
+#include "core/registry.h"
+
+#define PARLEY_GREETING "agenttop-serve "
+/* Stays the same while releases only add members and requests. 0 says that there is no agenttop. */
+#define PARLEY_PROTOCOL 1
+
+#define PARLEY_NOISE_MAX ((size_t)64 << 10)
+#define PARLEY_REPLY_MAX ((size_t)2 << 20)
+#define PARLEY_VALUES_MAX 65536
+#define PARLEY_SESSIONS_MAX 1000
+/* Of each text in a listed record. */
+#define PARLEY_TEXT_MAX 256
+
+/* All zeroes is one that has not begun. */
+struct greeting {
+	struct buffer heard;
+	char release[32]; /* letters, digits and ".+~-" */
+};
+
+/* Returns 1 once it is whole, 0 before, and -1 if that side cannot be talked to. */
+int parley_hear_greeting(struct greeting *greeting, const char *bytes, size_t len,
+			 struct error *err);
+
+/* The object in a FRAME_REPLY to a question, or NULL if the frame is anything else. */
+cJSON *parley_read_reply(const struct frame *frame);
+
+/* A copy of one of its members to hold on to; NULL if there is none, or it has too many parts. */
+cJSON *parley_keep(const cJSON *reply, const char *key);
+
+/* Where not all fit, ended sessions that need nobody are the first to be left out. */
+cJSON *parley_put_sessions(const struct records *records);
+/* Keeps only what is well formed, each name once, and no process id. Returns how many are missing.
+ */
+int64_t parley_get_sessions(const cJSON *reply, struct records *records);

@@ -1,0 +1,142 @@
+/*
+ * ssh.c - the one command line that ssh is given.
+ *
+ * The remote login shell, of whatever family, sees only a constant. Arguments travel as data once
+ * the other side has greeted, so nothing is quoted, and none shows in ssh's command line.
+ */
+#include "tui/remote/ssh.h"
+
+#include <ctype.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include "core/base/fd.h"
+#include "core/base/process.h"
+#include "core/host.h"
+#include "core/storage.h"
+#include "tui/remote/parley.h"
+
+/* With no backslash, `!` or newline, single quotes mean the same to sh, csh and fish. */
+static const char bootstrap[] =
+	"exec /bin/sh -c 'PATH=\"$HOME/.local/bin:$PATH:/usr/local/bin\"; "
+	"command -v agenttop >/dev/null && exec agenttop serve; echo " PARLEY_GREETING "0'";
+
+#define NEVER_ASKS "-oBatchMode=yes -oClearAllForwardings=yes -oControlPersist=no "
+
+static const char *const options[] = {
+	[SSH_ALONE] = "-oServerAliveInterval=10",
+	[SSH_MASTER] = NEVER_ASKS "-oControlMaster=yes",
+	/* Finding no master, ssh would connect by itself. */
+	[SSH_SHARER] = NEVER_ASKS "-oControlMaster=no -oProxyCommand=false",
+};
+
+int ssh_check_destination(const char *destination, struct error *err)
+{
+	const char *at = destination;
+
+	for (; isalnum((unsigned char)*at) || (*at && strchr("._-+@:/%[]", *at)); at++)
+		if (*at == '-' && (at == destination || strchr("@/[", at[-1])))
+			break;
+	if (*destination && !*at && at - destination <= SSH_DESTINATION_MAX)
+		return 0;
+	fail_usage(err, "'%.*s' is not an ssh destination", SSH_DESTINATION_MAX, destination);
+	return fail_hint(err, "give [USER@]HOST or ssh://[USER@]HOST[:PORT]; ssh's options belong "
+			      "in ~/.ssh/config");
+}
+
+static void block_terminal_signals(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGQUIT);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+static _Noreturn void become_ssh(const struct ssh_route *route, int sock, int errors, pid_t parent)
+{
+	struct strlist argv = { 0 };
+	/* ssh starts there, so that the directory's path is no limit. */
+	char *directory = route->control ? storage_path(STORAGE_STATE, SSH_CONTROL_DIR) : NULL;
+
+	/* BatchMode does not reach the ssh of a jump host, which now has nowhere to ask. */
+	if (route->manner == SSH_MASTER) {
+		setsid();
+		setenv("SSH_ASKPASS_REQUIRE", "never", 1);
+		unsetenv("DISPLAY");
+	}
+	process_reset_signals();
+	block_terminal_signals();
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	if (getppid() != parent)
+		_exit(EXIT_UNREACHABLE);
+	dup2(sock, STDIN_FILENO);
+	dup2(sock, STDOUT_FILENO);
+	dup2(errors, STDERR_FILENO);
+	fd_close_others(NULL, 0);
+	strlist_split(&argv, "ssh -T -enone -oRemoteCommand=none", " ");
+	strlist_split(&argv, options[route->manner], " ");
+	if (route->control)
+		strlist_adopt(&argv, xasprintf("-S%s", route->control));
+	strlist_add(&argv, "--");
+	strlist_add(&argv, route->destination);
+	strlist_add(&argv, bootstrap);
+	host_execute(&(struct host_command){ .argv = (const char *const *)argv.items,
+					     .directory = directory });
+}
+
+int ssh_start(const struct ssh_route *route, int errors, pid_t *pid, struct error *err)
+{
+	int ends[2];
+	pid_t self = getpid();
+	sigset_t all, before;
+
+	if (ssh_check_destination(route->destination, err) < 0)
+		return -1;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail(err, errno, "start ssh");
+
+	auto_fd int ours = ends[0], theirs = ends[1];
+
+	/* Until it has reset them, the child would swallow a signal in our handlers. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	*pid = fork();
+	if (*pid == 0)
+		become_ssh(route, theirs, errors, self);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return *pid < 0 ? fail(err, errno, "start ssh") : take_fd(&ours);
+}
+
+void ssh_abort(pid_t pid)
+{
+	char text[256];
+
+	snprintf(text, sizeof(text), "/proc/%d/task/%d/children", pid, pid);
+
+	auto_fd int fd = open(text, O_RDONLY | O_CLOEXEC);
+	ssize_t len = fd < 0 ? 0 : read(fd, text, sizeof(text) - 1);
+
+	text[MAX(len, 0)] = '\0';
+	for (char *at = text; strchr(at, ' '); at = strchr(at, ' ') + 1)
+		if (isdigit((unsigned char)*at))
+			ssh_abort((pid_t)strtol(at, NULL, 10));
+	kill(pid, SIGTERM);
+}
+
+int ssh_explain(const char *destination, int status, struct error *err)
+{
+	if (status == EXIT_USAGE) {
+		fail(err, 0, "it runs a release of agenttop that serves no other machine");
+		return fail_hint(err, "install the same release on both machines");
+	}
+	if (status == EXIT_UNREACHABLE || status > 128)
+		fail(err, 0, "ssh failed");
+	else
+		fail(err, 0, "ssh ended with status %d before agenttop answered", status);
+	return fail_hint(err, "see whether 'ssh %s true' works", destination);
+}

@@ -79,7 +79,7 @@ void findings_done(struct findings *findings)
 	buffer_done(&findings->patch);
 }
 
-static void read_findings(const struct buffer *out, struct findings *findings)
+void findings_read(const struct buffer *out, struct findings *findings)
 {
 	const char *kind = buffer_text(out), *end = kind + out->len;
 
@@ -240,6 +240,6 @@ int script_run(enum script script, const struct request *request, const char *to
 	if (errand.out.len == ERRAND_OUTPUT_MAX)
 		return fail(err, 0, "the changes take more than %zuM to show",
 			    ERRAND_OUTPUT_MAX >> 20);
-	read_findings(&errand.out, findings);
+	findings_read(&errand.out, findings);
 	return errand.status ? explain(&errand, job, findings, err) : 0;
 }

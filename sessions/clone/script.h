@@ -33,6 +33,8 @@ struct findings {
 
 #define auto_findings __attribute__((cleanup(findings_done)))
 
+/* Adds what a script printed: a kind and a text in turn, each ending in NUL. */
+void findings_read(const struct buffer *out, struct findings *findings);
 void findings_done(struct findings *findings);
 
 /*

@@ -50,7 +50,7 @@ struct ledger {
 
 static struct row *find_row(struct ledger *ledger, const char *host, int port, bool barred)
 {
-	for (struct row *row = ledger->rows; row != ledger->rows + ledger->count; row++)
+	for (struct row *row = ledger->rows; row && row != ledger->rows + ledger->count; row++)
 		if (row->port == port && row->barred == barred && text_equal(row->host, host))
 			return row;
 	return NULL;
@@ -205,7 +205,8 @@ static void start_holding(struct ledger *ledger, struct row *row)
 	int64_t now = units_steady_ms(), until = now + ledger->setup.hold_ms;
 	size_t held = 0;
 
-	for (struct row *other = ledger->rows; other != ledger->rows + ledger->count; other++) {
+	for (struct row *other = ledger->rows; other && other != ledger->rows + ledger->count;
+	     other++) {
 		held += other->verdict == VERDICT_PENDING && other->held_until_ms;
 		if (other->held_until_ms && text_equal(other->host, row->host))
 			until = other->held_until_ms;
@@ -267,7 +268,7 @@ static void schedule_expiry(struct ledger *ledger)
 {
 	int64_t now = units_steady_ms(), first = INT64_MAX;
 
-	for (struct row *row = ledger->rows; row != ledger->rows + ledger->count; row++)
+	for (struct row *row = ledger->rows; row && row != ledger->rows + ledger->count; row++)
 		if (row->verdict == VERDICT_PENDING && row->held_until_ms)
 			first = MIN(first, row->held_until_ms);
 	ledger->expiry.repeat = first == INT64_MAX ? 0 : (double)MAX(first - now, 10) / 1000;
@@ -352,7 +353,7 @@ void ledger_review(struct ledger *ledger)
 	auto_strlist struct strlist internal = { 0 };
 
 	access_list_internal(ledger->setup.access, &internal);
-	for (struct row *row = ledger->rows; row != ledger->rows + ledger->count; row++) {
+	for (struct row *row = ledger->rows; row && row != ledger->rows + ledger->count; row++) {
 		if (row->verdict == VERDICT_PENDING)
 			settle(ledger, row);
 		else if (row->port)
@@ -366,7 +367,7 @@ bool ledger_allow_once(struct ledger *ledger, const struct rule *rule)
 	struct rule target;
 	bool found = false;
 
-	for (struct row *row = ledger->rows; row != ledger->rows + ledger->count; row++) {
+	for (struct row *row = ledger->rows; row && row != ledger->rows + ledger->count; row++) {
 		if (row->barred || !rule_matches(rule, row->host, row->port) ||
 		    judge(ledger, row, &target) > JUDGED_QUIET)
 			continue;
@@ -379,7 +380,7 @@ bool ledger_allow_once(struct ledger *ledger, const struct rule *rule)
 
 void ledger_close(struct ledger *ledger)
 {
-	for (struct row *row = ledger->rows; row != ledger->rows + ledger->count; row++)
+	for (struct row *row = ledger->rows; row && row != ledger->rows + ledger->count; row++)
 		if (row->verdict == VERDICT_PENDING)
 			refuse(ledger, row, JUDGED_UNLISTED);
 }

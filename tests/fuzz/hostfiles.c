@@ -1,0 +1,97 @@
+/*
+ * What other programs write: the output of a cloud command or a clone's script, the configuration
+ * of package tools and clouds, ssh's known hosts, and git's references. The last are parted by form
+ * feeds; the others each get the whole input.
+ */
+#include <string.h>
+
+#include "sessions/clone/head.h"
+#include "sessions/clone/script.h"
+#include "sessions/credentials/cloud.h"
+#include "sessions/gateway/mirrors.h"
+#include "sessions/gateway/rule.h"
+#include "sessions/launch/registries.h"
+#include "sessions/launch/ssh.h"
+#include "tests/support/burrow.h"
+#include "tests/support/fuzz.h"
+
+static void read_as_token(const char *text)
+{
+	for (int id = 0; id < CLOUDS; id++) {
+		struct cloud_token token = { 0 };
+
+		assert(!clouds[id].parse(text, &token) || token.env.count);
+		if (clouds[id].context)
+			clouds[id].context(&(struct cloud_settings){ 0 }, &token.env);
+		strlist_done(&token.env);
+	}
+}
+
+static void read_as_mirrors(const char *text)
+{
+	auto_strlist struct strlist rules = { 0 };
+	struct error err;
+	struct rule rule;
+
+	mirrors_scan(text, "registry index-url", &rules);
+	mirrors_scan(text, NULL, &rules);
+	strlist_each (found, &rules)
+		assert(rule_parse(found, &rule, &err) == 0 && !strchr(found, '*'));
+}
+
+static void read_as_configuration(const uint8_t *data, size_t size)
+{
+	static const char *const files[] = { ".npmrc", ".cargo/config.toml", ".config/pip/pip.conf",
+					     ".ssh/known_hosts", ".aws/config" };
+	struct request request = { .user_home = (char *)burrow_home() };
+	struct policy policy = {
+		.request = &request,
+		.real_home = xstrdup(burrow_home()),
+		.home = xstrdup(burrow_home()),
+		.access.learns_registries = true,
+		.grants.ssh_agent = xstrdup("agent"),
+	};
+	struct error err;
+
+	for (size_t i = 0; i < ARRAY_LEN(files); i++)
+		burrow_write(files[i], data, size);
+	strlist_add(&policy.access.allow, "*.example.org:22");
+	registries_point(&policy, &err);
+	ssh_generate(&policy);
+	policy_done(&policy);
+}
+
+static void read_as_references(const uint8_t *data, size_t size)
+{
+	static const char *const files[] = { ".git/HEAD", ".git/packed-refs",
+					     ".git/refs/heads/main", ".git/commondir", NULL };
+
+	burrow_spread(files, data, size);
+
+	auto_free char *commit = head_read(burrow_home());
+
+	assert(!commit || !strcmp(commit, HEAD_UNBORN) ||
+	       !commit[strspn(commit, "0123456789abcdef")]);
+}
+
+static void read_as_findings(const uint8_t *data, size_t size)
+{
+	auto_buffer struct buffer out = { 0 };
+	auto_findings struct findings findings = { 0 };
+
+	buffer_add(&out, data, size);
+	findings_read(&out, &findings);
+	assert(findings.patch.len <= size);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	auto_free char *text = xstrndup((const char *)data, size);
+
+	read_as_configuration(data, size);
+	read_as_references(data, size);
+	read_as_findings(data, size);
+	read_as_token(text);
+	read_as_mirrors(text);
+	return 0;
+}

@@ -1,0 +1,83 @@
+/*
+ * An image's documents, parted by form feeds. Each is stored under its digest, for which "@0", "@1"
+ * and so on stand in later ones; the last is the index or the manifest. "@L" is an empty layer.
+ */
+#include "sessions/images/helper/layout.h"
+
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/tree.h"
+#include "tests/support/burrow.h"
+#include "tests/support/fuzz.h"
+
+#define DOCUMENTS_MAX 8
+
+static char digests[DOCUMENTS_MAX + 1][DIGEST_HEX_SIZE];
+
+/* Where an OCI layout has it, and where the two other forms do. */
+static void store(const char *bytes, size_t len, char digest[DIGEST_HEX_SIZE])
+{
+	digest_hex(bytes, len, digest);
+
+	auto_free char *blob = xasprintf("image/blobs/sha256/%s", digest);
+	auto_free char *plain = xasprintf("image/%s", digest);
+
+	burrow_write(blob, bytes, len);
+	burrow_write(plain, bytes, len);
+}
+
+static void expand(struct burrow_piece piece, int earlier, struct buffer *out)
+{
+	buffer_truncate(out, 0);
+	for (size_t i = 0; i < piece.len; i++) {
+		int next = piece.bytes[i] == '@' && i + 1 < piece.len ? piece.bytes[i + 1] : 0;
+
+		if (next == 'L' || (next >= '0' && next < '0' + earlier)) {
+			buffer_add_text(out, digests[next == 'L' ? DOCUMENTS_MAX : next - '0']);
+			i++;
+		} else {
+			buffer_add_byte(out, piece.bytes[i]);
+		}
+	}
+}
+
+static void apply(int (*form)(struct layout *, struct error *), int home, const char *tag)
+{
+	struct error err;
+	auto_fd int image = file_make_dirs(home, "image", 0700, &err);
+	auto_fd int root = file_make_dirs(home, "image/root", 0700, &err);
+	struct rootfs tree = { root, .limit = 64 << 10 };
+	struct meter meter = { .fd = -1 };
+	struct layout layout = { image, tag, &tree, .meter = &meter };
+
+	if (form(&layout, &err) == 0)
+		assert(strspn(layout.digest, "0123456789abcdef") == DIGEST_HEX_SIZE - 1);
+	strlist_done(&layout.env);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const char empty_layer[1024];
+	struct burrow_piece rest = { (const char *)data, size };
+	auto_fd int home = open(burrow_home(), O_PATH | O_CLOEXEC);
+	auto_buffer struct buffer document = { 0 };
+	struct error err;
+
+	store(empty_layer, sizeof(empty_layer), digests[DOCUMENTS_MAX]);
+	for (int i = 0; i < DOCUMENTS_MAX && rest.len; i++) {
+		expand(burrow_cut(&rest), i, &document);
+		store(buffer_text(&document), document.len, digests[i]);
+	}
+	burrow_write("image/manifest.json", buffer_text(&document), document.len);
+	apply(layout_apply_pulled, home, "");
+	apply(layout_apply, home, "");
+	apply(layout_apply, home, "v1");
+	burrow_write("image/index.json", buffer_text(&document), document.len);
+	apply(layout_apply, home, "");
+	apply(layout_apply, home, "v1");
+	assert(tree_remove(home, "image", &err) == 0);
+	return 0;
+}

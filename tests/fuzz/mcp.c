@@ -1,0 +1,76 @@
+/*
+ * Whatever a client sends, the server reads to the end and says only JSON-RPC, a message a line.
+ *
+ * The functions that would start a session are replaced here, so a call that gets that far fails.
+ */
+#include <signal.h>
+#include <string.h>
+
+#include "core/base/fd.h"
+#include "core/base/text.h"
+#include "tests/support/burrow.h"
+#include "tests/support/fuzz.h"
+#include "tui/mcp/server.h"
+#include "tui/mcp/snippet.h"
+
+int workshop_init(struct workshop *workshop, const struct launch *asked, struct error *err)
+{
+	*workshop = (struct workshop){ .asked = asked, .launch = LAUNCH_INIT, .hold = -1 };
+	return 0;
+}
+
+int workshop_connect(struct workshop *workshop, struct error *err)
+{
+	return fail(err, 0, "there is no session");
+}
+
+cJSON *workshop_request(const char *script)
+{
+	return cJSON_CreateObject();
+}
+
+void workshop_stop(struct workshop *workshop)
+{
+}
+
+void workshop_done(struct workshop *workshop)
+{
+}
+
+int snippet_run(struct call *call, const cJSON *arguments, struct error *err)
+{
+	return fail(err, 0, "there is no session");
+}
+
+char *snippet_describe(const struct server *server)
+{
+	return xstrdup("Run Python.");
+}
+
+void snippets_free(struct server *server)
+{
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct launch asked = LAUNCH_INIT;
+	struct eval_spec spec = { 0 };
+	auto_buffer struct buffer said = { 0 };
+	int in = burrow_plug(STDIN_FILENO, data, size), out = burrow_plug(STDOUT_FILENO, "", 0);
+	struct error err;
+	sigset_t mask;
+
+	sigprocmask(SIG_SETMASK, NULL, &mask);
+	assert(server_run(&asked, &spec, &err) == 0);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+	assert(lseek(STDIN_FILENO, 0, SEEK_CUR) == (off_t)size);
+	burrow_unplug(STDIN_FILENO, in, NULL);
+	burrow_unplug(STDOUT_FILENO, out, &said);
+	for (char *rest = said.data, *line; (line = strsep(&rest, "\n")) && rest;) {
+		auto_json cJSON *message = cJSON_ParseWithOpts(line, NULL, true);
+
+		assert(text_equal(json_text(message, "jsonrpc"), "2.0") && json_get(message, "id"));
+		assert(!json_get(message, "result") != !json_get(message, "error"));
+	}
+	return 0;
+}

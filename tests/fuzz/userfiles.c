@@ -1,0 +1,63 @@
+/* One file of the user's, read as a profile, a theme and a layer. What passes a check is then used.
+ */
+#include <string.h>
+
+#include "core/settings/settings.h"
+#include "sessions/images/formula.h"
+#include "sessions/profiles/profile.h"
+#include "sessions/terminal/state.h"
+#include "tests/support/burrow.h"
+#include "tests/support/fuzz.h"
+#include "tests/support/model.h"
+#include "tui/dashboard/theme.h"
+
+#define CONFIG ".config/agenttop/"
+
+static void use_profile(void)
+{
+	struct error err;
+	auto_json cJSON *profile = profile_load("claude", &err);
+
+	if (!profile)
+		return;
+
+	auto_model struct model model;
+
+	model_init(&model, 20, 4, false);
+	model_feed(&model, "\033]0;✳ title\aDo you want to proceed?");
+
+	struct verdict verdict = state_decide(model.term, json_get(profile, "state"), false);
+
+	assert(verdict.state > STATE_NONE && verdict.state < STATES);
+	verdict_done(&verdict);
+	cJSON_Delete(profile_state_rules("another"));
+}
+
+static void use_layer(void)
+{
+	struct formula formula = { 0 };
+	struct settings settings = { 0 };
+	struct error err;
+
+	if (formula_find(&formula, "own", &settings, "base", &err) == 0)
+		assert(strncmp(json_text(formula.spec, "key"), "own-", 4) == 0);
+	formula_done(&formula);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct theme theme = { .name = "before" };
+	struct error err;
+
+	burrow_write(CONFIG "profiles/claude.json", data, size);
+	burrow_write(CONFIG "themes/own.json", data, size);
+	burrow_write(CONFIG "layers/own/layer.json", data, size);
+	burrow_write(CONFIG "layers/own/install.sh", ":", 1);
+	use_profile();
+	use_layer();
+
+	bool loaded = theme_load("own", &theme, &err) == 0;
+
+	assert(strcmp(theme.name, loaded ? "own" : "before") == 0);
+	return 0;
+}

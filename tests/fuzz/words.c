@@ -1,0 +1,128 @@
+/*
+ * What people type: each line goes to every parser of one word, and all of them together are a
+ * command line. A rule reads back as it is written, and cleaned text holds no control.
+ */
+#include <string.h>
+
+#include "core/base/base64.h"
+#include "core/base/hotkey.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "sessions/credentials/secret.h"
+#include "sessions/gateway/address.h"
+#include "sessions/gateway/proxy.h"
+#include "sessions/images/reference.h"
+#include "sessions/launch/settle.h"
+#include "sessions/terminal/keys.h"
+#include "tests/support/burrow.h"
+#include "tests/support/fuzz.h"
+#include "tui/commands/args.h"
+#include "tui/commands/parser.h"
+#include "tui/dashboard/input.h"
+
+static void read_rule(const char *word)
+{
+	struct rule rule, again;
+	char host[HOST_SIZE];
+	struct error err;
+
+	if (rule_make_host(word, strlen(word), host)) {
+		auto_free char *suggested = rule_suggest(host, 8080);
+
+		assert(rule_parse(suggested, &rule, &err) == 0 && !strchr(host, '*'));
+		assert(rule_matches(&rule, host, 8080) || rule_is_for_addresses(&rule));
+	}
+	if (rule_parse(word, &rule, &err) < 0)
+		return;
+
+	auto_free char *written = rule_format(rule.pattern, rule.port);
+
+	assert(rule_parse(written, &again, &err) == 0 && rule_equals(&rule, &again));
+	rule_matches(&rule, "a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.example.org", 443);
+}
+
+static void read_network(const char *word)
+{
+	struct tcp_map map;
+	struct publication publication;
+	struct address_range range;
+	struct address address, again;
+	struct secrets secrets = { 0 };
+	struct proxy proxy = { 0 };
+	struct error err;
+
+	rule_parse_map(word, &map, &err);
+	if (rule_parse_publication(word, &publication, &err) == 0)
+		assert(publication.port > 0 && publication.port < 65536);
+	address_parse_range(word, &range, &err);
+	if (address_parse(word, &address))
+		assert(address_parse(address_format(&address).text, &again) &&
+		       memcmp(&address, &again, sizeof(again)) == 0);
+	secrets_parse(&secrets, word, &err);
+	secrets_done(&secrets);
+	proxy_init(&proxy, word, word);
+	proxy_carries(&proxy, "example.org", 443);
+	if (proxy.authorization)
+		assert(strcspn(proxy.authorization, "\r\n") + 2 >= strlen(proxy.authorization));
+	proxy_done(&proxy);
+}
+
+static void read_places(const char *word)
+{
+	struct request request = { .user_home = (char *)burrow_home() };
+	struct volume_spec volume = { 0 };
+	struct reference reference = { 0 };
+	auto_free char *anchored = reference_anchor(word, burrow_home());
+	struct error err;
+
+	settle_volume(word, &volume, &err);
+	volume_spec_done(&volume);
+	request.base.image = anchored;
+	/* An absolute path would be looked at, on the machine itself. */
+	if (!strchr(word, '/') || text_equal(anchored, word))
+		if (!strstr(word, ":/") && word[0] != '/' && !strstr(word, "..") &&
+		    reference_read(&reference, &request, &err) == 0)
+			assert(reference.place[0] != '-');
+	reference_done(&reference);
+}
+
+static void read_values(const char *word)
+{
+	int (*const units[])(const char *, int64_t *, struct error *) = { units_parse_count,
+									  units_parse_size,
+									  units_parse_time };
+	auto_buffer struct buffer out = { 0 };
+	auto_free char *clean = text_sanitise(word);
+	struct error err;
+	int64_t value;
+
+	for (size_t i = 0; i < ARRAY_LEN(units); i++)
+		assert(units[i](word, &value, &err) < 0 || value >= 0);
+	free(text_quote(word));
+	hotkey_check(word, &err);
+	keys_encode(NULL, word, &out, &err);
+	input_name(input_parse(word));
+	assert(base64_decode(word, &out) <= strlen(word));
+	for (const char *at = clean; *at; at++)
+		assert((unsigned char)*at >= ' ' && *at != 0x7f);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	auto_free char *text = xstrndup((const char *)data, size);
+	auto_strlist struct strlist words = { 0 };
+	struct args args = { 0 };
+	struct error err;
+
+	strlist_split(&words, text, "\n");
+	strlist_each (word, &words) {
+		read_rule(word);
+		read_network(word);
+		read_places(word);
+		read_values(word);
+	}
+	if (words.count)
+		parser_read(words.items, &args, &err);
+	args_done(&args);
+	return 0;
+}

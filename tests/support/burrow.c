@@ -1,0 +1,96 @@
+/* burrow.c - files for a fuzz target. The working directory stays: libFuzzer's paths are relative.
+ */
+#include "tests/support/burrow.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/base/tree.h"
+
+static char home[] = "/tmp/burrow-XXXXXX";
+
+static void remove_home(void)
+{
+	struct error ignored;
+
+	tree_remove(AT_FDCWD, home, &ignored);
+}
+
+const char *burrow_home(void)
+{
+	static bool made;
+
+	if (made)
+		return home;
+	if (!mkdtemp(home) || clearenv() != 0)
+		abort();
+	made = true;
+	setenv("HOME", home, 1);
+	setenv("AGENTTOP_HOME", home, 1);
+	atexit(remove_home);
+	return home;
+}
+
+void burrow_write(const char *path, const void *bytes, size_t len)
+{
+	struct error err;
+	auto_free char *whole = path_join(burrow_home(), path), *parent = path_parent(whole);
+	auto_fd int dir = file_make_dirs(AT_FDCWD, parent, 0700, &err);
+
+	unlink(whole);
+
+	auto_fd int fd = openat(dir, path_base(path), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd < 0 || fd_write_all(fd, bytes, len) < 0)
+		abort();
+}
+
+struct burrow_piece burrow_cut(struct burrow_piece *rest)
+{
+	const char *end = rest->len ? memchr(rest->bytes, '\f', rest->len) : NULL;
+	struct burrow_piece piece = { rest->bytes, end ? (size_t)(end - rest->bytes) : rest->len };
+	size_t used = piece.len + (end != NULL);
+
+	*rest = (struct burrow_piece){ rest->bytes + used, rest->len - used };
+	return piece;
+}
+
+void burrow_spread(const char *const *paths, const uint8_t *data, size_t size)
+{
+	for (struct burrow_piece rest = { (const char *)data, size }; *paths; paths++) {
+		struct burrow_piece piece = burrow_cut(&rest);
+		auto_free char *whole = path_join(burrow_home(), *paths);
+
+		if (piece.len)
+			burrow_write(*paths, piece.bytes, piece.len);
+		else
+			unlink(whole);
+	}
+}
+
+int burrow_plug(int fd, const void *bytes, size_t len)
+{
+	auto_fd int file = memfd_create("plug", MFD_CLOEXEC);
+	int saved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+
+	fflush(stdout);
+	if (saved < 0 || fd_write_all(file, bytes, len) < 0 || lseek(file, 0, SEEK_SET) < 0 ||
+	    dup2(file, fd) < 0)
+		abort();
+	return saved;
+}
+
+void burrow_unplug(int fd, int saved, struct buffer *out)
+{
+	struct error err;
+
+	if (out && (lseek(fd, 0, SEEK_SET) < 0 || file_read_fd(fd, "", SIZE_MAX, out, &err) < 0))
+		abort();
+	if (dup2(saved, fd) < 0)
+		abort();
+	close(saved);
+}

@@ -12,6 +12,7 @@
 #include "core/base/units.h"
 #include "sessions/keeper/scope.h"
 #include "sessions/keeper/shadow.h"
+#include "sessions/launch/limits.h"
 #include "sessions/sandbox/cgroup.h"
 
 /* After a keeper's death, how long its processes may take to follow. */
@@ -60,11 +61,10 @@ static int refuse(struct error *err)
 
 int enclosure_prepare(struct keeper *keeper, struct error *err)
 {
-	const int64_t *limits = keeper->launch->policy.cgroup_limits;
+	const struct policy *policy = &keeper->launch->policy;
 
-	for (int i = 0; i < CONTROLLERS; i++)
-		if (limits[i])
-			return build(keeper, limits, err) < 0 ? refuse(err) : 0;
+	if (limits_need_cgroup(policy) && build(keeper, policy->cgroup_limits, err) < 0)
+		return refuse(err);
 	return 0;
 }
 

@@ -50,7 +50,7 @@ static void collect_for_driver(struct keeper *keeper)
 
 /* A feature that lives as long as the session. Each hook is optional. */
 static const struct {
-	/* Before the sandbox exists; a failure fails the start. */
+	/* Before the sandbox has its plan; a failure fails the start. */
 	int (*prepare)(struct keeper *keeper, struct error *err);
 	/* Once the command runs. */
 	void (*start)(struct keeper *keeper);
@@ -214,12 +214,14 @@ static void watch(struct keeper *keeper, ev_io *io,
 /* Holding the caller's terminal, pipes or directory would keep them from ever being released. */
 static void leave_caller(struct launch *launch, int caller)
 {
-	auto_free int *keep = xcalloc(launch->policy.volume_count + 3 + DRIVER_PIPES, sizeof(int));
+	auto_free int *keep = xcalloc(launch->policy.volume_count + 5 + DRIVER_PIPES, sizeof(int));
 	size_t count = 0;
 
 	keep[count++] = caller;
 	keep[count++] = launch->session.dir;
 	keep[count++] = launch->session.lock;
+	keep[count++] = launch->sandbox.sock;
+	keep[count++] = launch->sandbox.pidfd;
 	for (size_t i = 0; i < launch->policy.volume_count; i++)
 		keep[count++] = launch->policy.volumes[i].held;
 	for (size_t i = 0; launch->driver && i < DRIVER_PIPES; i++)
@@ -301,25 +303,33 @@ static void lend_pipes(struct keeper *keeper)
 		close(driver->pipes[i]);
 }
 
+static void watch_sandbox(struct keeper *keeper)
+{
+	watch(keeper, &keeper->orders, on_orders, keeper->sandbox.sock);
+	watch(keeper, &keeper->death, on_death, keeper->sandbox.pidfd);
+}
+
 /* init sets itself up meanwhile, and gets the command only when all here has succeeded. */
 static int begin(struct keeper *keeper, struct error *err)
 {
 	struct launch *launch = keeper->launch;
 
+	keeper->sandbox = launch->sandbox;
+	if (keeper->sandbox.pid)
+		watch_sandbox(keeper);
 	if (leave_directory(err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
 		if (parts[i].prepare && parts[i].prepare(keeper, err) < 0)
 			return -1;
-
-	int result = sandbox_start(&keeper->sandbox, &launch->plan, err);
-
-	prctl(PR_SET_DUMPABLE, 0);
-	if (keeper->sandbox.pid) {
-		watch(keeper, &keeper->orders, on_orders, keeper->sandbox.sock);
-		watch(keeper, &keeper->death, on_death, keeper->sandbox.pidfd);
+	if (!keeper->sandbox.pid) {
+		if (sandbox_start(&keeper->sandbox, &launch->plan, err) < 0)
+			return -1;
+		watch_sandbox(keeper);
 	}
-	if (result < 0 || enclosure_close(keeper, err) < 0)
+	prctl(PR_SET_DUMPABLE, 0);
+	if (sandbox_complete(&keeper->sandbox, &launch->plan, err) < 0 ||
+	    enclosure_close(keeper, err) < 0)
 		return -1;
 	lend_pipes(keeper);
 	return keeper_furnish(keeper, err) < 0 ? -1 : job_spawn(keeper->main, NULL, err);

@@ -214,6 +214,7 @@ void peers_hear_start(struct job *job, const struct error *why)
 	auto_json cJSON *json = cJSON_CreateObject();
 
 	json_put_int(json, "pid", job->pid);
+	json_put_text(json, "name", job->keeper->record->name);
 	for (struct peer *peer = job->keeper->peers; peer; peer = peer->next) {
 		if (peer->awaits != job)
 			continue;

@@ -7,7 +7,6 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <sys/wait.h>
 
 #include "core/base/process.h"
 #include "sessions/launch/environment.h"
@@ -119,15 +118,10 @@ static int run_plan(struct errand *errand, const struct plan *plan, struct error
 	struct sandbox sandbox;
 	int result = -1;
 
-	if (sandbox_start(&sandbox, plan, err) == 0 &&
+	if (sandbox_start(&sandbox, plan, err) == 0 && sandbox_complete(&sandbox, plan, err) == 0 &&
 	    sandbox_spawn(&sandbox, MAIN_JOB, spec, err) == 0)
 		result = follow(errand, &sandbox, err);
-	if (sandbox.pid) {
-		sandbox_kill(&sandbox);
-		TEMP_FAILURE_RETRY(waitpid(sandbox.pid, NULL, 0));
-	}
-	drop_fd(&sandbox.pidfd);
-	drop_fd(&sandbox.sock);
+	sandbox_discard(&sandbox);
 	return result;
 }
 

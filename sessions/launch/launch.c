@@ -1,14 +1,17 @@
 /*
  * launch.c - the caller's half of a start.
  *
- * All that can be refused is refused before the session is on record. From the fork on, the keeper
+ * All that can be refused is refused before the session is on record. From then on, the keeper
  * answers for it.
  */
 #include "sessions/launch/launch.h"
 
 #include <ctype.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include "core/base/fd.h"
@@ -26,12 +29,14 @@
 #include "sessions/keeper/keeper.h"
 #include "sessions/launch/caches.h"
 #include "sessions/launch/lending.h"
+#include "sessions/launch/limits.h"
 #include "sessions/launch/settle.h"
 #include "sessions/launch/steps.h"
 #include "sessions/profiles/login.h"
 
 void launch_done(struct launch *launch)
 {
+	sandbox_discard(&launch->sandbox);
 	clone_abandon(&launch->request);
 	session_done(&launch->session);
 	plan_done(&launch->plan);
@@ -115,11 +120,11 @@ static int write_policy(const struct launch *launch, struct error *err)
 	return 0;
 }
 
-static int build_policy(struct launch *launch, struct error *err)
+static int complete_policy(struct launch *launch, struct error *err)
 {
 	const struct driver *driver = launch->driver;
 
-	if (policy_build(&launch->policy, &launch->request, err) < 0)
+	if (policy_complete(&launch->policy, err) < 0)
 		return -1;
 	return driver && driver->amend ? driver->amend(driver->owner, &launch->policy, err) : 0;
 }
@@ -143,7 +148,8 @@ int launch_rehearse(struct launch *launch, struct error *err)
 	choose_name(&launch->request, launch->session.record.name);
 	clone_locate(&launch->request, launch->session.record.name);
 	if (supply_resolve(&launch->request, launch->settings, false, err) < 0 ||
-	    build_policy(launch, err) < 0 || finish_plan(launch, err) < 0)
+	    policy_outline(&launch->policy, &launch->request, err) < 0 ||
+	    complete_policy(launch, err) < 0 || finish_plan(launch, err) < 0)
 		return -1;
 
 	auto_json cJSON *json = policy_json(&launch->policy);
@@ -167,15 +173,33 @@ static int make_exposed_areas(const struct policy *policy, struct error *err)
 	return 0;
 }
 
-int launch_prepare(struct launch *launch, struct error *err)
+/* A failure is left for the keeper to meet again and put on record. */
+static void start_sandbox(struct launch *launch)
+{
+	__attribute__((cleanup(plan_done))) struct plan outline;
+	struct error ignored;
+
+	steps_outline(&launch->policy, &outline);
+	sandbox_start(&launch->sandbox, &outline, &ignored);
+}
+
+static int cannot_start(struct error *err)
+{
+	return err->status ? -1 : fail_status(err, EXIT_SANDBOX);
+}
+
+static int prepare(struct launch *launch, bool ahead, struct error *err)
 {
 	struct policy *policy = &launch->policy;
 
-	if (supply_resolve(&launch->request, launch->settings, true, err) < 0)
-		return -1;
 	clone_locate(&launch->request, launch->again ? launch->session.record.name : NULL);
-	if (build_policy(launch, err) < 0 || lending_fetch(policy, err) < 0)
-		return err->status ? -1 : fail_status(err, EXIT_SANDBOX);
+	if (policy_outline(policy, &launch->request, err) < 0)
+		return cannot_start(err);
+	/* With a cgroup, the keeper moves before it has children. */
+	if (ahead && !limits_need_cgroup(policy))
+		start_sandbox(launch);
+	if (complete_policy(launch, err) < 0 || lending_fetch(policy, err) < 0)
+		return cannot_start(err);
 	events_enable(!launch->request.no_audit);
 	if (make_exposed_areas(policy, err) < 0 || clone_prepare(launch, err) < 0 ||
 	    (launch->request.cache_fresh && caches_renew(policy, err) < 0))
@@ -190,9 +214,16 @@ int launch_prepare(struct launch *launch, struct error *err)
 			return fail_status(err, EXIT_SANDBOX);
 	}
 	if (login_prepare(policy, err) < 0)
-		return err->status ? -1 : fail_status(err, EXIT_SANDBOX);
+		return cannot_start(err);
 	caches_begin(policy);
 	return 0;
+}
+
+int launch_prepare(struct launch *launch, struct error *err)
+{
+	if (supply_resolve(&launch->request, launch->settings, true, err) < 0)
+		return -1;
+	return prepare(launch, false, err);
 }
 
 static void describe_start(struct launch *launch)
@@ -231,7 +262,27 @@ static int enter_registry(struct launch *launch, struct error *err)
 	return registry_create(session, !launch->request.name, err);
 }
 
-static int fork_keeper(struct launch *launch, struct error *err)
+static void leave_registry(struct launch *launch)
+{
+	struct error ignored;
+
+	if (!launch->again)
+		registry_remove(&launch->session, &ignored);
+}
+
+static int put_on_record(struct launch *launch, struct error *err)
+{
+	if (enter_registry(launch, err) < 0)
+		return err->code == EEXIST ? -1 : fail_status(err, EXIT_SANDBOX);
+	if (clone_settle(launch, err) == 0 && finish_plan(launch, err) == 0)
+		return 0;
+	leave_registry(launch);
+	return cannot_start(err);
+}
+
+/* `life` is the child's, and never returns. */
+static int fork_keeper(struct launch *launch, void (*life)(struct launch *launch, int caller),
+		       struct error *err)
 {
 	int pair[2];
 
@@ -244,32 +295,74 @@ static int fork_keeper(struct launch *launch, struct error *err)
 
 	pid_t pid = fork();
 
-	if (pid == 0)
-		keeper_main(launch, theirs);
-	return pid < 0 ? fail(err, errno, "start the keeper") : take_fd(&ours);
-}
-
-int launch_start(struct launch *launch, struct error *err)
-{
-	struct error ignored;
-
-	if (enter_registry(launch, err) < 0)
-		return err->code == EEXIST ? -1 : fail_status(err, EXIT_SANDBOX);
-
-	auto_fd int sock = clone_settle(launch, err) < 0 || finish_plan(launch, err) < 0
-				   ? -1
-				   : fork_keeper(launch, err);
-
-	if (sock < 0 && !launch->again)
-		registry_remove(&launch->session, &ignored);
+	if (pid == 0) {
+		drop_fd(&ours);
+		life(launch, theirs);
+	}
+	if (pid < 0)
+		return fail(err, errno, "start the keeper");
 	/* From here on the keeper alone holds the session and its volumes. */
 	drop_fd(&launch->session.lock);
 	for (size_t i = 0; i < launch->policy.volume_count; i++)
 		drop_fd(&launch->policy.volumes[i].held);
+	return take_fd(&ours);
+}
 
+int launch_start(struct launch *launch, struct error *err)
+{
+	if (put_on_record(launch, err) < 0)
+		return -1;
+
+	auto_fd int sock = fork_keeper(launch, keeper_main, err);
+
+	if (sock < 0) {
+		leave_registry(launch);
+		return cannot_start(err);
+	}
+	return launch_await(launch, sock, err) < 0 ? -1 : take_fd(&sock);
+}
+
+/* Until the launch is prepared, this process shares its caller's terminal, signals and fate. */
+_Noreturn static void prepare_and_keep(struct launch *launch, int caller)
+{
+	struct pollfd gone = { .fd = caller };
+	struct error err = { 0 }, ignored;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (poll(&gone, 1, 0) > 0)
+		_exit(1);
+	if (prepare(launch, true, &err) == 0) {
+		setsid();
+		prctl(PR_SET_PDEATHSIG, 0);
+		if (protocol_send(caller, FRAME_REPLY, "{}", 2, &err) == 0 &&
+		    put_on_record(launch, &err) == 0)
+			keeper_main(launch, caller);
+	}
+	/* In the caller, no status would read as a sandbox that could not start. */
+	err.status = err.status ?: EXIT_FAILURE;
+	launch_done(launch);
+	protocol_send_json(caller, FRAME_ERROR, protocol_put_error(&err), &ignored);
+	_exit(1);
+}
+
+int launch_ahead(struct launch *launch, struct error *err)
+{
+	if (supply_resolve(&launch->request, launch->settings, true, err) < 0)
+		return -1;
+
+	auto_fd int sock = fork_keeper(launch, prepare_and_keep, err);
 	auto_json cJSON *reply = sock < 0 ? NULL : client_reply(sock, -1, err);
 
+	return reply ? take_fd(&sock) : cannot_start(err);
+}
+
+int launch_await(struct launch *launch, int sock, struct error *err)
+{
+	auto_json cJSON *reply = client_reply(sock, -1, err);
+	struct record *record = &launch->session.record;
+
 	if (!reply)
-		return err->status ? -1 : fail_status(err, EXIT_SANDBOX);
-	return take_fd(&sock);
+		return cannot_start(err);
+	snprintf(record->name, sizeof(record->name), "%s", json_text(reply, "name") ?: "");
+	return 0;
 }

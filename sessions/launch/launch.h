@@ -4,7 +4,7 @@
 #include "core/registry.h"
 #include "sessions/launch/driver.h"
 #include "sessions/launch/policy.h"
-#include "sessions/sandbox/plan.h"
+#include "sessions/sandbox/sandbox.h"
 
 /* Declare it as `auto_launch struct launch launch = LAUNCH_INIT`, then fill `request`. */
 struct launch {
@@ -12,6 +12,7 @@ struct launch {
 	struct request request;
 	struct policy policy;
 	struct plan plan;
+	struct sandbox sandbox; /* if it was started ahead of the plan */
 	struct session session;
 	bool foreground;             /* the caller joins the command from its first byte */
 	int cols, rows;              /* of the pty; 0 is 80 by 24 */
@@ -41,3 +42,11 @@ int launch_prepare(struct launch *launch, struct error *err);
  * command's exec has succeeded; in the foreground, output frames follow on it.
  */
 int launch_start(struct launch *launch, struct error *err);
+
+/*
+ * The same in other words, and sooner: the keeper is forked first and prepares the launch itself,
+ * while its sandbox sets itself up. The caller never has the policy. `launch_ahead` returns the
+ * connection where `launch_prepare` would return, and `launch_await` where `launch_start` would.
+ */
+int launch_ahead(struct launch *launch, struct error *err);
+int launch_await(struct launch *launch, int sock, struct error *err);

@@ -45,3 +45,11 @@ int limits_choose(struct policy *policy, struct error *err)
 	}
 	return 0;
 }
+
+bool limits_need_cgroup(const struct policy *policy)
+{
+	for (int i = 0; i < CONTROLLERS; i++)
+		if (policy->cgroup_limits[i])
+			return true;
+	return false;
+}

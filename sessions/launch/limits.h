@@ -5,3 +5,4 @@
 
 /* A part of the policy. Fails if a limit that was asked for cannot be enforced. */
 int limits_choose(struct policy *policy, struct error *err);
+bool limits_need_cgroup(const struct policy *policy);

@@ -33,10 +33,6 @@
 
 /* In order: what is writable is known before anything is read that a session might have written. */
 static int (*const parts[])(struct policy *policy, struct error *err) = {
-	identity_choose,
-	limits_choose,
-	ground_choose,
-	reach_build,
 	system_mount,
 	project_mount,
 	repository_mount,
@@ -62,9 +58,17 @@ static int (*const parts[])(struct policy *policy, struct error *err) = {
 	clone_guard,
 };
 
-int policy_build(struct policy *policy, const struct request *request, struct error *err)
+int policy_outline(struct policy *policy, const struct request *request, struct error *err)
 {
 	*policy = (struct policy){ .request = request };
+	if (identity_choose(policy, err) < 0 || limits_choose(policy, err) < 0 ||
+	    ground_choose(policy, err) < 0)
+		return -1;
+	return reach_build(policy, err);
+}
+
+int policy_complete(struct policy *policy, struct error *err)
+{
 	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
 		if (parts[i](policy, err) < 0)
 			return -1;

@@ -101,8 +101,13 @@ struct policy {
 	const char *login_key;        /* the variable that its login file is made of, or NULL */
 };
 
-/* `request` must be settled, and outlive the policy. Free the policy even after a failure. */
-int policy_build(struct policy *policy, const struct request *request, struct error *err);
+/*
+ * Decides who the user is inside, the limits, the root and the kind of network. `request` must be
+ * settled, and outlive the policy. Free the policy even after a failure.
+ */
+int policy_outline(struct policy *policy, const struct request *request, struct error *err);
+/* Decides the rest. */
+int policy_complete(struct policy *policy, struct error *err);
 /* Adds what depends on the session's name. */
 void policy_name(struct policy *policy, const char *name);
 void policy_done(struct policy *policy);

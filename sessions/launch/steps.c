@@ -180,23 +180,38 @@ static void mask_proc(struct plan *plan)
 			 (struct step){ STEP_COVER, CLOSED, private.items[i], .optional = true });
 }
 
-void steps_plan(const struct policy *policy, struct plan *plan)
+static void add_skeleton(struct plan *plan)
+{
+	for (size_t i = 0; i < ARRAY_LEN(skeleton); i++)
+		plan_add(plan, skeleton[i]);
+}
+
+/* An image's root is an overlay in the session's directory, so it has to wait for the name. */
+void steps_outline(const struct policy *policy, struct plan *plan)
 {
 	*plan = (struct plan){
-		.hostname = xstrdup(policy->name),
 		.uid = policy->uid,
 		.gid = policy->gid,
 		.host_network = policy->host_network,
 		.gateway = access_has_gateway(&policy->access),
-		.trap_at_once = access_expects_addresses(&policy->access),
-		.allow_userns = policy->request->allow_userns,
-		.pids = policy->cgroup_limits[CONTROLLER_PIDS] ? 0 : policy->pids,
-		.cpus = policy->cgroup_limits[CONTROLLER_CPU] ? 0 : policy->request->cpus,
 		.by_root = policy->by_root,
 	};
+	if (!policy->image)
+		add_skeleton(plan);
+	plan->opening = plan->step_count;
+}
+
+void steps_plan(const struct policy *policy, struct plan *plan)
+{
+	steps_outline(policy, plan);
+	plan->hostname = xstrdup(policy->name);
+	plan->trap_at_once = access_expects_addresses(&policy->access);
+	plan->allow_userns = policy->request->allow_userns;
+	plan->pids = policy->cgroup_limits[CONTROLLER_PIDS] ? 0 : policy->pids;
+	plan->cpus = policy->cgroup_limits[CONTROLLER_CPU] ? 0 : policy->request->cpus;
 	ground_open_plan(policy, plan);
-	for (size_t i = 0; i < ARRAY_LEN(skeleton); i++)
-		plan_add(plan, skeleton[i]);
+	if (!plan->opening)
+		add_skeleton(plan);
 	add_mounts(policy, plan);
 	for (size_t i = 0; i < policy->generated_count; i++)
 		add_generated(policy, plan, &policy->generated[i]);

@@ -5,5 +5,7 @@
 
 #include "sessions/sandbox/plan.h"
 
+/* Needs only what `policy_outline` fills in. */
+void steps_outline(const struct policy *policy, struct plan *plan);
 /* The policy must have its name. */
 void steps_plan(const struct policy *policy, struct plan *plan);

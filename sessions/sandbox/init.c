@@ -4,6 +4,8 @@
  * This is pid 1: when it ends, the kernel kills all else in the sandbox, and it ends when its
  * keeper does. It starts no job before every stage has succeeded. It is a copy of the keeper, so it
  * erases the caller's environment and arguments, and no session can look into it.
+ *
+ * It starts from the plan's outline, and takes the first stages while the rest is worked out.
  */
 #include "sessions/sandbox/init.h"
 
@@ -34,11 +36,13 @@ struct child {
 };
 
 struct init {
-	const struct plan *plan;
+	const struct plan *plan; /* at first, only its outline */
 	uid_t uid;
 	gid_t gid;
 	int sock;
-	struct netns netns;
+	int root;    /* of the tree that is being built */
+	mode_t mask; /* the umask for jobs */
+	int trap[TRAP_FDS];
 	struct order ready; /* what the keeper gets once all is set up */
 	struct order lent;  /* descriptors for the next job */
 	struct child *children;
@@ -56,41 +60,60 @@ static int hand_out(struct init *init, enum sandbox_handle handle, const char *p
 /* The files under /proc/self are ours only for as long as we are dumpable. */
 static int take_identity(struct init *init, struct error *err)
 {
-	const char *hostname = init->plan->hostname;
-
 	/* A keeper that starts a second sandbox has long ceased to be. */
 	prctl(PR_SET_DUMPABLE, 1);
 	if (privilege_map(init->plan, init->uid, init->gid, err) < 0 ||
 	    hand_out(init, HANDLE_USERNS, "/proc/self/ns/user", O_RDONLY, err) < 0 ||
 	    hand_out(init, HANDLE_MOUNTNS, "/proc/self/ns/mnt", O_RDONLY, err) < 0)
 		return -1;
-	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
-	    sethostname(hostname, strlen(hostname)) < 0)
+	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0)
 		return fail(err, errno, "set up the sandbox's first process");
 	return 0;
 }
 
-static int begin_network(struct init *init, struct error *err)
-{
-	return netns_begin(&init->netns, init->plan, err);
-}
-
 static int enter_network(struct init *init, struct error *err)
 {
-	if (netns_enter(&init->netns, err) < 0)
+	memset(init->trap, -1, sizeof(init->trap));
+	if (!init->plan->host_network && netns_enter(init->plan, init->trap, err) < 0)
 		return -1;
-	for (int i = 0; i < TRAP_FDS && init->netns.trap[i] >= 0; i++)
-		init->ready.fds[init->ready.fd_count++] = init->netns.trap[i];
+	for (int i = 0; i < TRAP_FDS && init->trap[i] >= 0; i++)
+		init->ready.fds[init->ready.fd_count++] = init->trap[i];
 	return 0;
+}
+
+static int open_files(struct init *init, struct error *err)
+{
+	init->mask = umask(0);
+	return init->plan->opening && (init->root = mounts_open(init->plan, err)) < 0 ? -1 : 0;
+}
+
+static int await_plan(struct init *init, struct error *err)
+{
+	struct buffer bytes = { 0 };
+	struct order order;
+
+	if (order_receive(init->sock, &order) < 0 || order.type != ORDER_PLAN)
+		_exit(1);
+	if (file_read_fd(order.fds[0], "the plan", ORDER_FILE_MAX, &bytes, err) < 0)
+		return -1;
+	order_done(&order);
+
+	const struct plan *outline = init->plan, *plan = init->plan = plan_unpack(bytes.data);
+
+	if (plan->uid != outline->uid || plan->gid != outline->gid ||
+	    plan->host_network != outline->host_network || plan->gateway != outline->gateway ||
+	    plan->opening != outline->opening)
+		return fail(err, 0, "follow the plan: it departs from its outline");
+	if (sethostname(plan->hostname, strlen(plan->hostname)) < 0)
+		return fail(err, errno, "set the hostname");
+	return plan->gateway && plan->trap_at_once ? trap_arm(init->trap, err) : 0;
 }
 
 static int enter_files(struct init *init, struct error *err)
 {
-	mode_t mask = umask(0);
-
-	if (mounts_enter(init->plan, err) < 0)
+	if (mounts_enter(init->plan, take_fd(&init->root), err) < 0)
 		return -1;
-	umask(mask);
+	umask(init->mask);
 	if (fd_silence_stdio() < 0)
 		return fail(err, errno, "open /dev/null");
 	return hand_out(init, HANDLE_ROOT, "/", O_PATH, err);
@@ -104,7 +127,7 @@ static int give_up_powers(struct init *init, struct error *err)
 }
 
 static int (*const stages[])(struct init *init, struct error *err) = {
-	take_identity, begin_network, enter_files, enter_network, give_up_powers,
+	take_identity, enter_network, open_files, await_plan, enter_files, give_up_powers,
 };
 
 static void tell(struct init *init, struct order *order)
@@ -244,9 +267,9 @@ _Noreturn static void serve(struct init *init)
 	_exit(1);
 }
 
-_Noreturn void init_main(const struct plan *plan, uid_t uid, gid_t gid, int sock)
+_Noreturn void init_main(const struct plan *outline, uid_t uid, gid_t gid, int sock)
 {
-	struct init init = { .plan = plan, .uid = uid, .gid = gid, .sock = sock };
+	struct init init = { .plan = outline, .uid = uid, .gid = gid, .sock = sock, .root = -1 };
 	struct order broken = { .type = ORDER_BROKEN };
 
 	init.ready = (struct order){ .type = ORDER_READY, .fd_count = HANDLES };

@@ -268,57 +268,71 @@ static int fail_step(const struct step *step, struct error *err)
 	return -1;
 }
 
-/* All sources are copied first, so that none can take in the tree that is being built. */
-static int copy_sources(const struct plan *plan, int *sources, struct error *err)
+static int set_propagation(int mount, uint64_t type)
 {
-	for (size_t i = 0; i < plan->step_count; i++) {
-		const struct step *step = &plan->steps[i];
+	struct mount_attr attr = { .propagation = type };
 
-		sources[i] = -1;
-		if (step->kind != STEP_BIND && step->kind != STEP_DEVICE)
-			continue;
-		sources[i] = copy_source(step);
-		if (sources[i] < 0 && !(step->optional && errno == ENOENT))
-			return fail_step(step, err);
-	}
-	return 0;
+	return mount_setattr(mount, "", AT_EMPTY_PATH, &attr, sizeof(attr));
 }
 
-static int apply_all(int root, const struct plan *plan, const int *sources, struct error *err)
+/* No source takes in the tree that is being built: that is unbindable meanwhile. */
+static int copy_sources(int root, const struct step *steps, size_t count, int *sources,
+			struct error *err)
 {
+	if (set_propagation(root, MS_UNBINDABLE) < 0)
+		return fail(err, errno, "set the new root apart");
+	for (size_t i = 0; i < count; i++) {
+		sources[i] = -1;
+		if (steps[i].kind != STEP_BIND && steps[i].kind != STEP_DEVICE)
+			continue;
+		sources[i] = copy_source(&steps[i]);
+		if (sources[i] < 0 && !(steps[i].optional && errno == ENOENT))
+			return fail_step(&steps[i], err);
+	}
+	return set_propagation(root, MS_PRIVATE) < 0 ? fail(err, errno, "take the new root up") : 0;
+}
+
+static int apply_all(int root, const struct step *steps, size_t count, struct error *err)
+{
+	auto_free int *sources = xcalloc(count, sizeof(int));
 	auto_site struct site site = { .root = root, .dir = -1 };
 
-	for (size_t i = 0; i < plan->step_count; i++) {
-		const struct step *step = &plan->steps[i];
-
-		if (apply(&site, step, sources[i]) < 0)
-			return fail_step(step, err);
+	if (copy_sources(root, steps, count, sources, err) < 0)
+		return -1;
+	for (size_t i = 0; i < count; i++) {
+		if (apply(&site, &steps[i], sources[i]) < 0)
+			return fail_step(&steps[i], err);
 		/* The directory at hand may now lie beneath a mount. */
-		if (site.dir_path && path_within(site.dir_path, step->guest))
+		if (site.dir_path && path_within(site.dir_path, steps[i].guest))
 			site_forget(&site);
 	}
 	return 0;
 }
 
-int mounts_enter(const struct plan *plan, struct error *err)
+int mounts_open(const struct plan *outline, struct error *err)
 {
-	auto_free int *sources = xcalloc(plan->step_count, sizeof(int));
+	auto_fd int root = outline->image ? overlay_create(outline, err)
+					  : new_filesystem("tmpfs", "mode", 0755, PLAIN);
 
-	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-		return fail(err, errno, "make the mounts private");
-	if (copy_sources(plan, sources, err) < 0)
-		return -1;
-
-	auto_fd int root = plan->image ? overlay_create(plan, err)
-				       : new_filesystem("tmpfs", "mode", 0755, PLAIN);
-
-	if (root < 0 && plan->image)
+	if (root < 0 && outline->image)
 		return -1;
 	if (root < 0 || move_mount(root, "", AT_FDCWD, "/", MOVE_MOUNT_F_EMPTY_PATH) < 0)
 		return fail(err, errno, "mount the new root");
-	if (apply_all(root, plan, sources, err) < 0)
+	return apply_all(root, outline->steps, outline->opening, err) < 0 ? -1 : take_fd(&root);
+}
+
+int mounts_enter(const struct plan *plan, int root, struct error *err)
+{
+	auto_fd int tree = root;
+
+	/* Only now: what the host automounted while the plan was made must have arrived here. */
+	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+		return fail(err, errno, "make the mounts private");
+	if (!plan->opening && (tree = mounts_open(plan, err)) < 0)
 		return -1;
-	if ((!plan->changes && set_attributes(root, SEALED, 0) < 0) || fchdir(root) < 0 ||
+	if (apply_all(tree, plan->steps + plan->opening, plan->step_count - plan->opening, err) < 0)
+		return -1;
+	if ((!plan->changes && set_attributes(tree, SEALED, 0) < 0) || fchdir(tree) < 0 ||
 	    syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
 		return fail(err, errno, "switch to the new root");
 	return 0;

@@ -1,19 +1,8 @@
-/* netns.h - make the sandbox's network namespace while init does other work. */
+/* netns.h - the sandbox's network namespace. */
 #pragma once
-
-#include <pthread.h>
 
 #include "sessions/gateway/trap.h"
 #include "sessions/sandbox/plan.h"
 
-struct netns {
-	const struct plan *plan;
-	pthread_t maker;
-	int fd;             /* the namespace; -1 if making it failed */
-	int trap[TRAP_FDS]; /* the gateway's sockets, if the plan has one; else -1 */
-	struct error failure;
-};
-
-int netns_begin(struct netns *netns, const struct plan *plan, struct error *err);
-/* Waits for the namespace, and moves the caller into it. */
-int netns_enter(struct netns *netns, struct error *err);
+/* Moves the caller into a new one. `trap` gets the gateway's sockets, if the plan has a gateway. */
+int netns_enter(const struct plan *plan, int trap[TRAP_FDS], struct error *err);

@@ -9,6 +9,7 @@
 
 enum order_type {
 	/* From the keeper. */
+	ORDER_PLAN,      /* a file with the packed plan; once, before any other order */
 	ORDER_LEND,      /* descriptors for the next job */
 	ORDER_SPAWN,     /* `job`; a file of JSON: {command, env, workdir, tty, cols, rows} */
 	ORDER_SIGNAL,    /* sends `value` to the process group of `job` */

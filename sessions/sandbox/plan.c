@@ -1,5 +1,7 @@
-/* plan.c - keep and describe steps. */
+/* plan.c - keep, describe and pack steps. */
 #include "sessions/sandbox/plan.h"
+
+#include <string.h>
 
 static const struct {
 	const char *verb, *joint; /* "verb guest joint source" */
@@ -46,4 +48,50 @@ char *plan_describe(const struct step *step)
 	if (!joint)
 		return xasprintf("%s %s", verb, step->guest);
 	return xasprintf("%s %s %s %s%s", verb, step->guest, joint, step->source, mode);
+}
+
+static void pack_text(struct buffer *bytes, const char *text)
+{
+	if (text)
+		buffer_add(bytes, text, strlen(text) + 1);
+}
+
+/* The structs as they are, and then each text whose pointer is set. */
+void plan_pack(const struct plan *plan, struct buffer *bytes)
+{
+	buffer_add(bytes, plan, sizeof(*plan));
+	buffer_add(bytes, plan->steps, plan->step_count * sizeof(*plan->steps));
+	pack_text(bytes, plan->hostname);
+	pack_text(bytes, plan->image);
+	pack_text(bytes, plan->changes);
+	for (size_t i = 0; i < plan->step_count; i++) {
+		pack_text(bytes, plan->steps[i].source);
+		pack_text(bytes, plan->steps[i].guest);
+	}
+}
+
+static void unpack_text(char **next, char **text)
+{
+	if (!*text)
+		return;
+	*text = *next;
+	*next += strlen(*next) + 1;
+}
+
+const struct plan *plan_unpack(char *bytes)
+{
+	struct plan *plan = (struct plan *)bytes;
+
+	plan->steps = (struct step *)(plan + 1);
+
+	char *next = (char *)(plan->steps + plan->step_count);
+
+	unpack_text(&next, &plan->hostname);
+	unpack_text(&next, &plan->image);
+	unpack_text(&next, &plan->changes);
+	for (size_t i = 0; i < plan->step_count; i++) {
+		unpack_text(&next, &plan->steps[i].source);
+		unpack_text(&next, &plan->steps[i].guest);
+	}
+	return plan;
 }

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "core/base/buffer.h"
 #include "core/base/memory.h"
 
 /* Where a sandbox keeps the files that agenttop made for it. Read-only inside. */
@@ -36,9 +37,11 @@ struct step {
 	bool kept;     /* applied again when the host replaces `guest` */
 };
 
+/* Its outline is the ids, `host_network`, `gateway`, `by_root` and the opening steps. */
 struct plan {
 	struct step *steps;
 	size_t step_count;
+	size_t opening; /* how many of the steps are the same in every sandbox */
 	char *hostname;
 	char *image;   /* the root's files; NULL for an empty root */
 	char *changes; /* the directory that keeps what is written over them; NULL for read-only */
@@ -57,3 +60,7 @@ struct plan {
 void plan_add(struct plan *plan, struct step step);
 void plan_done(struct plan *plan);
 char *plan_describe(const struct step *step);
+
+/* For a process of the same build. The unpacked plan points into the bytes, and is never freed. */
+void plan_pack(const struct plan *plan, struct buffer *bytes);
+const struct plan *plan_unpack(char *bytes);

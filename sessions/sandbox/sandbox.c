@@ -17,7 +17,7 @@
 #define NAMESPACES                                                                                 \
 	(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
 
-int sandbox_start(struct sandbox *sandbox, const struct plan *plan, struct error *err)
+int sandbox_start(struct sandbox *sandbox, const struct plan *outline, struct error *err)
 {
 	uid_t uid = geteuid();
 	gid_t gid = getegid();
@@ -26,25 +26,54 @@ int sandbox_start(struct sandbox *sandbox, const struct plan *plan, struct error
 	*sandbox = (struct sandbox){ .pidfd = -1, .sock = -1 };
 	memset(sandbox->handles, -1, sizeof(sandbox->handles));
 	/* Root in another user namespace may not be able to; its groups then mean little. */
-	if (plan->by_root && setgroups(0, NULL) < 0 && errno != EPERM)
+	if (outline->by_root && setgroups(0, NULL) < 0 && errno != EPERM)
 		return fail(err, errno, "drop root's groups");
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
 		return fail(err, errno, "create a socket");
-	sandbox->sock = pair[0];
 
-	auto_fd int inner = pair[1];
+	auto_fd int outer = pair[0], inner = pair[1];
 	pid_t pid = (pid_t)syscall(SYS_clone, NAMESPACES | CLONE_PIDFD | SIGCHLD, NULL,
 				   &sandbox->pidfd, NULL, NULL);
 
 	if (pid == 0)
-		init_main(plan, uid, gid, inner);
+		init_main(outline, uid, gid, inner);
 	if (pid < 0) {
 		fail(err, errno, "create the user namespace");
 		return diagnosis_of_clone(err);
 	}
 	sandbox->pid = pid;
+	sandbox->sock = take_fd(&outer);
 	fd_set_nonblocking(sandbox->sock);
 	return 0;
+}
+
+/* If init has failed already, its own report says why. */
+static int send_file(struct sandbox *sandbox, struct order order, const char *bytes, size_t len)
+{
+	if (order_send_file(sandbox->sock, order, bytes, len) == 0)
+		return 0;
+	return errno == EPIPE || errno == ECONNRESET ? 0 : -1;
+}
+
+int sandbox_complete(struct sandbox *sandbox, const struct plan *plan, struct error *err)
+{
+	auto_buffer struct buffer bytes = { 0 };
+
+	plan_pack(plan, &bytes);
+	if (send_file(sandbox, (struct order){ .type = ORDER_PLAN }, bytes.data, bytes.len) < 0)
+		return fail(err, errno, "give the sandbox its plan");
+	return 0;
+}
+
+void sandbox_discard(struct sandbox *sandbox)
+{
+	if (!sandbox->pid)
+		return;
+	sandbox_kill(sandbox);
+	TEMP_FAILURE_RETRY(waitpid(sandbox->pid, NULL, 0));
+	sandbox->pid = 0;
+	drop_fd(&sandbox->pidfd);
+	drop_fd(&sandbox->sock);
 }
 
 void sandbox_lend(struct sandbox *sandbox, const int *fds, size_t count)
@@ -60,9 +89,7 @@ int sandbox_spawn(struct sandbox *sandbox, int job, const cJSON *spec, struct er
 	auto_free char *text = json_pack(spec);
 	struct order order = { .type = ORDER_SPAWN, .job = job };
 
-	/* If init has failed already, its own report says why. */
-	if (order_send_file(sandbox->sock, order, text, strlen(text)) < 0 && errno != EPIPE &&
-	    errno != ECONNRESET)
+	if (send_file(sandbox, order, text, strlen(text)) < 0)
 		return fail(err, errno, "ask the sandbox to start a job");
 	return 0;
 }

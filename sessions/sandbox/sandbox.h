@@ -12,8 +12,12 @@ struct sandbox {
 	int handles[HANDLES]; /* -1 until ORDER_READY */
 };
 
-/* Starts init on the plan. How that goes arrives on `sock`; orders may be sent before it does. */
-int sandbox_start(struct sandbox *sandbox, const struct plan *plan, struct error *err);
+/* Starts init on a plan's outline. After a failure `pid` is 0. */
+int sandbox_start(struct sandbox *sandbox, const struct plan *outline, struct error *err);
+/* Gives it the whole plan. How that goes arrives on `sock`; orders may be sent before it does. */
+int sandbox_complete(struct sandbox *sandbox, const struct plan *plan, struct error *err);
+/* Kills init and waits for it, if there is one. */
+void sandbox_discard(struct sandbox *sandbox);
 
 /* The next job gets these as its descriptors from 3 on. */
 void sandbox_lend(struct sandbox *sandbox, const int *fds, size_t count);

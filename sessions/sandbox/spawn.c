@@ -69,7 +69,7 @@ static int open_pty(const cJSON *spec, struct order *reply)
  */
 static int lead_terminal(struct birth *birth, const char *name)
 {
-	auto_fd int terminal = setsid() < 0 ? -1 : open(name, O_RDWR | O_CLOEXEC);
+	auto_fd int terminal = open(name, O_RDWR | O_CLOEXEC);
 
 	if (terminal < 0)
 		return -1;

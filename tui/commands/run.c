@@ -31,15 +31,11 @@ int run_launch(const struct args *args, struct launch *launch, struct error *err
 {
 	launch->foreground = !args_has(args, "detach");
 	relay_measure(&launch->cols, &launch->rows);
-	if (launch_prepare(launch, err) < 0)
-		return -1;
 	if (launch->request.tty)
 		warn_of_profiles();
 	briefing_mind_neighbours(&launch->request);
-	if (launch->foreground)
-		relay_catch_signals();
 
-	auto_fd int sock = launch_start(launch, err);
+	auto_fd int sock = launch_ahead(launch, err);
 	struct relay_options options = {
 		.name = launch->session.record.name,
 		.tty = launch->request.tty,
@@ -48,6 +44,10 @@ int run_launch(const struct args *args, struct launch *launch, struct error *err
 	};
 
 	if (sock < 0)
+		return -1;
+	if (launch->foreground)
+		relay_catch_signals();
+	if (launch_await(launch, sock, err) < 0)
 		return -1;
 	if (!launch->foreground || (options.tty && !launch->request.remove))
 		linger_mention_once();

@@ -56,7 +56,7 @@ static int confine(char *source, char *folder, struct error *err)
 		return diagnosis_of_clone(err);
 	}
 	if (privilege_map(&plan, plan.uid, plan.gid, err) < 0 || enter_pid_namespace(err) < 0 ||
-	    mounts_enter(&plan, err) < 0 || privilege_drop(err) < 0)
+	    mounts_enter(&plan, -1, err) < 0 || privilege_drop(err) < 0)
 		return -1;
 	return filter_load(&plan, err);
 }

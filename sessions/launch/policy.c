@@ -112,6 +112,7 @@ void policy_done(struct policy *policy)
 	free(policy->generated);
 	free(policy->volumes);
 	strlist_done(&policy->command);
+	strlist_done(&policy->sensitive);
 	strlist_done(&policy->executed);
 	strlist_done(&policy->path);
 	strlist_done(&policy->env);

@@ -76,6 +76,8 @@ struct policy {
 	char *real_home;                              /* the user's, on the host */
 	char *home, *project_guest, *workdir, *shell; /* inside; `project_guest` may be NULL */
 	struct strlist command;
+	struct strlist
+		sensitive; /* the user's credentials on the host, once they have been listed */
 
 	char *image; /* the real path of the files that are the root; NULL for the host's */
 	struct mount *mounts;

@@ -22,17 +22,30 @@ static const char *const credentials[] = { ".ssh",   ".aws",       ".azure",
 
 static const char *const reserved[] = { "/proc", "/dev", PLAN_OWN_DIR };
 
-bool project_is_sensitive(const struct policy *policy, const char *host)
+/* As they are named, and where their links lead. */
+static void list_credentials(const struct policy *policy, struct strlist *places)
 {
 	for (size_t i = 0; i < ARRAY_LEN(credentials); i++) {
-		auto_free char *path = path_join(policy->real_home, credentials[i]);
+		char *path = path_join(policy->real_home, credentials[i]);
 		auto_strlist struct strlist links = { 0 };
-		auto_free char *real = trail_follow(path, &links);
+		char *real = trail_follow(path, &links);
 
-		if (path_within(host, path) || path_within(path, host) ||
-		    (real && (path_within(host, real) || path_within(real, host))))
-			return true;
+		strlist_adopt(places, path);
+		if (real)
+			strlist_adopt(places, real);
 	}
+}
+
+bool project_is_sensitive(const struct policy *policy, const char *host)
+{
+	auto_strlist struct strlist found = { 0 };
+	const struct strlist *places = policy->sensitive.count ? &policy->sensitive : &found;
+
+	if (!places->count)
+		list_credentials(policy, &found);
+	strlist_each (place, places)
+		if (path_within(host, place) || path_within(place, host))
+			return true;
 	return false;
 }
 
@@ -134,6 +147,7 @@ static int check_links(const struct policy *policy, const char *text, struct err
 
 int project_mount(struct policy *policy, struct error *err)
 {
+	list_credentials(policy, &policy->sensitive);
 	if (policy->request->project && add_project(policy, err) < 0)
 		return -1;
 	strlist_each (text, &policy->request->volumes)

@@ -293,7 +293,7 @@ static void send_input(struct relay *relay)
 
 static void read_input(struct relay *relay)
 {
-	char bytes[READ_SIZE];
+	static char bytes[READ_SIZE]; /* on the stack, every page of it would be probed */
 	ssize_t n = read(STDIN_FILENO, bytes, sizeof(bytes));
 
 	if (n < 0 && (errno == EINTR || errno == EAGAIN))

@@ -117,7 +117,7 @@ cannot_start() {
 
 # AppArmor is played by its switch, and by strace, which refuses the first use of a capability.
 @test "where AppArmor restricts user namespaces, the error says so" {
-	local restricted=(lab_user env ASAN_OPTIONS=detect_leaks=0 strace -f -o /dev/null -e inject=sethostname:error=EPERM)
+	local restricted=(lab_user env ASAN_OPTIONS=detect_leaks=0 strace -f -o /dev/null -e inject=unshare:error=EPERM)
 
 	lab_start
 	lab_admin mount -t tmpfs tmpfs /proc/sys/kernel

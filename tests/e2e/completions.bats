@@ -134,6 +134,23 @@ check_shell() {
 	assert_output words
 }
 
+@test "with -H, completing starts no ssh and offers nothing of this machine" {
+	agenttop run -n here -- true
+	mkdir -p ~/bin ~/.ssh
+	printf '#!/bin/sh\necho called >"%s/called"; exit 255\n' "$PWD" | install /dev/stdin ~/bin/ssh
+	printf 'Host box big *.wild\n  User me\n' >~/.ssh/config
+	PATH=~/bin:$PATH
+	assert_equal "$(offers -H '')" 'big box'
+	assert_equal "$(offers logs '')" here
+	assert_equal "$(offers -H box logs '')" ''
+	assert_equal "$(offers --host=box run --network b)" bridge
+	run -0 agenttop completions --offer -- -H box eval ''
+	assert_output words
+	[[ ! -e called ]]
+	run ! agenttop -H box list
+	[[ -e called ]]
+}
+
 @test "an unknown shell is bad usage" {
 	run -2 agenttop completions csh
 	assert_output_has 'name bash, zsh or fish'

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/base/arena.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 
@@ -14,7 +15,7 @@
 
 __attribute__((constructor)) static void use_our_allocator(void)
 {
-	cJSON_InitHooks(&(cJSON_Hooks){ .malloc_fn = xmalloc, .free_fn = free });
+	cJSON_InitHooks(&(cJSON_Hooks){ .malloc_fn = arena_take, .free_fn = arena_return });
 }
 
 cJSON *json_get(const cJSON *object, const char *key)
@@ -115,14 +116,14 @@ cJSON *json_push_object(cJSON *array)
 
 char *json_pack(const cJSON *json)
 {
-	char *text = cJSON_PrintUnformatted(json);
+	char *text = arena_export(cJSON_PrintUnformatted(json));
 
 	return text ? text : xstrdup("null");
 }
 
 char *json_show(const cJSON *json, bool indented)
 {
-	auto_free char *text = indented ? cJSON_Print(json) : json_pack(json);
+	auto_free char *text = indented ? arena_export(cJSON_Print(json)) : json_pack(json);
 	struct buffer out = { 0 };
 
 	for (size_t at = 0, len = text ? strlen(text) : 0; at < len;) {

@@ -1,0 +1,71 @@
+/* arena.c - hand out one block piece by piece, and count the pieces. */
+#include "core/base/arena.h"
+
+#include <stddef.h>
+
+#define ARENA_SIZE ((size_t)64 << 10)
+
+static struct {
+	char *block;
+	size_t used, pieces;
+	bool open;
+} arena;
+
+static bool holds(const void *memory)
+{
+	return arena.block && (uintptr_t)memory - (uintptr_t)arena.block < ARENA_SIZE;
+}
+
+static void free_if_spent(void)
+{
+	if (arena.open || arena.pieces)
+		return;
+	free(take_ptr(&arena.block));
+	arena.used = 0;
+}
+
+void arena_open(void)
+{
+	if (!arena.block)
+		arena.block = xmalloc(ARENA_SIZE);
+	arena.open = true;
+}
+
+void arena_close(void)
+{
+	arena.open = false;
+	free_if_spent();
+}
+
+void *arena_take(size_t size)
+{
+	if (!arena.open || !size || size > ARENA_SIZE - arena.used)
+		return xmalloc(size);
+
+	void *piece = arena.block + arena.used;
+
+	arena.used += roundup(size, _Alignof(max_align_t));
+	arena.pieces++;
+	return piece;
+}
+
+void arena_return(void *memory)
+{
+	if (!holds(memory)) {
+		free(memory);
+		return;
+	}
+	arena.pieces--;
+	free_if_spent();
+}
+
+char *arena_export(char *text)
+{
+	if (!holds(text))
+		return text;
+
+	char *copy = xstrdup(text);
+
+	arena_return(text);
+	return copy;
+}

@@ -5,7 +5,6 @@
  */
 #include "core/record.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "core/base/file.h"
@@ -206,8 +205,7 @@ int record_save(int dir, const struct record *record, struct error *err)
 	if ((young ? file_replace_lazily : file_replace)(dir, RECORD_FILE, roomy, strlen(roomy),
 							 0600, err) == 0)
 		return 0;
-	if (err->code != ENOSPC && err->code != EDQUOT)
-		return -1;
+	/* The disk is full, or the directory takes no new file. */
 	return file_overwrite(dir, RECORD_FILE, roomy, &ignored);
 }
 

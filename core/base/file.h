@@ -20,8 +20,8 @@ int file_replace(int dir, const char *path, const void *bytes, size_t len, mode_
 int file_replace_lazily(int dir, const char *path, const void *bytes, size_t len, mode_t mode,
 			struct error *err);
 /*
- * For a full disk: one write into the room that the file has, padded with spaces to its old length.
- * A reader at that very moment may see a mixture.
+ * Where no new file can be made: one write into the room that this one has, padded with spaces to
+ * its old length. A reader at that very moment may see a mixture.
  */
 int file_overwrite(int dir, const char *path, const char *text, struct error *err);
 

@@ -79,6 +79,15 @@ fill_disk() {
 	done
 }
 
+@test "a session whose directory takes no new file any more keeps its log and its exit status" {
+	gated api
+	chmod a-w "$SESSIONS/api"
+	touch gate
+	run -7 agenttop wait api
+	session_is api '[.status, .exit_code]' '["exited",7]'
+	assert_equal "$(agenttop logs api)" $'before\nafter'
+}
+
 @test "a read-only state folder is read, and refuses changes with the cause" {
 	agenttop run -n old -- echo kept
 	lab_start

@@ -3,6 +3,7 @@ import contextlib
 import json
 import os
 import random
+import signal
 import subprocess
 import sys
 import time
@@ -156,5 +157,8 @@ def main():
             print(f"not ok {number} {title}")
             print("# " + traceback.format_exc().replace("\n", "\n# "))
         sys.stdout.flush()
+        for child in proc("self", f"task/{os.getpid()}/children").split():
+            os.kill(int(child), signal.SIGKILL)
+            os.waitpid(int(child), 0)
         attempt("stop", "--all", "--force")
         attempt("rm", "--ended", "--force")

@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "core/base/arena.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -257,8 +258,11 @@ bool record_unpack(const cJSON *json, struct record *record)
 
 int record_load(int dir, struct record *record, struct error *err)
 {
+	arena_open();
+
 	auto_json cJSON *json = json_load(dir, RECORD_FILE, RECORD_VERSION, err);
 
+	arena_close();
 	if (!json)
 		return -1;
 	if (!record_unpack(json, record))

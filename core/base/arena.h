@@ -3,7 +3,7 @@
  *
  * malloc keeps some freed nodes of a large tree for reuse, all over its pages, and then none of
  * those can go back to the kernel. A tree that is built between these two calls lies in one block
- * instead.
+ * instead, which is quicker too.
  */
 #pragma once
 

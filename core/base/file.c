@@ -13,7 +13,8 @@
 int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, struct error *err)
 {
 	for (size_t total = 0;;) {
-		size_t step = MAX(total, 2000);
+		/* The read that finds a small file's end needs no more room. */
+		size_t step = total < 1000 ? 2000 - total : total;
 		ssize_t n = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(out, step), step));
 
 		if (n < 0)

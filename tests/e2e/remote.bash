@@ -91,4 +91,6 @@ stand_in() {
 logins() { grep -c '^Accepted' "$MACHINES/$1.log" || true; }
 
 # host_hangs_up HOST: its sshd drops every connection.
-host_hangs_up() { lab_admin kill -KILL $(host_admin "$1" ss -Htnp state established | grep -oP 'pid=\K\d+'); }
+host_hangs_up() {
+	host_admin "$1" ss -Htnp state established | grep -oP 'pid=\K\d+' | lab_admin xargs kill -KILL || true
+}

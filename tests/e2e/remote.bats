@@ -132,6 +132,19 @@ session_on_one_shows() { prints "$1" on one agenttop screen far; }
 	on one session_is far .status running
 }
 
+@test "a host cannot ask the terminal for its clipboard" {
+	printf 'before\033]52;c;?\007after' >asks
+	echo 'agenttop-serve 1 1.0' >greeting
+	printf '\1\102\0\0\24\0\0\0%s\1\105\0\0\14\0\0\0{"status":0}' "$(<asks)" >frames
+	stand_in one <<<"#!/bin/sh"$'\n'"cat $PWD/greeting; head -c 8 >/dev/null; cat $PWD/frames; cat >/dev/null"
+	agenttop -H one attach | cmp - asks
+	terminal_start
+	terminal pipe-pane "cat >$PWD/written"
+	terminal_enter 'agenttop -H one attach'
+	wait_until grep -aq after written
+	grep -aq beforeafter written
+}
+
 @test "Ctrl-C while connecting leaves neither ssh nor its proxy" {
 	host_alias stuck 10.0.1.2 'ProxyCommand sleep 1001'
 	terminal_start
@@ -139,6 +152,23 @@ session_on_one_shows() { prints "$1" on one agenttop screen far; }
 	wait_until has_process '^sleep 1001'
 	terminal_keys C-c
 	wait_until refute has_process '^sleep 1001|-- stuck'
+}
+
+@test "our detach key leaves an attach, whichever the host has, and also when the host is silent" {
+	on one agenttop config set session.detach_key ctrl-b
+	on one agenttop run -d -n far -- sh -c 'echo ready; exec cat'
+	terminal_start
+	terminal_enter 'agenttop -H one attach far; echo first $?; agenttop -H one attach far; echo second $?'
+	wait_for_screen ready
+	terminal_keys last Enter "C-\\"
+	wait_until prints 'first 0' terminal_screen -S -
+	assert_contains "$(terminal_screen -S -)" 'detached from far'
+	on one wait_for_log far last
+	wait_until on one shows_session far
+	lab_admin ip link set one down
+	terminal_keys "C-\\"
+	wait_for_screen 'second 0'
+	screen_has 'one did not answer'
 }
 
 @test "a dropped connection says so, restores the terminal, and is a hang-up over there" {

@@ -54,6 +54,8 @@ choose() {
 	answer i 'Send to api@one' "it's sent"
 	wait_until prints "it's sent" pane_text
 
+	terminal_keys 2
+	wait_until pane_starts 'at one'
 	terminal_keys 6
 	wait_for_screen 'only for sessions on this machine. Try: agenttop -H one inspect api'
 	terminal_keys 3 P
@@ -134,6 +136,22 @@ choose() {
 	wait_until refute has_process '^[^ ]*ssh -F|^agenttop serve'
 	run -0 on one agenttop exec api -- curl -sm 10 http://other.test
 	assert_json "$(on one agenttop net list api -f json)" '.[-1].verdict' denied
+}
+
+@test "a host's changes show, up to the limit, and a suspended dashboard lets go of it" {
+	on one git init -q
+	on one git -c user.name=T -c user.email=t@test commit -q --allow-empty -m first
+	on one session api 'echo small >a; yes "$(seq -s , 200)" | head -c 10M >b; echo written'
+	on one wait_for_log api written
+	hosts_dashboard one
+	wait_for_row api one ''
+	terminal_keys 5
+	wait_for_screen '+small'
+	screen_has 'only a part'
+	terminal_keys 1 C-z
+	wait_until refute has_process '^agenttop serve'
+	terminal_enter fg
+	wait_until pane_is written
 }
 
 @test "a host that is cut off midway shows so and blocks nothing, and its sessions run on" {

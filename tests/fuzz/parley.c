@@ -37,6 +37,7 @@ static void check_sessions(const cJSON *reply)
 		auto_free char *outcome = record_outcome(record);
 
 		assert(record_name_is_valid(record->name) && strlen(command) <= PARLEY_TEXT_MAX);
+		assert(*outcome || record->reason);
 		assert(!record->init_pid && !record->keeper_pid && !record->extra);
 		assert(!record->project || strlen(record->project) <= PARLEY_TEXT_MAX);
 		for (size_t before = 0; before < i; before++)

@@ -227,6 +227,7 @@ static void sift_output(struct relay *relay, const struct frame *frame)
 	paint_follow(relay->model, &canvas);
 	buffer_truncate(&relay->undo, 0);
 	paint_undo(&canvas, &relay->undo);
+	detach_note_undo(&relay->key, buffer_text(&relay->undo));
 	write_output(relay, 0, safe.data, safe.len);
 }
 
@@ -363,7 +364,9 @@ static int conclude(struct relay *relay, struct error *err)
 		return fail(err, relay->write_error, "write the output of session %s", name);
 	if (!json_bool(relay->ending, "detached"))
 		return (int)json_int(relay->ending, "status", 1);
-	if (relay->options->detachable)
+	if (relay->options->foreign)
+		report_notice("detached; %s did not answer", name);
+	else if (relay->options->detachable)
 		report_notice("detached from %s; 'agenttop attach %s' returns to it", name, name);
 	return relay->ended_by ? 128 + relay->ended_by : 0;
 }

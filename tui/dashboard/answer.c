@@ -125,7 +125,7 @@ void answer_next(struct dashboard *dash)
 
 	if (!answer_find_held(&dash->roster, &held))
 		held = (struct held){ dash->roster.selected, find_refused(dash->roster.selected) };
-	if (held.connection)
+	if (held.entry && held.connection)
 		answer_ask(dash, held.entry->name, held.connection, ANSWER_EITHER);
 	else
 		dashboard_say(dash, ROLE_TEXT, "No connection is waiting for an answer");

@@ -170,6 +170,9 @@ int fleet_obey(const void *argument, struct error *err)
 	if (link_route(order->link, &route, err) < 0)
 		return -1;
 	limit_output();
-	return order->words ? call_run(&route, order->words, true, err)
-			    : call_ask(&route, order->favour, err);
+	if (!order->words)
+		return call_ask(&route, order->favour, err);
+	return call_run(&route, order->words,
+			text_equal(order->words->items[0], "attach") ? CALL_ATTACH : CALL_TERMINAL,
+			err);
 }

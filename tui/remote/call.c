@@ -90,7 +90,7 @@ static int dial(const struct ssh_route *route, pid_t *ssh, struct error *err)
 	return fail_status(err, err->status ? err->status : EXIT_UNREACHABLE);
 }
 
-static cJSON *describe_run(const struct strlist *words, bool terminal)
+static cJSON *describe_run(const struct strlist *words, const struct relay_options *options)
 {
 	cJSON *request = client_request("run");
 	cJSON *env = json_put(request, "env", cJSON_CreateObject());
@@ -102,7 +102,8 @@ static cJSON *describe_run(const struct strlist *words, bool terminal)
 	json_put_strings(request, "words", words);
 	json_put_int(request, "cols", cols);
 	json_put_int(request, "rows", rows);
-	json_put_bool(request, "terminal", terminal);
+	json_put_bool(request, "terminal", options->tty);
+	json_put_bool(request, "detachable", options->tty && options->detachable);
 	json_put_bool(request, "errors_apart", !isatty(STDERR_FILENO));
 	return request;
 }
@@ -122,7 +123,7 @@ static int fail_lost(const char *destination, struct error *err)
 	return fail_status(err, EXIT_UNREACHABLE);
 }
 
-int call_run(const struct ssh_route *route, const struct strlist *words, bool may_use_terminal,
+int call_run(const struct ssh_route *route, const struct strlist *words, enum call_stdio stdio,
 	     struct error *err)
 {
 	pid_t ssh;
@@ -132,10 +133,11 @@ int call_run(const struct ssh_route *route, const struct strlist *words, bool ma
 		return -1;
 
 	const struct relay_options options = { .name = route->destination,
-					       .tty = may_use_terminal && has_terminal(),
+					       .tty = stdio != CALL_PIPES && has_terminal(),
 					       .owner = true,
+					       .detachable = stdio == CALL_ATTACH,
 					       .foreign = true };
-	auto_json cJSON *request = describe_run(words, options.tty);
+	auto_json cJSON *request = describe_run(words, &options);
 
 	relay_catch_signals();
 

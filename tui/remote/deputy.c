@@ -15,10 +15,12 @@
 #include <sys/wait.h>
 
 #include "core/base/fd.h"
+#include "core/base/hotkey.h"
 #include "core/base/process.h"
 #include "core/base/report.h"
 #include "core/control.h"
 #include "core/protocol.h"
+#include "core/settings/settings.h"
 #include "tui/dashboard/task.h"
 
 #define MARK "AGENTTOP_DEPUTY"
@@ -31,7 +33,7 @@ struct deputy {
 	int pidfd;
 	int ends[3]; /* ours, of the command's stdio; -1 once closed */
 	struct buffer received, input, unsent;
-	bool input_ended;
+	bool input_ended, detachable;
 	bool abandoned; /* the caller has gone */
 };
 
@@ -135,6 +137,19 @@ static void send_signal(const struct deputy *deputy, int number)
 		kill(deputy->pid, number);
 }
 
+/* By typing this machine's key, so that what was typed before it still arrives. */
+static void detach(struct deputy *deputy)
+{
+	auto_settings struct settings *settings = settings_load_or_defaults();
+	int key = hotkey_byte(settings_text(settings, "session.detach_key"));
+	struct termios modes;
+
+	if (key < 0 || tcgetattr(deputy->ends[STDIN_FILENO], &modes) < 0 || modes.c_lflag & ISIG)
+		send_signal(deputy, SIGQUIT);
+	else
+		buffer_add_byte(&deputy->input, (char)key);
+}
+
 static void take_frame(struct deputy *deputy, const struct frame *frame)
 {
 	auto_json cJSON *json = frame->type == FRAME_INPUT ? NULL : protocol_json(frame);
@@ -150,8 +165,11 @@ static void take_frame(struct deputy *deputy, const struct frame *frame)
 		send_signal(deputy, (int)json_int(json, "signal", 0));
 	else if (frame->type == FRAME_CLOSE)
 		drop_fd(&deputy->ends[json_int(json, "stream", 0) ? STDERR_FILENO : STDOUT_FILENO]);
-	deputy->abandoned |=
-		frame->type == FRAME_DETACH || deputy->input.len > CONTROL_INPUT_WINDOW;
+	else if (frame->type == FRAME_DETACH && deputy->detachable)
+		detach(deputy);
+	else if (frame->type == FRAME_DETACH)
+		deputy->abandoned = true;
+	deputy->abandoned |= deputy->input.len > 2 * (size_t)CONTROL_INPUT_WINDOW;
 }
 
 static void read_caller(struct deputy *deputy)
@@ -263,7 +281,9 @@ static void finish(struct deputy *deputy)
 
 int deputy_run(const cJSON *request, struct error *err)
 {
-	struct deputy deputy = { .pidfd = -1, .ends = { -1, -1, -1 } };
+	struct deputy deputy = { .pidfd = -1,
+				 .ends = { -1, -1, -1 },
+				 .detachable = json_bool(request, "detachable") };
 	int result = start(&deputy, request, err);
 	bool ended = false;
 

@@ -108,7 +108,10 @@ cannot_start() {
 @test "where /proc is masked, as in a container, the error says so" {
 	lab_start
 	lab_user agenttop run -- true
-	lab_admin mount --bind /dev/null /proc/uptime
+	# One that is whole, wherever it is mounted, would let the sandbox start.
+	findmnt -lnt proc -o TARGET | sort -u | while read -r proc; do
+		[[ ! -e $proc/uptime ]] || lab_admin mount --bind /dev/null "$proc/uptime"
+	done
 	cannot_start '/proc is masked.*container' lab_user
 	# The cause is the same whether init fails before or after it is sent its orders.
 	run -0 lab_user sh -c 'for i in $(seq 20); do agenttop run --rm -- true; done 2>&1 | grep -c "/proc is masked"'

@@ -46,6 +46,9 @@ static bool converse(uint32_t address, int port, const char *bytes, size_t len,
 	if (connect(sock, (struct sockaddr *)&to, sizeof(to)) < 0)
 		return errno == ECONNRESET;
 	send(sock, bytes, len, MSG_NOSIGNAL);
+	/* Or a refusal would wait a moment for first bytes. */
+	if (!len)
+		shutdown(sock, SHUT_WR);
 	fd_read_full(sock, reply, REPLY_MAX - 1);
 	return true;
 }

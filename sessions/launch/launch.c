@@ -226,12 +226,20 @@ int launch_prepare(struct launch *launch, struct error *err)
 	return prepare(launch, false, err);
 }
 
+/* For a filtered session, the preset says more than the mode. */
+static const char *name_network(const struct launch *launch)
+{
+	const char *preset = launch->policy.access.preset;
+
+	return preset && strcmp(preset, "none") != 0 ? preset : launch->request.network;
+}
+
 static void describe_start(struct launch *launch)
 {
 	struct record *record = &launch->session.record;
 
 	string_set(&record->project, launch->request.project);
-	string_set(&record->network, launch->request.network);
+	string_set(&record->network, name_network(launch));
 	string_set(&record->reason, NULL);
 	strlist_done(&record->command);
 	strlist_extend(&record->command, &launch->policy.command);

@@ -222,3 +222,11 @@ _set_result([double(n=2), "error" in double(n=3)])'
 	wait_for_screen end0
 	assert_contains "$(terminal_screen -e)" $'\e['
 }
+
+@test "a list names a session's preset, or else its network mode" {
+	agenttop run -n a -- true
+	agenttop run -n b --network-allow a.test -- true
+	agenttop run -n c --network bridge -- true
+	run -0 agenttop list -a
+	assert_matches "${lines[*]:1}" '^c .* bridge .* b .* filtered .* a .* dev '
+}

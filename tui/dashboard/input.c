@@ -118,7 +118,7 @@ bool input_read(struct input *input)
 		read_code((int)read, input);
 	else if (read == INPUT_ESCAPE)
 		input->key = read_escaped();
-	else
+	else if (read < INPUT_SPECIAL) /* libc decodes past Unicode's end, where our own keys lie */
 		input->key = read == '\n'   ? INPUT_ENTER
 			     : read == '\b' ? INPUT_BACKSPACE
 					    : (int)read;

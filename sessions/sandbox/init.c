@@ -74,11 +74,7 @@ static int take_identity(struct init *init, struct error *err)
 static int enter_network(struct init *init, struct error *err)
 {
 	memset(init->trap, -1, sizeof(init->trap));
-	if (!init->plan->host_network && netns_enter(init->plan, init->trap, err) < 0)
-		return -1;
-	for (int i = 0; i < TRAP_FDS && init->trap[i] >= 0; i++)
-		init->ready.fds[init->ready.fd_count++] = init->trap[i];
-	return 0;
+	return init->plan->host_network ? 0 : netns_enter(init->plan, init->trap, err);
 }
 
 static int open_files(struct init *init, struct error *err)
@@ -106,7 +102,17 @@ static int await_plan(struct init *init, struct error *err)
 		return fail(err, 0, "follow the plan: it departs from its outline");
 	if (sethostname(plan->hostname, strlen(plan->hostname)) < 0)
 		return fail(err, errno, "set the hostname");
-	return plan->gateway && plan->trap_at_once ? trap_arm(init->trap, err) : 0;
+	return 0;
+}
+
+/* Arming closes the sockets that it needed, so only then is it known which the keeper gets. */
+static int hand_out_trap(struct init *init, struct error *err)
+{
+	if (init->plan->gateway && init->plan->trap_at_once && trap_arm(init->trap, err) < 0)
+		return -1;
+	for (int i = 0; i < TRAP_FDS && init->trap[i] >= 0; i++)
+		init->ready.fds[init->ready.fd_count++] = init->trap[i];
+	return 0;
 }
 
 static int enter_files(struct init *init, struct error *err)
@@ -127,7 +133,8 @@ static int give_up_powers(struct init *init, struct error *err)
 }
 
 static int (*const stages[])(struct init *init, struct error *err) = {
-	take_identity, enter_network, open_files, await_plan, enter_files, give_up_powers,
+	take_identity, enter_network, open_files,     await_plan,
+	hand_out_trap, enter_files,   give_up_powers,
 };
 
 static void tell(struct init *init, struct order *order)

@@ -81,7 +81,7 @@ static int recall_error(const struct strlist *lines, int status, struct error *e
 {
 	fail(err, 0, "the probe ended with status %d", status);
 	strlist_each (line, lines) {
-		if (text_after(line, "agenttop: "))
+		if (text_after(line, "agenttop: ") && !text_after(line, "agenttop: warning: "))
 			fail(err, 0, "%s", text_after(line, "agenttop: "));
 		else if (text_after(line, "hint: "))
 			fail_hint(err, "%s", text_after(line, "hint: "));

@@ -45,5 +45,6 @@ int main(int argc, char **argv)
 			if (text_equal(attempts[j].name, argv[i]))
 				dprintf(STDOUT_FILENO, "%s %s\n", argv[i],
 					make_attempt(&attempts[j], &probe) ? "yes" : "no");
-	return 0;
+	/* In a sanitized build, a leak check at exit would fail under a tracer. */
+	_exit(0);
 }

@@ -68,17 +68,19 @@ static bool stop_marked_calls(void)
 
 bool probe_seccomp(const struct probe *probe)
 {
-	if (!stop_marked_calls())
-		return false;
-	for (size_t i = 0; i < ARRAY_LEN(forbidden); i++) {
+	bool refused = stop_marked_calls();
+
+	for (size_t i = 0; refused && i < ARRAY_LEN(forbidden); i++) {
 		const long *arg = forbidden[i].args;
 
-		if (syscall(forbidden[i].number, arg[0], arg[1], arg[2], 0, 0, MARK) >= 0 ||
-		    errno != EPERM)
-			return false;
+		refused = syscall(forbidden[i].number, arg[0], arg[1], arg[2], 0, 0, MARK) < 0 &&
+			  errno == EPERM;
 	}
-	/* Its refusal is ENOSYS, so it goes unmarked. The kernel's answer would be EFAULT. */
-	return syscall(SYS_io_uring_setup, 0, NULL, 0, 0, 0, 0) < 0 && errno == ENOSYS;
+	/*
+	 * Its refusal is ENOSYS, so it goes unmarked; the kernel's answer would be EFAULT. It is
+	 * always made, since it also clears the mark from the register that later calls would show.
+	 */
+	return syscall(SYS_io_uring_setup, 0, NULL, 0, 0, 0, 0) < 0 && errno == ENOSYS && refused;
 }
 
 bool probe_userns(const struct probe *probe)

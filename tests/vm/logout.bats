@@ -96,10 +96,18 @@ teardown() {
 	refute_output_has linger
 }
 
-@test "systemd is asked only after the command has started" {
-	run -0 as lingers 'strace -f -qq -e trace=execve -e status=successful \
-		agenttop run -d --rm --no-project -- /usr/bin/sleep 1 2>&1'
-	assert_matches "$output" 'execve\("/usr/bin/sleep".*execve\("[^"]*/busctl"'
+@test "systemd is asked only after the command has started, unless a limit needs it first" {
+	mkdir "$TEST_DIR/bin"
+	cat >"$TEST_DIR/bin/busctl" <<-'END'
+		#!/bin/sh
+		[ -e ~/seen ] || pgrep -c -f '^sleep 605' >~/seen
+		exec /usr/bin/busctl "$@"
+	END
+	chmod +x "$TEST_DIR/bin/busctl"
+	run -0 as lingers "PATH=$TEST_DIR/bin:"'$PATH; for limit in "" --memory=64M; do
+		agenttop run -d --no-project $limit -- sleep 605 >/dev/null 2>&1
+		agenttop stop --all --force >/dev/null 2>&1; cat ~/seen; rm ~/seen; done'
+	assert_output $'1\n0'
 }
 
 @test "a session that gets no scope still runs, and the audit trail says why" {

@@ -7,7 +7,7 @@
 #include "sessions/checkup/decoys.h"
 #include "sessions/checkup/helper/probe.h"
 
-#define PATIENCE_S 8
+#define PATIENCE_S 30
 #define FIRST_PROOF 4
 
 static const struct attempt {

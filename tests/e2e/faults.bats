@@ -151,7 +151,6 @@ fill_disk() {
 # From here on, agenttop's wall clock is off by what the file `offset` says. No other clock is.
 false_clock() {
 	[[ -z $SANITIZE ]] || skip "libfaketime and ASan both need to be loaded first"
-	command -v faketime >/dev/null || skip "faketime is not installed"
 	echo +0 >offset
 	AS=(env LD_PRELOAD="$(faketime now printenv LD_PRELOAD)" FAKETIME_NO_CACHE=1
 		FAKETIME_TIMESTAMP_FILE="$PWD/offset" FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1)

@@ -12,9 +12,8 @@
 
 #include <string.h>
 
-#include "core/base/fd.h"
-#include "core/base/file.h"
 #include "core/base/path.h"
+#include "core/base/procfs.h"
 #include "core/base/text.h"
 #include "core/events.h"
 #include "core/host.h"
@@ -98,19 +97,12 @@ static void call_manager(struct scope *scope, const char *method, const struct s
 		give_up(scope, err.text);
 }
 
-/* 0 if it is gone. A process chooses its name, so the last ')' is the one that ends it. */
+/* 0 if it is gone. */
 static pid_t parent_of(pid_t pid)
 {
-	auto_free char *path = xasprintf("/proc/%d/stat", pid);
-	auto_buffer struct buffer text = { 0 };
-	struct error ignored;
+	struct procfs_stat process;
 
-	if (file_read(AT_FDCWD, path, 4096, &text, &ignored) < 0)
-		return 0;
-
-	const char *fields = strrchr(buffer_text(&text), ')');
-
-	return fields && strlen(fields) > 4 ? (pid_t)strtol(fields + 4, NULL, 10) : 0;
+	return procfs_stat(PROCFS_OWN, pid, &process) ? process.parent : 0;
 }
 
 static bool is_ours(pid_t pid)

@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 
 #include "core/base/fd.h"
-#include "core/base/file.h"
+#include "core/base/procfs.h"
 
 /* Root may go by another uid in a user namespace, so only the kernel can tell. */
 static bool is_exempt(void)
@@ -85,17 +85,11 @@ int quota_apply(const struct plan *plan, struct error *err)
 	return plan->cpus ? bound_cpus(plan->cpus, err) : 0;
 }
 
-/* A process chooses its name, so the last ')' is the one that ends it. */
 static bool is_running(int proc, const char *pid)
 {
-	auto_free char *path = xasprintf("%s/stat", pid);
-	auto_buffer struct buffer text = { 0 };
-	struct error ignored;
-	const char *rest = file_read(proc, path, 4096, &text, &ignored) < 0
-				   ? NULL
-				   : strrchr(buffer_text(&text), ')');
+	struct procfs_stat process;
 
-	return rest && strncmp(rest, ") R", 3) == 0;
+	return procfs_stat(proc, (pid_t)strtol(pid, NULL, 10), &process) && process.state == 'R';
 }
 
 struct crowd quota_count(int dir, const char *path, bool with_running)

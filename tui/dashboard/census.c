@@ -10,21 +10,12 @@
 #include <string.h>
 
 #include "core/base/fd.h"
+#include "core/base/procfs.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
 #define READS_PER_STEP 100
 #define DEPTH_MAX 4096
-
-/* Fields of /proc/PID/stat, as proc(5) numbers them. */
-enum {
-	STAT_PARENT = 4,
-	STAT_USER = 14,
-	STAT_SYSTEM,
-	STAT_CHILDREN_USER,
-	STAT_CHILDREN_SYSTEM,
-	STAT_RESIDENT = 24,
-};
 
 static int compare_pids(const void *left, const void *right)
 {
@@ -38,40 +29,17 @@ static struct census_process *find(const struct census_count *count, pid_t pid)
 	return bsearch(&pid, count->items, count->count, sizeof(*count->items), compare_pids);
 }
 
-static size_t read_file(pid_t pid, const char *name, char *text, size_t size)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-
-	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t got = fd < 0 ? 0 : read(fd, text, size - 1);
-	size_t len = got < 0 ? 0 : got;
-
-	text[len] = '\0';
-	return len;
-}
-
 static bool read_process(struct census_process *process)
 {
-	uint64_t fields[STAT_RESIDENT + 1];
-	char text[1024];
+	struct procfs_stat now;
 
-	read_file(process->pid, "stat", text, sizeof(text));
-
-	/* The name, which the process chooses, may hold anything. */
-	char *at = strrchr(text, ')');
-
-	if (!at || strlen(at) < strlen(") S "))
+	if (!procfs_stat(PROCFS_OWN, process->pid, &now))
 		return false;
-	process->state = at[2];
-	at += 3;
-	for (int field = STAT_PARENT; field <= STAT_RESIDENT; field++)
-		fields[field] = strtoull(at, &at, 10);
-	process->parent = (pid_t)fields[STAT_PARENT];
-	process->ticks = fields[STAT_USER] + fields[STAT_SYSTEM];
-	process->reaped_ticks = fields[STAT_CHILDREN_USER] + fields[STAT_CHILDREN_SYSTEM];
-	process->bytes = fields[STAT_RESIDENT] * getpagesize();
+	process->state = now.state;
+	process->parent = now.parent;
+	process->ticks = now.ticks;
+	process->reaped_ticks = now.reaped_ticks;
+	process->bytes = now.resident_bytes;
 	return true;
 }
 
@@ -157,12 +125,12 @@ double census_percent(const struct census *census, uint64_t ticks)
 char *census_command(pid_t pid)
 {
 	char text[512];
-	size_t len = read_file(pid, "cmdline", text, sizeof(text));
+	size_t len = procfs_read(PROCFS_OWN, pid, "cmdline", text, sizeof(text));
 
 	for (size_t i = 0; i < len; i++)
 		if (!text[i] || text[i] == '\n')
 			text[i] = ' ';
 	if (!*text_trim(text))
-		read_file(pid, "comm", text, sizeof(text));
+		procfs_read(PROCFS_OWN, pid, "comm", text, sizeof(text));
 	return xstrdup(text_trim(text));
 }

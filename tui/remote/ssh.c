@@ -15,6 +15,7 @@
 
 #include "core/base/fd.h"
 #include "core/base/process.h"
+#include "core/base/procfs.h"
 #include "core/host.h"
 #include "core/storage.h"
 #include "tui/remote/parley.h"
@@ -114,14 +115,10 @@ int ssh_start(const struct ssh_route *route, int errors, pid_t *pid, struct erro
 
 void ssh_abort(pid_t pid)
 {
-	char text[256];
+	char name[32], text[256];
 
-	snprintf(text, sizeof(text), "/proc/%d/task/%d/children", pid, pid);
-
-	auto_fd int fd = open(text, O_RDONLY | O_CLOEXEC);
-	ssize_t len = fd < 0 ? 0 : read(fd, text, sizeof(text) - 1);
-
-	text[MAX(len, 0)] = '\0';
+	snprintf(name, sizeof(name), "task/%d/children", pid);
+	procfs_read(PROCFS_OWN, pid, name, text, sizeof(text));
 	for (char *at = text; strchr(at, ' '); at = strchr(at, ' ') + 1)
 		if (isdigit((unsigned char)*at))
 			ssh_abort((pid_t)strtol(at, NULL, 10));

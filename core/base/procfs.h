@@ -1,0 +1,26 @@
+/*
+ * procfs.h - the short files that /proc has for a process.
+ *
+ * `proc` is a descriptor of some pid namespace's /proc, or PROCFS_OWN. Nothing here allocates: the
+ * dashboard reads every process of the machine this way.
+ */
+#pragma once
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define PROCFS_OWN AT_FDCWD
+
+struct procfs_stat {
+	char state; /* as `ps` shows it */
+	pid_t parent;
+	uint64_t ticks, reaped_ticks; /* of CPU: its own, and its dead children's */
+	uint64_t resident_bytes;
+};
+
+/* The start of the file `name`, and a NUL. Returns its length, which is 0 if it cannot be read. */
+size_t procfs_read(int proc, pid_t pid, const char *name, char *text, size_t size);
+/* False if the process is gone. */
+bool procfs_stat(int proc, pid_t pid, struct procfs_stat *out);

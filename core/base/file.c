@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 
 #include "core/base/fd.h"
-#include "core/base/path.h"
 #include "core/base/random.h"
 
 int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, struct error *err)
@@ -35,6 +34,16 @@ int file_read(int dir, const char *path, size_t limit, struct buffer *out, struc
 	if (fd < 0)
 		return fail(err, errno, "open %s", path);
 	return file_read_fd(fd, path, limit, out, err);
+}
+
+void file_read_words(int dir, const char *path, size_t limit, const char *separators,
+		     struct strlist *words)
+{
+	auto_buffer struct buffer text = { 0 };
+	struct error ignored;
+
+	if (file_read(dir, path, limit, &text, &ignored) == 0)
+		strlist_split(words, buffer_text(&text), separators);
 }
 
 static int rename_over(int dir, const char *draft, const char *path)

@@ -4,10 +4,14 @@
 #include <sys/types.h>
 
 #include "core/base/buffer.h"
+#include "core/base/strlist.h"
 
 /* Append a file of at most `limit` bytes to `out`. A longer one fails with EFBIG. */
 int file_read(int dir, const char *path, size_t limit, struct buffer *out, struct error *err);
 int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, struct error *err);
+/* Adds the pieces of such a file between any of `separators`; none if it cannot be read. */
+void file_read_words(int dir, const char *path, size_t limit, const char *separators,
+		     struct strlist *words);
 
 /* Readers see the old content or the new, never a part. Does not wait for the disk. */
 int file_replace(int dir, const char *path, const void *bytes, size_t len, mode_t mode,

@@ -45,27 +45,18 @@ static int put_number(int dir, const char *file, int64_t number, struct error *e
 	return put(dir, file, text, err);
 }
 
-static void read_lines(int dir, const char *file, struct strlist *lines)
-{
-	auto_buffer struct buffer text = { 0 };
-	struct error ignored;
-
-	if (file_read(dir, file, FILE_MAX, &text, &ignored) == 0)
-		strlist_split(lines, buffer_text(&text), "\n");
-}
-
 void cgroup_members(const char *path, struct strlist *pids)
 {
 	auto_free char *file = path_join(path, "cgroup.procs");
 
-	read_lines(AT_FDCWD, file, pids);
+	file_read_words(AT_FDCWD, file, FILE_MAX, "\n", pids);
 }
 
 static int64_t read_counter(int cgroup, const char *file, const char *label)
 {
 	auto_strlist struct strlist lines = { 0 };
 
-	read_lines(cgroup, file, &lines);
+	file_read_words(cgroup, file, FILE_MAX, "\n", &lines);
 	strlist_each (line, &lines)
 		if (text_after(line, label))
 			return strtoll(line + strlen(label), NULL, 10);
@@ -89,7 +80,7 @@ static void vacate(int home)
 	struct error ignored;
 
 	mkdirat(home, DELEGATION_REST, 0755);
-	read_lines(home, "cgroup.procs", &pids);
+	file_read_words(home, "cgroup.procs", FILE_MAX, "\n", &pids);
 	strlist_each (pid, &pids)
 		put(home, DELEGATION_REST "/cgroup.procs", pid, &ignored);
 }

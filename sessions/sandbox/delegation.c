@@ -19,17 +19,6 @@
 
 const char *const controller_names[CONTROLLERS] = { "memory", "cpu", "pids" };
 
-static void read_words(const char *dir, const char *name, const char *separators,
-		       struct strlist *words)
-{
-	auto_free char *path = path_join(dir, name);
-	auto_buffer struct buffer text = { 0 };
-	struct error ignored;
-
-	if (file_read(AT_FDCWD, path, LIST_MAX, &text, &ignored) == 0)
-		strlist_split(words, buffer_text(&text), separators);
-}
-
 /* Beside cgroup v1 it is mounted one level down. */
 static const char *find_mount(void)
 {
@@ -43,7 +32,7 @@ char *delegation_own(void)
 	auto_strlist struct strlist lines = { 0 };
 	const char *mount = find_mount();
 
-	read_words("/proc/self", "cgroup", "\n", &lines);
+	file_read_words(AT_FDCWD, "/proc/self/cgroup", LIST_MAX, "\n", &lines);
 	strlist_each (line, &lines) {
 		const char *own = text_after(line, "0::/");
 
@@ -98,9 +87,12 @@ struct delegation delegation_survey(void)
 	struct delegation found = { .by_systemd = manager && access(manager, F_OK) == 0 };
 
 	found.in_login = found.by_systemd && !path_within(home, manager);
-	if (found.by_systemd || (home && is_owned(home)))
-		read_words(found.by_systemd ? manager : home, "cgroup.controllers", " \n",
-			   &offered);
+	if (found.by_systemd || (home && is_owned(home))) {
+		auto_free char *list =
+			path_join(found.by_systemd ? manager : home, "cgroup.controllers");
+
+		file_read_words(AT_FDCWD, list, LIST_MAX, " \n", &offered);
+	}
 	for (int i = 0; i < CONTROLLERS; i++)
 		found.has[i] = strlist_has(&offered, controller_names[i]);
 	return found;

@@ -54,13 +54,6 @@ static bool is_on(void)
 	return switched == ON;
 }
 
-static bool is_at(int fd, const char *path)
-{
-	struct stat held, named;
-
-	return fstat(fd, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
-}
-
 static int open_trail(const char *path)
 {
 	int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, fd = open(path, flags, 0600);
@@ -85,7 +78,7 @@ static void append(const char *line)
 	auto_free char *older = storage_path(STORAGE_STATE, OLDER);
 
 	/* Of the writers that find it full, only the first still finds it under its name. */
-	if (flock(fd, LOCK_EX | LOCK_NB) == 0 && is_at(fd, path))
+	if (flock(fd, LOCK_EX | LOCK_NB) == 0 && fd_is_at(fd, AT_FDCWD, path))
 		rename(path, older);
 }
 
@@ -213,12 +206,12 @@ static bool advance(struct events_reader *reader)
 	auto_free char *older = storage_path(STORAGE_STATE, OLDER);
 	auto_fd int next = open(newer, O_RDONLY | O_CLOEXEC);
 
-	if (is_at(reader->fd, newer))
+	if (fd_is_at(reader->fd, AT_FDCWD, newer))
 		return false;
 	/* It may have grown between our last read and its renaming. */
 	if (read_more(reader))
 		return true;
-	if (!is_at(reader->fd, older) && access(older, F_OK) == 0) {
+	if (!fd_is_at(reader->fd, AT_FDCWD, older) && access(older, F_OK) == 0) {
 		drop_fd(&next);
 		next = open(older, O_RDONLY | O_CLOEXEC);
 	}

@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "core/base/fd.h"
@@ -176,15 +175,6 @@ static void on_death(struct ev_loop *loop, ev_io *io, int revents)
 	call->on_done(call->owner, &call->result);
 }
 
-static int open_input(const char *text)
-{
-	auto_fd int fd = memfd_create("input", MFD_CLOEXEC);
-
-	if (fd < 0 || fd_write_all(fd, text, strlen(text)) < 0 || lseek(fd, 0, SEEK_SET) < 0)
-		return -1;
-	return take_fd(&fd);
-}
-
 /* Returns the end to write to. */
 static int open_stream(ev_io *io)
 {
@@ -199,7 +189,8 @@ static int open_stream(ev_io *io)
 
 static int spawn(struct host_call *call, const struct host_command *command)
 {
-	auto_fd int in = open_input(command->input ? command->input : "");
+	const char *input = command->input ? command->input : "";
+	auto_fd int in = fd_from_bytes("input", input, strlen(input));
 	auto_fd int out = open_stream(&call->streams[0]);
 	auto_fd int errors = open_stream(&call->streams[1]);
 	pid_t pid = in < 0 || out < 0 || errors < 0 ? -1 : fork();

@@ -78,10 +78,8 @@ bool registry_is_alive(int dir)
 static bool is_on_record(int dir, const char *name)
 {
 	auto_free char *path = xasprintf("../%s", name);
-	struct stat held, named;
 
-	return fstat(dir, &held) == 0 && fstatat(dir, path, &named, 0) == 0 &&
-	       held.st_ino == named.st_ino;
+	return fd_is_at(dir, dir, path);
 }
 
 static void describe_unreadable(int dir, const struct error *why, struct record *record)

@@ -82,7 +82,6 @@ int volume_open(enum storage_area area, const char *sub, cJSON *about,
 	auto_free char *kind = path_parent(sub);
 	auto_fd int parent = storage_open(area, kind, err);
 	const char *name = path_base(sub);
-	struct stat held, named;
 
 	while (parent >= 0) {
 		auto_fd int dir = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -92,10 +91,10 @@ int volume_open(enum storage_area area, const char *sub, cJSON *about,
 				return -1;
 			continue;
 		}
-		if (dir < 0 || flock(dir, LOCK_SH) < 0 || fstat(dir, &held) < 0)
+		if (dir < 0 || flock(dir, LOCK_SH) < 0)
 			return fail(err, errno, "open the volume %s", sub);
 		/* It may have been removed while we waited for the lock. */
-		if (fstatat(parent, name, &named, 0) == 0 && named.st_ino == held.st_ino) {
+		if (fd_is_at(dir, parent, name)) {
 			volume_touch(dir);
 			return take_fd(&dir);
 		}
@@ -139,15 +138,13 @@ static char *bury(int parent, const char *name)
 int volume_remove(int parent, const char *name, struct error *err)
 {
 	auto_fd int dir = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	struct stat held, named;
 
 	if (dir < 0)
 		return errno == ENOENT ? 0 : fail(err, errno, "remove the volume %s", name);
 	if (flock(dir, LOCK_EX | LOCK_NB) < 0)
 		return fail(err, errno == EWOULDBLOCK ? EBUSY : errno, "remove the volume %s",
 			    name);
-	if (fstat(dir, &held) < 0 || fstatat(parent, name, &named, 0) < 0 ||
-	    named.st_ino != held.st_ino)
+	if (!fd_is_at(dir, parent, name))
 		return 0;
 
 	auto_free char *grave = bury(parent, name);

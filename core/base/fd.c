@@ -4,7 +4,9 @@
 #include <assert.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 union fd_control {
 	char bytes[CMSG_SPACE(FD_PASS_MAX * sizeof(int))];
@@ -48,6 +50,23 @@ int fd_set_nonblocking(int fd)
 	int flags = fcntl(fd, F_GETFL);
 
 	return flags < 0 ? -1 : fcntl(fd, F_SETFL, flags | O_NONBLOCK);
+}
+
+int fd_from_bytes(const char *name, const void *bytes, size_t len)
+{
+	auto_fd int fd = memfd_create(name, MFD_CLOEXEC);
+
+	if (fd < 0 || fd_write_all(fd, bytes, len) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+		return -1;
+	return take_fd(&fd);
+}
+
+bool fd_is_at(int fd, int dir, const char *path)
+{
+	struct stat held, named;
+
+	return fstat(fd, &held) == 0 && fstatat(dir, path, &named, 0) == 0 &&
+	       held.st_ino == named.st_ino;
 }
 
 ssize_t fd_send(int sock, const void *bytes, size_t len, const int *fds, size_t count)

@@ -45,6 +45,11 @@ int fd_write_all(int fd, const void *bytes, size_t len);
 /* Returns less than `len` only at the end of input. */
 ssize_t fd_read_full(int fd, void *bytes, size_t len);
 int fd_set_nonblocking(int fd);
+/* A file in memory that holds `bytes`, open at its start. `name` shows only in /proc. */
+int fd_from_bytes(const char *name, const void *bytes, size_t len);
+
+/* Whether `path` still leads to what `fd` holds, which may have been removed or renamed. */
+bool fd_is_at(int fd, int dir, const char *path);
 
 /* One sendmsg or recvmsg with descriptors. `fds` receives up to FD_PASS_MAX, close-on-exec. */
 ssize_t fd_send(int sock, const void *bytes, size_t len, const int *fds, size_t count);

@@ -1,8 +1,6 @@
 /* order.c - packets with descriptors. Both ends run the same build, so the struct is the format. */
 #include "sessions/sandbox/order.h"
 
-#include <sys/mman.h>
-
 #define WIRE_SIZE offsetof(struct order, fd_count)
 
 int order_send(int sock, const struct order *order)
@@ -12,9 +10,9 @@ int order_send(int sock, const struct order *order)
 
 int order_send_file(int sock, struct order order, const void *bytes, size_t len)
 {
-	auto_fd int file = memfd_create("order", MFD_CLOEXEC);
+	auto_fd int file = fd_from_bytes("order", bytes, len);
 
-	if (file < 0 || fd_write_all(file, bytes, len) < 0 || lseek(file, 0, SEEK_SET) < 0)
+	if (file < 0)
 		return -1;
 	order.fds[0] = file;
 	order.fd_count = 1;

@@ -1,7 +1,6 @@
 /*
  * client.c - the control socket, from both ends.
  *
- * The socket is reached through its directory's descriptor, so the length of the path is no limit.
  * Each end checks that the other runs as the same user.
  */
 #include "core/client.h"
@@ -9,20 +8,11 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include "core/base/fd.h"
 #include "core/base/report.h"
+#include "core/base/socket.h"
 #include "core/base/units.h"
-
-static struct sockaddr_un address_in(int dir)
-{
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" CONTROL_SOCKET,
-		 dir);
-	return address;
-}
 
 static struct ucred peer_of(int sock)
 {
@@ -35,14 +25,9 @@ static struct ucred peer_of(int sock)
 
 int client_listen(int dir, struct error *err)
 {
-	struct sockaddr_un address = address_in(dir);
-	auto_fd int sock = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int sock = socket_listen(dir, CONTROL_SOCKET, SOCK_NONBLOCK);
 
-	unlinkat(dir, CONTROL_SOCKET, 0);
-	if (sock < 0 || bind(sock, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    listen(sock, SOMAXCONN) < 0)
-		return fail(err, errno, "create the control socket");
-	return take_fd(&sock);
+	return sock < 0 ? fail(err, errno, "create the control socket") : sock;
 }
 
 int client_accept(int listener)
@@ -58,11 +43,9 @@ int client_accept(int listener)
 
 int client_try_connect(int dir, struct error *err)
 {
-	struct sockaddr_un address = address_in(dir);
-	auto_fd int sock = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	auto_fd int sock = socket_connect(dir, CONTROL_SOCKET, SOCK_NONBLOCK);
 
-	if (sock < 0 || connect(sock, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    fcntl(sock, F_SETFL, 0) < 0)
+	if (sock < 0 || fcntl(sock, F_SETFL, 0) < 0)
 		return fail(err, errno, "connect to the keeper");
 	if (peer_of(sock).uid != geteuid())
 		return fail(err, 0, "connect to the keeper: it belongs to another user");

@@ -6,9 +6,8 @@
 #include "sessions/keeper/lender.h"
 
 #include <stdio.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
+#include "core/base/socket.h"
 #include "sessions/credentials/ssh_relay.h"
 #include "sessions/credentials/vault.h"
 #include "sessions/keeper/network.h"
@@ -30,21 +29,6 @@ static void on_expiry(void *owner, const char *text)
 	keeper_raise(owner, ATTENTION_AGENT, text);
 }
 
-/* Through the descriptor, so that a long path is no limit. */
-static int listen_in(int dir, struct error *err)
-{
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	auto_fd int sock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/" LENDING_SSH_SOCKET,
-		 dir);
-	unlinkat(dir, LENDING_SSH_SOCKET, 0);
-	if (sock < 0 || bind(sock, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    listen(sock, SOMAXCONN) < 0)
-		return fail(err, errno, "create the socket for ssh-agent");
-	return take_fd(&sock);
-}
-
 int lender_prepare(struct keeper *keeper, struct error *err)
 {
 	static const struct vault_events events = { on_secret, on_expiry };
@@ -57,10 +41,10 @@ int lender_prepare(struct keeper *keeper, struct error *err)
 	if (!policy->grants.ssh_agent)
 		return 0;
 
-	int listener = listen_in(keeper->launch->session.dir, err);
+	int listener = socket_listen(keeper->launch->session.dir, LENDING_SSH_SOCKET, 0);
 
 	if (listener < 0)
-		return -1;
+		return fail(err, errno, "create the socket for ssh-agent");
 	lender->relay = ssh_relay_new(keeper->loop, listener, policy->grants.ssh_agent);
 	return 0;
 }

@@ -9,9 +9,15 @@ void process_remember_arguments(int argc, char **argv);
 void process_set_title(const char *title);
 /* Erases the environment, from memory too. */
 void process_wipe_environment(void);
+/* getenv, for which an empty value is none. */
+const char *process_variable(const char *name);
 
 /* Default actions and an empty mask, as a new program expects. */
 void process_reset_signals(void);
+/* fork. The child has every signal blocked until it resets them, so our handlers swallow none. */
+pid_t process_fork(void);
+/* Raises the limit on descriptors as far as it goes, and returns it. Children inherit it. */
+size_t process_raise_file_limit(void);
 
 /* Returns the unused pages of heap and stack. A process does so this long after it worked. */
 void process_shed_memory(void);

@@ -11,6 +11,7 @@
 #include "core/base/fd.h"
 #include "core/base/file.h"
 #include "core/base/path.h"
+#include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/storage.h"
@@ -19,19 +20,12 @@
 #define TOKEN_MAX 65536
 #define GCP_LIFE_MS ((int64_t)55 * 60 * 1000)
 
-static const char *variable(const char *name)
-{
-	const char *value = getenv(name);
-
-	return value && *value ? value : NULL;
-}
-
 /* The path in the variable `name`, else `usual` beneath the home directory. */
 static char *locate(const char *name, const char *usual)
 {
 	auto_free char *home = storage_user_home();
 
-	return variable(name) ? xstrdup(variable(name)) : path_join(home, usual);
+	return process_variable(name) ? xstrdup(process_variable(name)) : path_join(home, usual);
 }
 
 /* The value of `key` beneath the line `[section]` of a file, or NULL. */
@@ -125,7 +119,7 @@ static bool aws_parse(const char *output, struct cloud_token *token)
 
 static char *aws_profile_region(const struct cloud_settings *settings)
 {
-	const char *profile = settings->aws_profile ?: variable("AWS_PROFILE") ?: "default";
+	const char *profile = settings->aws_profile ?: process_variable("AWS_PROFILE") ?: "default";
 	auto_free char *path = locate("AWS_CONFIG_FILE", ".aws/config");
 	auto_free char *section = xasprintf("profile %s", profile);
 
@@ -135,7 +129,7 @@ static char *aws_profile_region(const struct cloud_settings *settings)
 static void aws_context(const struct cloud_settings *settings, struct strlist *env)
 {
 	auto_free char *usual = aws_profile_region(settings);
-	const char *region = variable("AWS_REGION") ?: variable("AWS_DEFAULT_REGION") ?: usual;
+	const char *region = process_variable("AWS_REGION") ?: process_variable("AWS_DEFAULT_REGION") ?: usual;
 
 	strlist_set(env, "AWS_REGION", settings->aws_region ?: region);
 	strlist_set(env, "AWS_DEFAULT_REGION", settings->aws_region ?: region);
@@ -159,7 +153,7 @@ static char *gcp_active_file(void)
 	const char *chosen = text.len ? text_trim(text.data) : "default";
 
 	return xasprintf("%s/configurations/config_%s", dir,
-			 variable("CLOUDSDK_ACTIVE_CONFIG_NAME") ?: chosen);
+			 process_variable("CLOUDSDK_ACTIVE_CONFIG_NAME") ?: chosen);
 }
 
 static void gcp_login_files(struct strlist *paths)
@@ -181,7 +175,7 @@ static void gcp_context(const struct cloud_settings *settings, struct strlist *e
 	auto_free char *usual = read_ini(path, "core", "project");
 
 	strlist_set(env, "CLOUDSDK_CORE_PROJECT",
-		    settings->gcp_project ?: variable("CLOUDSDK_CORE_PROJECT") ?: usual);
+		    settings->gcp_project ?: process_variable("CLOUDSDK_CORE_PROJECT") ?: usual);
 }
 
 static void azure_command(const struct cloud_settings *settings, struct strlist *argv)

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "core/base/path.h"
+#include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/host.h"
 #include "core/storage.h"
@@ -19,20 +20,13 @@ static const char *const host_prefixes[] = { "", "api.", "uploads." };
 static const char git_helper[] = "!f() { test $1 != get || "
 				 "{ echo username=x-access-token; echo password=$GH_TOKEN; }; }; f";
 
-static bool is_set(const char *name)
-{
-	const char *value = getenv(name);
-
-	return value && *value;
-}
-
 static char *login_file(void)
 {
 	auto_free char *home = storage_user_home();
 
-	if (is_set("GH_CONFIG_DIR"))
+	if (process_variable("GH_CONFIG_DIR"))
 		return path_join(getenv("GH_CONFIG_DIR"), "hosts.yml");
-	if (is_set("XDG_CONFIG_HOME"))
+	if (process_variable("XDG_CONFIG_HOME"))
 		return path_join(getenv("XDG_CONFIG_HOME"), "gh/hosts.yml");
 	return path_join(home, ".config/gh/hosts.yml");
 }
@@ -52,7 +46,7 @@ static struct secret *add_secret(const char *host, struct secrets *secrets)
 		if (secrets_find(secrets, variables[i]))
 			return NULL; /* the user has said where it may go */
 	for (size_t i = 0; i < ARRAY_LEN(variables); i++)
-		if (is_set(variables[i]))
+		if (process_variable(variables[i]))
 			return secrets_add(secrets, variables[i]);
 	if (!has_login())
 		return NULL;

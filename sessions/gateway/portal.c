@@ -8,10 +8,10 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "core/base/fd.h"
+#include "core/base/process.h"
 #include "sessions/gateway/conduit.h"
 #include "sessions/gateway/trap.h"
 
@@ -165,15 +165,6 @@ static void on_retry(struct ev_loop *loop, ev_timer *timer, int revents)
 	set_listening(timer->data, true);
 }
 
-/* A visit takes up to six descriptors. Not sooner, or the session would inherit the limit. */
-static void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
-
 static void on_knock(struct ev_loop *loop, ev_io *io, int revents)
 {
 	struct portal *portal = io->data;
@@ -186,7 +177,8 @@ static void on_knock(struct ev_loop *loop, ev_io *io, int revents)
 		return;
 	}
 	if (!portal->listener)
-		raise_file_limit();
+		/* Six descriptors a visit. Not sooner, or the session would inherit the limit. */
+		process_raise_file_limit();
 	portal->listener = io;
 	portal->knocked =
 		portal->doors + ((char *)io - (char *)portal->doors) / sizeof(struct door);

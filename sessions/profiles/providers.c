@@ -8,15 +8,9 @@
 
 #include <string.h>
 
+#include "core/base/process.h"
 #include "core/base/report.h"
 #include "core/base/text.h"
-
-static bool is_set(const char *key)
-{
-	const char *value = getenv(key);
-
-	return value && *value;
-}
 
 bool providers_has_key(const struct request *request, const char *key)
 {
@@ -31,7 +25,7 @@ bool providers_has_key(const struct request *request, const char *key)
 /* What the user said about the variable stands. */
 static void lend_key(struct request *request, const char *key, const struct strlist *hosts)
 {
-	if (!is_set(key) || providers_has_key(request, key) || !hosts->count)
+	if (!process_variable(key) || providers_has_key(request, key) || !hosts->count)
 		return;
 
 	auto_free char *all = strlist_join(hosts, ",");
@@ -53,7 +47,7 @@ static void use_provider(struct request *request, const cJSON *provider, bool na
 	json_strings(provider, "hosts", &hosts);
 	json_strings(provider, "keys", &keys);
 	strlist_each (key, &keys) {
-		used |= is_set(key) || providers_has_key(request, key);
+		used |= process_variable(key) || providers_has_key(request, key);
 		lend_key(request, key, &hosts);
 	}
 	json_strings(provider, "login_hosts", &hosts);

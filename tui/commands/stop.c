@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
+#include "core/base/process.h"
 #include "core/base/report.h"
 #include "core/client.h"
 #include "core/stopper.h"
@@ -97,12 +97,9 @@ static void start_more(struct batch *batch)
 /* How many sessions our descriptors suffice for at once. */
 static size_t make_room(void)
 {
-	struct rlimit limit = { 0 };
+	size_t limit = process_raise_file_limit();
 
-	getrlimit(RLIMIT_NOFILE, &limit);
-	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max }) == 0)
-		limit.rlim_cur = limit.rlim_max;
-	return (MAX(limit.rlim_cur, SPARE_FDS + STOPPER_FDS) - SPARE_FDS) / STOPPER_FDS;
+	return (MAX(limit, SPARE_FDS + STOPPER_FDS) - SPARE_FDS) / STOPPER_FDS;
 }
 
 int stop_sessions(const struct strlist *names, int64_t grace_ms, bool quiet)

@@ -94,22 +94,17 @@ static _Noreturn void be_child(const struct task *task)
 static pid_t make_child(struct task *task)
 {
 	const char *input = task->order.input;
-	sigset_t all, before;
 
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		if ((task->stdio[fd] = memfd_create("task", MFD_CLOEXEC)) < 0)
 			return -1;
 	if (input && pwrite(task->stdio[STDIN_FILENO], input, strlen(input), 0) < 0)
 		return -1;
-	/* Until it has reset them, the child would swallow a signal in the loop's handlers. */
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &before);
 
-	pid_t pid = fork();
+	pid_t pid = process_fork();
 
 	if (pid == 0)
 		be_child(task);
-	sigprocmask(SIG_SETMASK, &before, NULL);
 	return pid;
 }
 

@@ -94,7 +94,6 @@ int ssh_start(const struct ssh_route *route, int errors, pid_t *pid, struct erro
 {
 	int ends[2];
 	pid_t self = getpid();
-	sigset_t all, before;
 
 	if (ssh_check_destination(route->destination, err) < 0)
 		return -1;
@@ -103,13 +102,9 @@ int ssh_start(const struct ssh_route *route, int errors, pid_t *pid, struct erro
 
 	auto_fd int ours = ends[0], theirs = ends[1];
 
-	/* Until it has reset them, the child would swallow a signal in our handlers. */
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &before);
-	*pid = fork();
+	*pid = process_fork();
 	if (*pid == 0)
 		become_ssh(route, theirs, errors, self);
-	sigprocmask(SIG_SETMASK, &before, NULL);
 	return *pid < 0 ? fail(err, errno, "start ssh") : take_fd(&ours);
 }
 

@@ -1,21 +1,11 @@
 /* main.c - agenttop-gateway: a session's only way to the network. A keeper starts it. */
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "core/base/process.h"
 #include "core/base/report.h"
 #include "core/base/text.h"
 #include "sessions/gateway/helper/gateway.h"
-
-static void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
 
 int main(int argc, char **argv)
 {
@@ -29,7 +19,7 @@ int main(int argc, char **argv)
 		return report_error(&err);
 	}
 	signal(SIGPIPE, SIG_IGN);
-	raise_file_limit();
+	process_raise_file_limit();
 	gateway_run(&err);
 
 	auto_json cJSON *cause = protocol_put_error(&err);

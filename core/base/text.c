@@ -56,12 +56,6 @@ size_t text_whole_len(const char *bytes, size_t len)
 	return len;
 }
 
-static bool is_control(uint32_t c)
-{
-	return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
-	       (c >= 0x2066 && c <= 0x2069);
-}
-
 char *text_sanitise(const char *text)
 {
 	struct buffer out = { 0 };
@@ -74,7 +68,7 @@ char *text_sanitise(const char *text)
 		uint32_t c;
 
 		at += text_decode(text + at, len - at, &c);
-		text_encode(&out, c == '\t' || c == '\n' ? ' ' : is_control(c) ? '?' : c);
+		text_encode(&out, c == '\t' || c == '\n' ? ' ' : text_is_control(c) ? '?' : c);
 	}
 	return buffer_take(&out);
 }

@@ -12,6 +12,13 @@ void text_encode(struct buffer *out, uint32_t character);
 /* `len`, less a final character that is still arriving. */
 size_t text_whole_len(const char *bytes, size_t len);
 
+/* What a terminal would act on: controls, line separators and direction overrides. */
+static inline bool text_is_control(uint32_t c)
+{
+	return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
+	       (c >= 0x2066 && c <= 0x2069);
+}
+
 /* One line that a terminal shows as it is: controls and direction overrides become '?'. */
 char *text_sanitise(const char *text);
 /* Words as a shell would read them back, quoted only where they need it. */

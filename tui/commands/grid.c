@@ -2,14 +2,13 @@
 #include "tui/commands/grid.h"
 
 #include <assert.h>
-#include <locale.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-#include <wchar.h>
 
 #include "core/base/report.h"
 #include "core/base/text.h"
+#include "sessions/terminal/width.h"
 
 #define COLUMNS_MAX 16
 #define GAP 2
@@ -29,23 +28,6 @@ struct layout {
 	int widths[COLUMNS_MAX];
 };
 
-/* Text is UTF-8 whatever the user's locale says, and most tables never need to load one. */
-static int character_width(uint32_t character)
-{
-	static locale_t utf8;
-
-	if (character < 0x80)
-		return 1;
-	if (!utf8)
-		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-
-	locale_t before = uselocale(utf8);
-	int width = wcwidth((wchar_t)character);
-
-	uselocale(before);
-	return width < 0 ? 1 : width;
-}
-
 /* The length of the longest start of `text` that is at most `room` wide. Gives its width too. */
 static size_t measure(const char *text, int room, int *width)
 {
@@ -56,7 +38,7 @@ static size_t measure(const char *text, int room, int *width)
 	for (*width = (int)at; at < len;) {
 		uint32_t character;
 		size_t step = text_decode(text + at, len - at, &character);
-		int more = character_width(character);
+		int more = width_of(character);
 
 		if (*width + more > room)
 			break;

@@ -44,16 +44,9 @@ static wchar_t ascii_for(uint32_t character)
 	return found ? plain[found - fancy] : L'?';
 }
 
-static bool is_control(uint32_t character)
-{
-	return character < ' ' || (character >= 0x7f && character < 0xa0) ||
-	       (character >= 0x2028 && character <= 0x202e) ||
-	       (character >= 0x2066 && character <= 0x2069);
-}
-
 static bool combines(uint32_t character)
 {
-	return !is_control(character) && !width_of(character);
+	return !text_is_control(character) && !width_of(character);
 }
 
 /* Reads one cell's worth of a text that is not empty, and returns its length in bytes. */
@@ -63,7 +56,7 @@ static size_t read_cluster(const char *text, struct cluster *cluster)
 	size_t len = text_decode(text, strnlen(text, 4), &character);
 
 	*cluster = (struct cluster){ .text = { (wchar_t)character }, .cols = 1 };
-	if (is_control(character))
+	if (text_is_control(character))
 		cluster->text[0] = L'?';
 	else if (character > '~' && !display_is_unicode())
 		cluster->text[0] = ascii_for(character);

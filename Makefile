@@ -75,8 +75,11 @@ $(BUILD)/packages-present: .ci/packages.txt
 
 run:
 	@$(PACKAGES) install build run
+	@$(MAKE) -s -q all || echo "Building agenttop, which takes a minute the first time" >&2
 	@$(MAKE) $(IN_PARALLEL) -s all
 	@./agenttop
+	@command -v agenttop >/dev/null || \
+		echo "hint: it is ./agenttop here; 'make install PREFIX=~/.local' installs it" >&2
 
 clean:
 	rm -rf build agenttop

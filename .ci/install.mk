@@ -25,21 +25,26 @@ OWN_FOLDERS = libexec/agenttop share/agenttop share/doc/agenttop
 source_of = $(word 1,$(subst :, ,$(1)))
 place_of = '$(ROOT)/$(word 2,$(subst :, ,$(1)))'
 define install_pair
-install -D -m $(2) $(call source_of,$(1)) $(call place_of,$(1))
+@install -D -m $(2) $(call source_of,$(1)) $(call place_of,$(1))
 
 endef
 
 # Under ~/.local, share/agenttop also holds the user's homes and logins. So it is private there, and
 # uninstall removes only empty folders.
 install: programs
-	umask 022 && mkdir -p '$(ROOT)/share'
-	[ ! '$(ROOT)/share' -ef "$${XDG_DATA_HOME:-$$HOME/.local/share}" ] || \
+	@umask 022 && mkdir -p '$(ROOT)/bin' '$(ROOT)/share' && [ -w '$(ROOT)/bin' ] || { \
+		echo 'cannot write to $(ROOT)/bin' >&2; \
+		echo "hint: use 'sudo make install', or 'make install PREFIX=~/.local'" >&2; exit 1; }
+	@[ ! '$(ROOT)/share' -ef "$${XDG_DATA_HOME:-$$HOME/.local/share}" ] || \
 		mkdir -p -m 700 '$(ROOT)/share/agenttop'
 	$(foreach pair,$(INSTALLED_PROGRAMS),$(call install_pair,$(pair),755))
 	$(foreach pair,$(INSTALLED_DATA),$(call install_pair,$(pair),644))
-	sed 's|@PROGRAM@|$(subst &,\&,$(FULL_PREFIX))/bin/agenttop|' sessions/sandbox/apparmor.profile \
+	@sed 's|@PROGRAM@|$(subst &,\&,$(FULL_PREFIX))/bin/agenttop|' sessions/sandbox/apparmor.profile \
 		>'$(INSTALLED_PROFILE)'
-	chmod 644 '$(INSTALLED_PROFILE)'
+	@chmod 644 '$(INSTALLED_PROFILE)'
+	@echo 'Installed $(ROOT)/bin/agenttop'
+	@[ -n '$(DESTDIR)' ] || case :$$PATH: in *:'$(FULL_PREFIX)/bin':* | *:'$(FULL_PREFIX)/bin/':*) ;; \
+		*) echo 'hint: put it on your PATH with: export PATH="$(FULL_PREFIX)/bin:$$PATH"' >&2 ;; esac
 
 uninstall:
 	rm -f $(foreach pair,$(INSTALLED_PROGRAMS) $(INSTALLED_DATA),$(call place_of,$(pair))) \

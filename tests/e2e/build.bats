@@ -106,6 +106,16 @@ make_built() { make -s -C "$SOURCE_DIR" BUILD=build -o programs "$@"; }
 	assert_equal "$(agenttop run --rm -- sh -c 'cat ~/kept')" work
 }
 
+@test "make install says how to get a command that the shell finds" {
+	mkdir -p locked/bin && chmod a-w locked/bin
+	run -2 make_built PREFIX="$PWD/locked" install
+	assert_output_has "hint: use 'sudo make install', or"
+	run -0 make_built PREFIX=\~/.local install
+	assert_output_has "export PATH=\"$HOME/.local/bin:\$PATH\""
+	PATH=$PATH:~/.local/bin run -0 make_built PREFIX=\~/.local install
+	assert_output "Installed $HOME/.local/bin/agenttop"
+}
+
 @test "make dist packs the tree, the same with git and without" {
 	local release
 

@@ -62,6 +62,5 @@ lint-python:
 	$(call over,mypy --strict --no-error-summary --scripts-are-modules --cache-dir=$(BUILD)/mypy,\
 		$(filter-out tests/%,$(LINT_PYTHON)))
 
-# Style remarks are left out: they include which manuals this machine happens to have.
 lint-manuals:
-	$(call over,mandoc -T lint -W warning,$(filter $(MANUALS),$(FILES)))
+	$(call over,mandoc -T lint,$(filter $(MANUALS),$(FILES)))

@@ -10,24 +10,9 @@
 
 #include "core/base/process.h"
 #include "sessions/launch/environment.h"
-#include "sessions/launch/guards.h"
-#include "sessions/launch/home.h"
-#include "sessions/launch/identity.h"
-#include "sessions/launch/project.h"
-#include "sessions/launch/repository.h"
 #include "sessions/launch/steps.h"
-#include "sessions/launch/system.h"
-#include "sessions/launch/toolchains.h"
 #include "sessions/sandbox/diagnosis.h"
 #include "sessions/sandbox/sandbox.h"
-
-/* The files of a session's policy, and none of its volumes, hosts or credentials. */
-static int (*const parts[])(struct policy *policy, struct error *err) = {
-	identity_choose,   system_mount,         project_mount,
-	repository_mount,  home_mount,           toolchains_mount,
-	environment_build, repository_configure, project_choose_command,
-	guards_add,
-};
 
 void errand_init(struct errand *errand)
 {
@@ -129,9 +114,8 @@ int errand_run(struct errand *errand, struct error *err)
 {
 	__attribute__((cleanup(plan_done))) struct plan plan = { 0 };
 
-	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
-		if (parts[i](&errand->policy, err) < 0)
-			return -1;
+	if (policy_for_errand(&errand->policy, err) < 0)
+		return -1;
 	policy_name(&errand->policy, "agenttop");
 	steps_plan(&errand->policy, &plan);
 	return run_plan(errand, &plan, err);

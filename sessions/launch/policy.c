@@ -32,30 +32,33 @@
 #include "sessions/profiles/login.h"
 
 /* In order: what is writable is known before anything is read that a session might have written. */
-static int (*const parts[])(struct policy *policy, struct error *err) = {
-	system_mount,
-	project_mount,
-	repository_mount,
-	clone_mount,
-	home_mount,
-	login_mount,
-	toolchains_mount,
-	environment_build,
-	ground_environment,
-	registries_point,
-	configure_environment,
-	layers_mount,
-	caches_mount,
-	layers_mount_caches,
-	lending_plan,
-	repository_configure,
-	subfolder_configure,
-	project_choose_command,
-	invocation_compose,
-	login_finish,
-	ground_place,
-	guards_add,
-	clone_guard,
+static const struct {
+	int (*add)(struct policy *policy, struct error *err);
+	bool in_errands;
+} parts[] = {
+	{ system_mount, .in_errands = true },
+	{ project_mount, .in_errands = true },
+	{ repository_mount, .in_errands = true },
+	{ clone_mount, .in_errands = false },
+	{ home_mount, .in_errands = true },
+	{ login_mount, .in_errands = false },
+	{ toolchains_mount, .in_errands = true },
+	{ environment_build, .in_errands = true },
+	{ ground_environment, .in_errands = false },
+	{ registries_point, .in_errands = false },
+	{ configure_environment, .in_errands = false },
+	{ layers_mount, .in_errands = false },
+	{ caches_mount, .in_errands = false },
+	{ layers_mount_caches, .in_errands = false },
+	{ lending_plan, .in_errands = false },
+	{ repository_configure, .in_errands = true },
+	{ subfolder_configure, .in_errands = false },
+	{ project_choose_command, .in_errands = true },
+	{ invocation_compose, .in_errands = false },
+	{ login_finish, .in_errands = false },
+	{ ground_place, .in_errands = false },
+	{ guards_add, .in_errands = true },
+	{ clone_guard, .in_errands = false },
 };
 
 int policy_outline(struct policy *policy, const struct request *request, struct error *err)
@@ -67,12 +70,22 @@ int policy_outline(struct policy *policy, const struct request *request, struct 
 	return reach_build(policy, err);
 }
 
-int policy_complete(struct policy *policy, struct error *err)
+static int add_parts(struct policy *policy, bool for_errand, struct error *err)
 {
 	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
-		if (parts[i](policy, err) < 0)
+		if ((parts[i].in_errands || !for_errand) && parts[i].add(policy, err) < 0)
 			return -1;
 	return 0;
+}
+
+int policy_complete(struct policy *policy, struct error *err)
+{
+	return add_parts(policy, false, err);
+}
+
+int policy_for_errand(struct policy *policy, struct error *err)
+{
+	return identity_choose(policy, err) < 0 ? -1 : add_parts(policy, true, err);
 }
 
 void policy_name(struct policy *policy, const char *name)

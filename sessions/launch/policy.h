@@ -110,6 +110,8 @@ struct policy {
 int policy_outline(struct policy *policy, const struct request *request, struct error *err);
 /* Decides the rest. */
 int policy_complete(struct policy *policy, struct error *err);
+/* In place of both, with `request` set: a session's files, but no volume, host or credential. */
+int policy_for_errand(struct policy *policy, struct error *err);
 /* Adds what depends on the session's name. */
 void policy_name(struct policy *policy, const char *name);
 void policy_done(struct policy *policy);

@@ -1,38 +1,29 @@
 /*
- * launch.c - the caller's half of a start.
+ * launch.c - the order of a start, up to the keeper.
  *
  * All that can be refused is refused before the session is on record. From then on, the keeper
  * answers for it.
  */
 #include "sessions/launch/launch.h"
 
-#include <ctype.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include "core/base/fd.h"
-#include "core/base/file.h"
-#include "core/base/path.h"
 #include "core/base/report.h"
-#include "core/base/trail.h"
-#include "core/base/tree.h"
-#include "core/base/units.h"
 #include "core/client.h"
 #include "core/events.h"
-#include "core/volume.h"
 #include "sessions/clone/clone.h"
 #include "sessions/images/supply.h"
 #include "sessions/keeper/keeper.h"
-#include "sessions/launch/caches.h"
+#include "sessions/launch/enrolment.h"
+#include "sessions/launch/groundwork.h"
 #include "sessions/launch/lending.h"
 #include "sessions/launch/limits.h"
-#include "sessions/launch/settle.h"
 #include "sessions/launch/steps.h"
-#include "sessions/profiles/login.h"
 
 void launch_done(struct launch *launch)
 {
@@ -76,50 +67,6 @@ int launch_recall(struct launch *launch, const char *wanted, struct error *err)
 	return 0;
 }
 
-/* my.app gives my-app. */
-static void choose_name(const struct request *request, char name[SESSION_NAME_MAX + 1])
-{
-	const char *from = request->project ? path_base(request->project) : "";
-	size_t len = 0;
-
-	for (; *from && len < SESSION_NAME_MAX; from++) {
-		if (*from == '_' || (!(*from & 0x80) && isalnum((unsigned char)*from)))
-			name[len++] = *from;
-		else if (len && name[len - 1] != '-')
-			name[len++] = '-';
-	}
-	while (len && name[len - 1] == '-')
-		len--;
-	name[len] = '\0';
-	if (request->name || !len)
-		snprintf(name, SESSION_NAME_MAX + 1, "%s",
-			 request->name ? request->name : "session");
-}
-
-/* The file may lie in the project, where a session could have left a link in its place. */
-static int write_policy(const struct launch *launch, struct error *err)
-{
-	auto_json cJSON *json = policy_json(&launch->policy);
-	auto_free char *text = json_show(json, true);
-	auto_free char *path = settle_path(launch->policy_out);
-	auto_free char *parent = path_parent(path);
-	bool hostile = policy_can_write(&launch->policy, parent);
-	auto_fd int top = open("/", O_PATH | O_CLOEXEC);
-	auto_fd int dir = hostile ? tree_make_dirs(top, parent, 0777, err)
-				  : file_make_dirs(AT_FDCWD, parent, 0777, err);
-
-	if (dir < 0)
-		return fail_while(err, "write the policy");
-	if (hostile)
-		return file_replace(dir, path_base(path), text, strlen(text), 0666, err);
-
-	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-
-	if (fd < 0 || fd_write_all(fd, text, strlen(text)) < 0)
-		return fail(err, errno, "write the policy to %s", path);
-	return 0;
-}
-
 static int complete_policy(struct launch *launch, struct error *err)
 {
 	const struct driver *driver = launch->driver;
@@ -140,12 +87,12 @@ static int finish_plan(struct launch *launch, struct error *err)
 
 		report_detail(2, "%s", text);
 	}
-	return launch->policy_out ? write_policy(launch, err) : 0;
+	return launch->policy_out ? policy_write(&launch->policy, launch->policy_out, err) : 0;
 }
 
 int launch_rehearse(struct launch *launch, struct error *err)
 {
-	choose_name(&launch->request, launch->session.record.name);
+	enrolment_name(launch);
 	clone_locate(&launch->request, launch->session.record.name);
 	if (supply_resolve(&launch->request, launch->settings, false, err) < 0 ||
 	    policy_outline(&launch->policy, &launch->request, err) < 0 ||
@@ -155,21 +102,6 @@ int launch_rehearse(struct launch *launch, struct error *err)
 	auto_json cJSON *json = policy_json(&launch->policy);
 
 	json_print(json, true);
-	return 0;
-}
-
-/* An area must exist to be hidden; otherwise a session could create it, with settings of its own.
- */
-static int make_exposed_areas(const struct policy *policy, struct error *err)
-{
-	for (int area = 0; area < STORAGE_AREAS; area++) {
-		auto_free char *path = storage_path(area, "");
-		auto_free char *real = trail_foresee(path);
-		auto_fd int dir = -1;
-
-		if (policy_can_write(policy, real) && (dir = storage_open(area, "", err)) < 0)
-			return -1;
-	}
 	return 0;
 }
 
@@ -201,22 +133,7 @@ static int prepare(struct launch *launch, bool ahead, struct error *err)
 	if (complete_policy(launch, err) < 0 || lending_fetch(policy, err) < 0)
 		return cannot_start(err);
 	events_enable(!launch->request.no_audit);
-	if (make_exposed_areas(policy, err) < 0 || clone_prepare(launch, err) < 0 ||
-	    (launch->request.cache_fresh && caches_renew(policy, err) < 0))
-		return fail_status(err, EXIT_SANDBOX);
-	launch->request.cache_fresh = false;
-	for (size_t i = 0; i < policy->volume_count; i++) {
-		struct needed_volume *volume = &policy->volumes[i];
-
-		volume->held = volume_open(volume->area, volume->sub, volume->about, volume->fill,
-					   policy, err);
-		if (volume->held < 0)
-			return fail_status(err, EXIT_SANDBOX);
-	}
-	if (login_prepare(policy, err) < 0)
-		return cannot_start(err);
-	caches_begin(policy);
-	return 0;
+	return groundwork_lay(launch, err) < 0 ? cannot_start(err) : 0;
 }
 
 int launch_prepare(struct launch *launch, struct error *err)
@@ -226,65 +143,13 @@ int launch_prepare(struct launch *launch, struct error *err)
 	return prepare(launch, false, err);
 }
 
-/* For a filtered session, the preset says more than the mode. */
-static const char *name_network(const struct launch *launch)
-{
-	const char *preset = launch->policy.access.preset;
-
-	return preset && strcmp(preset, "none") != 0 ? preset : launch->request.network;
-}
-
-static void describe_start(struct launch *launch)
-{
-	struct record *record = &launch->session.record;
-
-	string_set(&record->project, launch->request.project);
-	string_set(&record->network, name_network(launch));
-	string_set(&record->reason, NULL);
-	strlist_done(&record->command);
-	strlist_extend(&record->command, &launch->policy.command);
-	record->status = STATUS_STARTING;
-	record->exit_code = -1;
-	record->signal = 0;
-	record->tty = launch->request.tty;
-	record->grace_ms = launch->request.grace_ms;
-	record->started_ms = units_now_ms();
-	record->ended_ms = 0;
-	record_clear(record, ATTENTION_EXIT, NULL);
-	if (launch->driver)
-		json_put_text(record_extra(record), DRIVER_KEY, launch->driver->name);
-	clone_describe(launch);
-}
-
-static int enter_registry(struct launch *launch, struct error *err)
-{
-	struct session *session = &launch->session;
-
-	describe_start(launch);
-	if (launch->again)
-		return registry_revive(session, err) < 0
-			       ? -1
-			       : record_save(session->dir, &session->record, err);
-	choose_name(&launch->request, session->record.name);
-	session->record.created_ms = session->record.started_ms;
-	return registry_create(session, !launch->request.name, err);
-}
-
-static void leave_registry(struct launch *launch)
-{
-	struct error ignored;
-
-	if (!launch->again)
-		registry_remove(&launch->session, &ignored);
-}
-
 static int put_on_record(struct launch *launch, struct error *err)
 {
-	if (enter_registry(launch, err) < 0)
+	if (enrolment_enter(launch, err) < 0)
 		return err->code == EEXIST ? -1 : fail_status(err, EXIT_SANDBOX);
 	if (clone_settle(launch, err) == 0 && finish_plan(launch, err) == 0)
 		return 0;
-	leave_registry(launch);
+	enrolment_leave(launch);
 	return cannot_start(err);
 }
 
@@ -324,7 +189,7 @@ int launch_start(struct launch *launch, struct error *err)
 	auto_fd int sock = fork_keeper(launch, keeper_main, err);
 
 	if (sock < 0) {
-		leave_registry(launch);
+		enrolment_leave(launch);
 		return cannot_start(err);
 	}
 	return launch_await(launch, sock, err) < 0 ? -1 : take_fd(&sock);

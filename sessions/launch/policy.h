@@ -118,6 +118,8 @@ void policy_done(struct policy *policy);
 
 /* As --dry-run and `inspect` show it. */
 cJSON *policy_json(const struct policy *policy);
+/* The same, to the file of --policy-out. */
+int policy_write(const struct policy *policy, const char *typed, struct error *err);
 /* The whole environment of a job. */
 void policy_environment(const struct policy *policy, struct strlist *env);
 /* {command, env, workdir} of the session's command (NULL), or of a job that `asked` for its own. */

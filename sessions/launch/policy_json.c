@@ -2,10 +2,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/base/fd.h"
+#include "core/base/file.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/base/tree.h"
 #include "sessions/images/ground.h"
 #include "sessions/launch/environment.h"
 #include "sessions/launch/policy.h"
+#include "sessions/launch/settle.h"
 
 static void add_mount(cJSON *mounts, const char *host, const char *guest, bool writable)
 {
@@ -121,4 +126,28 @@ cJSON *policy_json(const struct policy *policy)
 	put_environment(json, policy);
 	put_limits(json, policy);
 	return top;
+}
+
+/* The file may lie in the project, where a session could have left a link in its place. */
+int policy_write(const struct policy *policy, const char *typed, struct error *err)
+{
+	auto_json cJSON *json = policy_json(policy);
+	auto_free char *text = json_show(json, true);
+	auto_free char *path = settle_path(typed);
+	auto_free char *parent = path_parent(path);
+	bool hostile = policy_can_write(policy, parent);
+	auto_fd int top = open("/", O_PATH | O_CLOEXEC);
+	auto_fd int dir = hostile ? tree_make_dirs(top, parent, 0777, err)
+				  : file_make_dirs(AT_FDCWD, parent, 0777, err);
+
+	if (dir < 0)
+		return fail_while(err, "write the policy");
+	if (hostile)
+		return file_replace(dir, path_base(path), text, strlen(text), 0666, err);
+
+	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+	if (fd < 0 || fd_write_all(fd, text, strlen(text)) < 0)
+		return fail(err, errno, "write the policy to %s", path);
+	return 0;
 }

@@ -1,0 +1,45 @@
+/* groundwork.c - agenttop's own folders, the clone, the volumes and the agent's login. */
+#include "sessions/launch/groundwork.h"
+
+#include "core/base/fd.h"
+#include "core/base/trail.h"
+#include "core/volume.h"
+#include "sessions/clone/clone.h"
+#include "sessions/launch/caches.h"
+#include "sessions/profiles/login.h"
+
+/* An area must exist to be hidden, or a session could create it, with settings of its own. */
+static int make_exposed_areas(const struct policy *policy, struct error *err)
+{
+	for (int area = 0; area < STORAGE_AREAS; area++) {
+		auto_free char *path = storage_path(area, "");
+		auto_free char *real = trail_foresee(path);
+		auto_fd int dir = -1;
+
+		if (policy_can_write(policy, real) && (dir = storage_open(area, "", err)) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int groundwork_lay(struct launch *launch, struct error *err)
+{
+	struct policy *policy = &launch->policy;
+
+	if (make_exposed_areas(policy, err) < 0 || clone_prepare(launch, err) < 0 ||
+	    (launch->request.cache_fresh && caches_renew(policy, err) < 0))
+		return fail_status(err, EXIT_SANDBOX);
+	launch->request.cache_fresh = false;
+	for (size_t i = 0; i < policy->volume_count; i++) {
+		struct needed_volume *volume = &policy->volumes[i];
+
+		volume->held = volume_open(volume->area, volume->sub, volume->about, volume->fill,
+					   policy, err);
+		if (volume->held < 0)
+			return fail_status(err, EXIT_SANDBOX);
+	}
+	if (login_prepare(policy, err) < 0)
+		return -1;
+	caches_begin(policy);
+	return 0;
+}

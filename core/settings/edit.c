@@ -252,7 +252,7 @@ static void path_to(struct strlist *path, const char *name, const char *key)
 static const cJSON *locate_list(const struct document *doc, const char *project, const char *key,
 				struct strlist *path)
 {
-	auto_free char *file = settings_user_path(), *dir = path_parent(file);
+	auto_free char *dir = settings_user_dir("");
 	const cJSON *projects = json_get(doc->root, "projects"), *entry;
 	const char *own = project;
 	size_t nearest = 0;

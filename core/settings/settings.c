@@ -64,6 +64,13 @@ char *settings_user_path(void)
 	return value_path(cwd ? cwd : "/", named_file());
 }
 
+char *settings_user_dir(const char *sub)
+{
+	auto_free char *file = settings_user_path(), *dir = path_parent(file);
+
+	return path_join(dir, sub);
+}
+
 static bool has_item(const cJSON *list, const cJSON *wanted)
 {
 	const cJSON *item;

@@ -35,6 +35,8 @@ void settings_set_options(const struct settings_options *given);
 const struct settings_options *settings_options(void);
 /* The user's file, which need not exist. */
 char *settings_user_path(void);
+/* Its folder, or `sub` in that: where relative paths start, and profiles and layers lie. */
+char *settings_user_dir(const char *sub);
 
 /* `project` is an absolute path without links, or NULL for the user's settings alone. */
 struct settings *settings_load(const char *project, struct error *err);

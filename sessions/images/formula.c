@@ -21,6 +21,7 @@
 #include "sessions/gateway/rule.h"
 #include "sessions/launch/environment.h"
 
+#define USER_FOLDER "layers"
 #define NAME_LENGTH_MAX 40
 #define FILES_MAX 1000
 #define BYTES_MAX ((size_t)16 << 20)
@@ -58,16 +59,9 @@ const char *formula_builtin(const char *name)
 	return builtin ? builtin->names[0] : NULL;
 }
 
-static char *user_folder(void)
-{
-	auto_free char *user_file = settings_user_path(), *user_dir = path_parent(user_file);
-
-	return path_join(user_dir, "layers");
-}
-
 void formula_names(struct strlist *names)
 {
-	auto_free char *path = user_folder();
+	auto_free char *path = settings_user_dir(USER_FOLDER);
 	auto_dir DIR *list = opendir(path);
 
 	for (size_t i = 0; i < ARRAY_LEN(builtins); i++)
@@ -138,7 +132,7 @@ static int take_users(struct local *files, const char *top, const char *sub, int
 static int take_written(struct local *files, const char *name, const struct settings *settings,
 			bool *withheld, struct error *err)
 {
-	auto_free char *folder = user_folder(), *top = path_join(folder, name);
+	auto_free char *folder = settings_user_dir(USER_FOLDER), *top = path_join(folder, name);
 	size_t room = BYTES_MAX;
 
 	*withheld |= take_projects(files, name, settings) && !files->entry_count;

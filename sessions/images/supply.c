@@ -36,7 +36,7 @@ void supply_configure(struct request *request, const struct settings *settings,
 	if (!base->image)
 		return;
 
-	auto_free char *user_file = settings_user_path(), *user_dir = path_parent(user_file);
+	auto_free char *user_dir = settings_user_dir("");
 	/* A project needs no trust to repeat the user's value, which stays the user's. */
 	bool is_projects =
 		settings->trust == TRUST_GRANTED &&

@@ -43,7 +43,7 @@ int configure_vet(const char *key, const char *text, struct error *err)
 static void place_workdir(struct request *request, const struct settings *settings)
 {
 	auto_free char *host = take_ptr(&request->workdir);
-	auto_free char *user_file = settings_user_path(), *user_dir = path_parent(user_file);
+	auto_free char *user_dir = settings_user_dir("");
 	const char *source = request->project ? settings->local.dir : user_dir;
 	const char *inside = request->project ? path_within(host, request->project) : NULL;
 

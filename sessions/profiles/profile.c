@@ -11,6 +11,7 @@
 #include "core/settings/settings.h"
 #include "sessions/profiles/schema.h"
 
+#define USER_FOLDER "profiles"
 #define SUFFIX ".json"
 
 EMBED(profile_pi, "sessions/profiles/builtin/pi.json");
@@ -26,17 +27,9 @@ static const struct {
 	{ "gemini", profile_gemini }, { "opencode", profile_opencode },
 };
 
-static char *user_folder(void)
-{
-	auto_free char *settings = settings_user_path();
-	auto_free char *beside = path_parent(settings);
-
-	return path_join(beside, "profiles");
-}
-
 static void user_names(struct strlist *names)
 {
-	auto_free char *folder = user_folder();
+	auto_free char *folder = settings_user_dir(USER_FOLDER);
 	auto_dir DIR *list = opendir(folder);
 
 	for (struct dirent *entry; list && (entry = fd_next_entry(list));)
@@ -67,7 +60,7 @@ static cJSON *load_builtin(const char *name)
 
 static int load_own(const char *name, struct document *doc, struct error *err)
 {
-	auto_free char *folder = user_folder();
+	auto_free char *folder = settings_user_dir(USER_FOLDER);
 	auto_free char *path = xasprintf("%s/%s" SUFFIX, folder, name);
 	const cJSON *culprit;
 

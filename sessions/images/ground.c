@@ -24,7 +24,6 @@
 #define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define APT_CONFIG PLAN_OWN_DIR "/apt.conf"
 
-static const char *const reserved[] = { "/proc", "/dev", PLAN_OWN_DIR };
 /* These describe the session's own user. */
 static const char *const not_the_images[] = { "PATH", "HOME", "USER", "LOGNAME" };
 
@@ -142,9 +141,8 @@ static char *follow(int image, const char *guest, int links)
 /* An image must not be able to lay one mount over, or into, another. */
 static bool is_free(const struct policy *policy, const char *place, const char *from)
 {
-	for (size_t i = 0; i < ARRAY_LEN(reserved); i++)
-		if (path_within(place, reserved[i]))
-			return false;
+	if (plan_reserves(place))
+		return false;
 	for (size_t i = 0; i < policy->mount_count; i++) {
 		const struct mount *other = &policy->mounts[i];
 

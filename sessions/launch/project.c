@@ -20,8 +20,6 @@ static const char *const credentials[] = { ".ssh",   ".aws",       ".azure",
 					   ".gnupg", ".kube",      ".docker",
 					   ".netrc", ".config/gh", ".config/gcloud" };
 
-static const char *const reserved[] = { "/proc", "/dev", PLAN_OWN_DIR };
-
 /* As they are named, and where their links lead. */
 static void list_credentials(const struct policy *policy, struct strlist *places)
 {
@@ -72,9 +70,8 @@ static int check_guest(const struct policy *policy, const char *guest, struct er
 
 	if (taken && taken->origin == MOUNT_USER && text_equal(taken->guest, guest))
 		return fail_usage(err, "the guest path %s is given twice", guest);
-	for (size_t i = 0; i < ARRAY_LEN(reserved); i++)
-		if (path_within(guest, reserved[i]) && !path_within(guest, "/dev/shm"))
-			return fail_usage(err, "the guest path %s belongs to the sandbox", guest);
+	if (plan_reserves(guest) && !path_within(guest, "/dev/shm"))
+		return fail_usage(err, "the guest path %s belongs to the sandbox", guest);
 	return 0;
 }
 

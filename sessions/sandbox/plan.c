@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "core/base/path.h"
+
 static const struct {
 	const char *verb, *joint; /* "verb guest joint source" */
 } phrases[STEP_KINDS] = {
@@ -48,6 +50,16 @@ char *plan_describe(const struct step *step)
 	if (!joint)
 		return xasprintf("%s %s", verb, step->guest);
 	return xasprintf("%s %s %s %s%s", verb, step->guest, joint, step->source, mode);
+}
+
+bool plan_reserves(const char *guest)
+{
+	static const char *const reserved[] = { "/proc", "/dev", PLAN_OWN_DIR };
+
+	for (size_t i = 0; i < ARRAY_LEN(reserved); i++)
+		if (path_within(guest, reserved[i]))
+			return true;
+	return false;
 }
 
 static void pack_text(struct buffer *bytes, const char *text)

@@ -60,6 +60,8 @@ struct plan {
 void plan_add(struct plan *plan, struct step step);
 void plan_done(struct plan *plan);
 char *plan_describe(const struct step *step);
+/* Whether `guest` lies in a place that every sandbox makes for itself. */
+bool plan_reserves(const char *guest);
 
 /* For a process of the same build. The unpacked plan points into the bytes, and is never freed. */
 void plan_pack(const struct plan *plan, struct buffer *bytes);

@@ -60,7 +60,7 @@ char *clone_path(const struct request *request, const char *part)
 
 static int check_source(const struct policy *policy, struct error *err)
 {
-	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs = { 0 };
+	auto_git_dirs struct git_dirs dirs = { 0 };
 	const char *project = policy->request->project, *top = policy->repository;
 
 	if (!project) {
@@ -131,7 +131,7 @@ int clone_guard(struct policy *policy, struct error *err)
 
 static int make_draft(const struct request *request, struct error *err)
 {
-	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs;
+	auto_git_dirs struct git_dirs dirs;
 	auto_findings struct findings findings = { 0 };
 
 	if (!repository_find_dirs(request->project, &dirs))

@@ -45,7 +45,7 @@ static char *find_packed(const char *common, const char *name)
 
 char *head_read(const char *top)
 {
-	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs;
+	auto_git_dirs struct git_dirs dirs;
 	auto_free char *text =
 		repository_find_dirs(top, &dirs) ? read_text(dirs.own, "HEAD", PATH_MAX) : NULL;
 

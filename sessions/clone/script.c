@@ -110,7 +110,7 @@ static void mount_clone(struct errand *errand, const struct job *job, const stru
 static int mount_project(struct errand *errand, const struct job *job, const char *top,
 			 struct error *err)
 {
-	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs;
+	auto_git_dirs struct git_dirs dirs;
 	auto_free char *dot_git = path_join(top, ".git");
 	struct policy *policy = &errand->policy;
 

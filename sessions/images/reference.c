@@ -106,7 +106,7 @@ static int list_mounted(const struct request *request, struct strlist *hosts, st
 	if (request->project)
 		strlist_add(hosts, request->project);
 	strlist_each (text, &request->volumes) {
-		__attribute__((cleanup(volume_spec_done))) struct volume_spec spec = { 0 };
+		auto_volume_spec struct volume_spec spec = { 0 };
 
 		if (settle_volume(text, &spec, err) < 0)
 			return -1;

@@ -112,7 +112,7 @@ static int run_plan(struct errand *errand, const struct plan *plan, struct error
 
 int errand_run(struct errand *errand, struct error *err)
 {
-	__attribute__((cleanup(plan_done))) struct plan plan = { 0 };
+	auto_plan struct plan plan = { 0 };
 
 	if (policy_for_errand(&errand->policy, err) < 0)
 		return -1;

@@ -109,7 +109,7 @@ static void add_git_dir(struct search *search, const char *git_dir, const char *
 
 static void add_work_tree(struct search *search, const char *top)
 {
-	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs;
+	auto_git_dirs struct git_dirs dirs;
 	auto_free char *dot_git = path_join(top, ".git");
 	bool found = repository_find_dirs(top, &dirs);
 

@@ -108,7 +108,7 @@ int launch_rehearse(struct launch *launch, struct error *err)
 /* A failure is left for the keeper to meet again and put on record. */
 static void start_sandbox(struct launch *launch)
 {
-	__attribute__((cleanup(plan_done))) struct plan outline;
+	auto_plan struct plan outline;
 	struct error ignored;
 
 	steps_outline(&launch->policy, &outline);

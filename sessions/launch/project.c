@@ -102,7 +102,7 @@ static int add_project(struct policy *policy, struct error *err)
 
 static int add_volume(struct policy *policy, const char *text, struct error *err)
 {
-	__attribute__((cleanup(volume_spec_done))) struct volume_spec spec = { 0 };
+	auto_volume_spec struct volume_spec spec = { 0 };
 	auto_strlist struct strlist links = { 0 };
 
 	if (settle_volume(text, &spec, err) < 0)
@@ -120,7 +120,7 @@ static int add_volume(struct policy *policy, const char *text, struct error *err
 /* Once all are mounted, since any of them may hold the link. */
 static int check_links(const struct policy *policy, const char *text, struct error *err)
 {
-	__attribute__((cleanup(volume_spec_done))) struct volume_spec spec = { 0 };
+	auto_volume_spec struct volume_spec spec = { 0 };
 	auto_strlist struct strlist links = { 0 };
 
 	if (settle_volume(text, &spec, err) < 0)

@@ -115,7 +115,7 @@ static void grant(struct policy *policy, const char *host, bool writable)
 int repository_mount(struct policy *policy, struct error *err)
 {
 	const struct request *request = policy->request;
-	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs = { 0 };
+	auto_git_dirs struct git_dirs dirs = { 0 };
 
 	if (!request->project || !(policy->repository = repository_find_top(policy)) ||
 	    request->clone)

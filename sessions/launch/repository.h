@@ -10,6 +10,8 @@ struct git_dirs {
 	char *own, *common;
 };
 
+#define auto_git_dirs __attribute__((cleanup(git_dirs_done)))
+
 /* Returns false if `top` has no .git, or one that points somewhere that does not point back. */
 bool repository_find_dirs(const char *top, struct git_dirs *dirs);
 void git_dirs_done(struct git_dirs *dirs);

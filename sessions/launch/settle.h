@@ -14,6 +14,8 @@ struct volume_spec {
 	bool writable;
 };
 
+#define auto_volume_spec __attribute__((cleanup(volume_spec_done)))
+
 int settle_volume(const char *text, struct volume_spec *spec, struct error *err);
 void volume_spec_done(struct volume_spec *spec);
 

@@ -107,7 +107,7 @@ static bool is_partial(const struct policy *policy)
 
 int subfolder_configure(struct policy *policy, struct error *err)
 {
-	__attribute__((cleanup(git_dirs_done))) struct git_dirs dirs = { 0 };
+	auto_git_dirs struct git_dirs dirs = { 0 };
 
 	if (!is_partial(policy) || !repository_find_dirs(policy->repository, &dirs))
 		return 0;

@@ -56,6 +56,8 @@ struct plan {
 	bool by_root; /* the user outside is root, and owns what root owns */
 };
 
+#define auto_plan __attribute__((cleanup(plan_done)))
+
 /* Copies the step's strings. */
 void plan_add(struct plan *plan, struct step step);
 void plan_done(struct plan *plan);

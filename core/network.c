@@ -34,7 +34,7 @@ cJSON *network_report(const struct session *session, struct error *err)
 	return just_ended ? final_report(session, err) : report;
 }
 
-cJSON *network_request(const struct network_decision *decision)
+static cJSON *make_request(const struct network_decision *decision)
 {
 	cJSON *request =
 		client_request(decision->choice == NETWORK_DENY ? "net-deny" : "net-allow");
@@ -45,7 +45,7 @@ cJSON *network_request(const struct network_decision *decision)
 	return request;
 }
 
-int network_save(const char *project, const struct network_decision *decision, struct error *err)
+static int save(const char *project, const struct network_decision *decision, struct error *err)
 {
 	const char *list = decision->internal ? "network.allow_internal" : "network.allow";
 
@@ -67,11 +67,11 @@ int network_decide(const struct session *session, const struct network_decision 
 				 decision->choice == NETWORK_DENY ? "deny" : "allow");
 	}
 
-	auto_json cJSON *reply = client_ask(session, network_request(decision), err);
+	auto_json cJSON *reply = client_ask(session, make_request(decision), err);
 
 	if (!reply)
 		return -1;
-	if (decision->always && network_save(record->project, decision, err) < 0)
+	if (decision->always && save(record->project, decision, err) < 0)
 		return fail_while(err, "the rule is in force, but not saved");
 	return 0;
 }

@@ -50,10 +50,6 @@ int network_decide(const struct session *session, const struct network_decision 
 /* Returns the port on the host's loopback. */
 int network_publish(const struct session *session, const char *ports, struct error *err);
 
-/* For a loop that must not wait: the two halves of `network_decide`. */
-cJSON *network_request(const struct network_decision *decision);
-int network_save(const char *project, const struct network_decision *decision, struct error *err);
-
 /*
  * While the returned descriptor is open, somebody is there to ask: in every session, a connection
  * to an unlisted host is pending before it is refused.

@@ -36,7 +36,7 @@ struct stopper {
 	uint64_t bytes_logged;
 };
 
-void stopper_cancel(struct stopper *stopper)
+static void stopper_free(struct stopper *stopper)
 {
 	ev_timer_stop(stopper->loop, &stopper->tick);
 	channel_free(stopper->channel);
@@ -78,7 +78,7 @@ static void finish(struct stopper *stopper, const struct error *error)
 	};
 
 	stopper->on_done(stopper->owner, &result);
-	stopper_cancel(stopper);
+	stopper_free(stopper);
 }
 
 static void on_close(void *owner)
@@ -207,9 +207,8 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int revents)
 		finish(stopper, result < 0 ? &err : NULL);
 }
 
-struct stopper *stopper_start(struct ev_loop *loop, struct session *session, int64_t grace_ms,
-			      void (*on_done)(void *owner, const struct stop_result *result),
-			      void *owner)
+void stopper_start(struct ev_loop *loop, struct session *session, int64_t grace_ms,
+		   void (*on_done)(void *owner, const struct stop_result *result), void *owner)
 {
 	struct stopper *stopper = xmalloc(sizeof(*stopper));
 
@@ -228,5 +227,4 @@ struct stopper *stopper_start(struct ev_loop *loop, struct session *session, int
 	ev_timer_init(&stopper->tick, on_tick, 0, TICK_MIN_S);
 	stopper->tick.data = stopper;
 	ev_timer_start(loop, &stopper->tick);
-	return stopper;
 }

@@ -8,8 +8,6 @@
 /* The most descriptors that one stopper holds. */
 #define STOPPER_FDS 4
 
-struct stopper;
-
 struct stop_result {
 	const struct record *record;
 	const struct error *error; /* NULL if the session is gone */
@@ -22,8 +20,5 @@ struct stop_result {
  * Takes `session` over. A `grace_ms` of -1 is the session's own, and 0 kills at once. `on_done` is
  * called once, from the loop; the stopper frees itself afterwards.
  */
-struct stopper *stopper_start(struct ev_loop *loop, struct session *session, int64_t grace_ms,
-			      void (*on_done)(void *owner, const struct stop_result *result),
-			      void *owner);
-/* Before `on_done`: gives up waiting. A keeper that has heard goes on stopping. */
-void stopper_cancel(struct stopper *stopper);
+void stopper_start(struct ev_loop *loop, struct session *session, int64_t grace_ms,
+		   void (*on_done)(void *owner, const struct stop_result *result), void *owner);

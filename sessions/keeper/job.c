@@ -318,7 +318,6 @@ void job_resize(struct job *job, int cols, int rows)
 
 void job_pause(struct job *job, bool paused)
 {
-	job->paused = paused;
 	for (size_t i = 0; i < ARRAY_LEN(job->outputs); i++) {
 		if (paused)
 			ev_io_stop(job->keeper->loop, &job->outputs[i]);

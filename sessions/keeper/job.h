@@ -14,7 +14,6 @@ struct job {
 	bool tty;
 	int cols, rows;
 	bool started, exited;
-	bool paused;             /* its output is not being read */
 	bool input_ended;        /* close its stdin once `pending` has been written */
 	ev_io outputs[2], input; /* a pty has one output, which is also the input */
 	struct buffer pending;   /* input that it has not taken yet */

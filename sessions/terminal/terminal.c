@@ -58,7 +58,6 @@ struct terminal_shape terminal_shape(const struct terminal *term)
 		.rows = term->rows,
 		.x = MIN(term->cursor.x, term->cols - 1),
 		.y = term->cursor.y,
-		.cursor_visible = !(term->modes.flags & MODE_HIDDEN_CURSOR),
 		.alternate = term->modes.alternate != 0,
 	};
 }

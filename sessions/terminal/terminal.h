@@ -48,8 +48,7 @@ void terminal_settle(struct terminal *term);
 
 struct terminal_shape {
 	int cols, rows;
-	int x, y; /* the cursor, from 0 */
-	bool cursor_visible;
+	int x, y;       /* the cursor, from 0 */
 	bool alternate; /* which screen is showing */
 };
 

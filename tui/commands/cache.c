@@ -252,12 +252,7 @@ static int clear_run(const struct args *args, struct error *err)
 }
 
 static const struct flag list_flags[] = {
-	{ .name = "format",
-	  .letter = 'f',
-	  .value = ARG_CHOICE,
-	  .choices = "table|json|plain",
-	  .preset = "table",
-	  .help = "How to print them" },
+	LIST_FORMAT_FLAG("table|json|plain", "How to print them"),
 	{ 0 },
 };
 

@@ -47,6 +47,13 @@ struct flag {
 	const char *help;
 };
 
+/* The row of --format for a command that lists things. The first of `formats` is "table". */
+#define LIST_FORMAT_FLAG(formats, text)                                                            \
+	{                                                                                          \
+		.name = "format", .letter = 'f', .value = ARG_CHOICE, .choices = (formats),        \
+		.preset = "table", .help = (text)                                                  \
+	}
+
 /* Options that several commands share, documented once. */
 struct flag_group {
 	const char *title;

@@ -154,12 +154,8 @@ static int publish_run(const struct args *args, struct error *err)
 }
 
 static const struct flag list_flags[] = {
-	{ .name = "format",
-	  .letter = 'f',
-	  .value = ARG_CHOICE,
-	  .choices = "table|json|plain",
-	  .preset = "table",
-	  .help = "A table, a JSON array, or HOST:PORT and its verdict on each line" },
+	LIST_FORMAT_FLAG("table|json|plain",
+			 "A table, a JSON array, or HOST:PORT and its verdict on each line"),
 	{ 0 },
 };
 

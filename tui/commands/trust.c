@@ -117,12 +117,7 @@ static int revoke_run(const struct args *args, struct error *err)
 }
 
 static const struct flag list_flags[] = {
-	{ .name = "format",
-	  .letter = 'f',
-	  .value = ARG_CHOICE,
-	  .choices = "table|json",
-	  .preset = "table",
-	  .help = "How to print it" },
+	LIST_FORMAT_FLAG("table|json", "How to print it"),
 	{ 0 },
 };
 

@@ -1,10 +1,11 @@
-/* pathname.c - expand and complete the name of a directory. */
+/* pathname.c - expand, shorten and complete the name of a directory. */
 #include "tui/dashboard/pathname.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 #include "core/base/fd.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/storage.h"
 
@@ -18,6 +19,14 @@ char *pathname_expand(const char *typed)
 	if (typed[0] == '~' && (!typed[1] || typed[1] == '/'))
 		return xasprintf("%s%s", home, typed + 1);
 	return xstrdup(typed);
+}
+
+char *pathname_shorten(const char *path)
+{
+	auto_free char *home = storage_user_home();
+	const char *rest = text_equal(home, "/") ? NULL : path_within(path, home);
+
+	return rest ? path_join("~", rest) : xstrdup(path);
 }
 
 static const char *last_name(const char *typed)

@@ -5,6 +5,8 @@
 
 /* With a leading "~" as the user's home. */
 char *pathname_expand(const char *typed);
+/* With the user's home as "~". */
+char *pathname_shorten(const char *path);
 /* Adds the directories that `typed` could go on to, by their last names, sorted. */
 void pathname_candidates(const char *typed, struct strlist *names);
 /* `typed`, and as much more as all candidates agree on. */

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/storage.h"
 #include "tui/dashboard/dashboard.h"
+#include "tui/dashboard/pathname.h"
 
 #define LABEL_COLS 13
 
@@ -74,8 +75,8 @@ static void write_mounts(struct pen *pen, const char *label, const cJSON *policy
 		if (!guest || !text_equal(json_text(mount, "mode"), mode))
 			continue;
 
-		auto_free char *inside = roster_shorten(guest);
-		auto_free char *outside = host ? roster_shorten(host) : NULL;
+		auto_free char *inside = pathname_shorten(guest);
+		auto_free char *outside = host ? pathname_shorten(host) : NULL;
 
 		if (host && is_stored(host))
 			strlist_adopt(&places, xasprintf("%s (its own, not yours)", inside));

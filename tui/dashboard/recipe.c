@@ -8,7 +8,6 @@
 #include "sessions/profiles/profile.h"
 #include "tui/commands/table.h"
 #include "tui/dashboard/pathname.h"
-#include "tui/dashboard/roster.h"
 
 #define SHELL_CHARACTERS "\"'\\$`|&;<>()*?[]{}~#!"
 
@@ -51,7 +50,7 @@ void recipe_init(struct recipe *recipe)
 {
 	auto_free char *directory = getcwd(NULL, 0);
 
-	*recipe = (struct recipe){ .here = roster_shorten(directory ? directory : "/") };
+	*recipe = (struct recipe){ .here = pathname_shorten(directory ? directory : "/") };
 	for (int i = 0; i < INGREDIENTS; i++) {
 		recipe->items[i] =
 			(struct recipe_item){ rows[i].label, rows[i].help, .blank = rows[i].blank };

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "tui/dashboard/census.h"
-#include "tui/dashboard/feed.h"
-#include "tui/dashboard/fleet.h"
-#include "tui/dashboard/theme.h"
+#include "tui/dashboard/entry.h"
 
 enum column {
 	COLUMN_NAME,
@@ -18,33 +16,6 @@ enum column {
 	COLUMN_AGE,
 	COLUMN_LAST,
 	COLUMNS_OF_ROSTER,
-};
-
-/* One run of a session: starting it again makes a new entry. */
-struct entry {
-	struct roster *roster;
-	const struct record *record; /* the watcher's, or its host's */
-	const struct host *host;     /* NULL on this machine */
-	char *name;                  /* see fleet.h */
-	int64_t started_ms;
-	char *project, *command; /* as shown */
-	bool marked;
-	struct strlist items; /* its attention, to tell what is new */
-
-	bool measured;
-	uint64_t ticks, bytes;
-	double cpu;
-
-	char *last;
-	struct feed *last_feed;    /* while its row shows */
-	struct feed *network_feed; /* while it has a `network` item */
-};
-
-/* A state in a sign, a word and a colour. */
-struct badge {
-	const char *sign;
-	char word[16];
-	enum role role;
 };
 
 /* Set the first five members and `sort`, and zero the rest. Without a loop it opens no feed. */
@@ -86,15 +57,3 @@ struct feed *roster_feed(const struct roster *roster, const char *name, enum fee
 int roster_cursor(const struct roster *roster);
 /* The names of the marked sessions that are shown; with none, that of the selected one. */
 void roster_targets(const struct roster *roster, struct strlist *names);
-
-/* Its host is out of reach, so its record is only the last that was heard. */
-bool entry_is_stale(const struct entry *entry);
-bool entry_is_needy(const struct entry *entry);
-/* "" on this machine. */
-const char *entry_host(const struct entry *entry);
-/* The most pressing thing that it needs a person for, or NULL. */
-const struct attention *entry_attention(const struct entry *entry);
-size_t entry_refusals(const struct entry *entry);
-struct badge entry_badge(const struct entry *entry);
-/* With the user's home as "~". */
-char *roster_shorten(const char *path);

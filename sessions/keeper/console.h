@@ -29,7 +29,7 @@ void console_drained(struct console *console, struct peer *peer);
  */
 void console_start(struct keeper *keeper);
 
-/* For remote.c. The mood is NULL unless the command runs. */
+/* For steering.c. The mood is NULL unless the command runs. */
 const struct terminal *console_terminal(const struct console *console);
 struct mood *console_mood(const struct console *console);
 cJSON *console_snapshot(struct console *console, const cJSON *request);

@@ -15,8 +15,8 @@
 #include "sessions/keeper/journal.h"
 #include "sessions/keeper/life.h"
 #include "sessions/keeper/peer.h"
-#include "sessions/keeper/remote.h"
 #include "sessions/keeper/repose.h"
+#include "sessions/keeper/steering.h"
 #include "sessions/terminal/terminal.h"
 
 #define READ_SIZE REPOSE_SCRATCH_SIZE
@@ -154,7 +154,7 @@ static void write_input(struct job *job)
 	}
 	if (job->pending.len < CONTROL_INPUT_WINDOW / 2) {
 		peers_give_credit(job);
-		remote_note_room(job);
+		steering_note_room(job);
 	}
 }
 

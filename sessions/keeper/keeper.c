@@ -26,10 +26,10 @@
 #include "sessions/keeper/network.h"
 #include "sessions/keeper/notifier.h"
 #include "sessions/keeper/peer.h"
-#include "sessions/keeper/remote.h"
 #include "sessions/keeper/repose.h"
 #include "sessions/keeper/scope.h"
 #include "sessions/keeper/sentry.h"
+#include "sessions/keeper/steering.h"
 #include "sessions/keeper/storm.h"
 #include "sessions/keeper/watchdog.h"
 #include "sessions/launch/caches.h"
@@ -95,7 +95,7 @@ void keeper_save(struct keeper *keeper)
 	if (keeper->launch->session.lock >= 0)
 		record_save(keeper->launch->session.dir, keeper->record, &ignored);
 	peers_note_change(keeper);
-	remote_note_record(keeper);
+	steering_note_record(keeper);
 	notifier_look(keeper->notifier);
 }
 

@@ -18,7 +18,7 @@ struct peer {
 	bool follows;  /* it is owed a reply at the next change... */
 	bool outdated; /* ...or there has been one since its last */
 	bool sending;  /* it is owed a reply when the command has taken its input */
-	unsigned goal; /* or when one of these states holds; see remote.c */
+	unsigned goal; /* or when one of these states holds; see steering.c */
 	bool leaving;  /* it has had its last frame */
 };
 

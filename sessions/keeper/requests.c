@@ -11,7 +11,7 @@
 #include "sessions/keeper/lender.h"
 #include "sessions/keeper/life.h"
 #include "sessions/keeper/network.h"
-#include "sessions/keeper/remote.h"
+#include "sessions/keeper/steering.h"
 
 static int serve_attach(struct peer *peer, const cJSON *request, struct error *err)
 {
@@ -101,9 +101,9 @@ static const struct {
 	{ "net-allow", network_serve_allow, false },
 	{ "net-deny", network_serve_deny, false },
 	{ "net-publish", network_serve_publish, false },
-	{ "screen", remote_serve_screen, false },
-	{ "send", remote_serve_send, false },
-	{ "await", remote_serve_await, false },
+	{ "screen", steering_serve_screen, false },
+	{ "send", steering_serve_send, false },
+	{ "await", steering_serve_await, false },
 };
 
 static int serve(struct peer *peer, const cJSON *request, struct error *err)

@@ -1,5 +1,5 @@
-/* remote.c - replies that wait for a state, or for room, so that no client has to poll. */
-#include "sessions/keeper/remote.h"
+/* steering.c - replies that wait for a state, or for room, so that no client has to poll. */
+#include "sessions/keeper/steering.h"
 
 #include "core/base/text.h"
 #include "sessions/keeper/console.h"
@@ -18,7 +18,7 @@ static const struct {
 	{ "attention", GOAL_ATTENTION },
 };
 
-int remote_serve_screen(struct peer *peer, const cJSON *request, struct error *err)
+int steering_serve_screen(struct peer *peer, const cJSON *request, struct error *err)
 {
 	struct console *console = peer->keeper->main->console;
 
@@ -42,7 +42,7 @@ static void reply_to_sender(struct peer *peer, const struct job *job)
 	peer_reply(peer, manner);
 }
 
-int remote_serve_send(struct peer *peer, const cJSON *request, struct error *err)
+int steering_serve_send(struct peer *peer, const cJSON *request, struct error *err)
 {
 	struct job *job = peer->keeper->main;
 	auto_buffer struct buffer input = { 0 };
@@ -67,26 +67,26 @@ int remote_serve_send(struct peer *peer, const cJSON *request, struct error *err
 	return 0;
 }
 
-void remote_note_room(struct job *job)
+void steering_note_room(struct job *job)
 {
 	for (struct peer *peer = job->keeper->peers; peer; peer = peer->next)
 		if (peer->sending && job == job->keeper->main)
 			reply_to_sender(peer, job);
 }
 
-int remote_serve_await(struct peer *peer, const cJSON *request, struct error *err)
+int steering_serve_await(struct peer *peer, const cJSON *request, struct error *err)
 {
 	for (size_t i = 0; i < ARRAY_LEN(goals); i++) {
 		if (!text_equal(goals[i].name, json_text(request, "for")))
 			continue;
 		peer->goal = goals[i].goal;
-		remote_note_record(peer->keeper);
+		steering_note_record(peer->keeper);
 		return 0;
 	}
 	return fail(err, 0, "await: no such state");
 }
 
-void remote_note_record(struct keeper *keeper)
+void steering_note_record(struct keeper *keeper)
 {
 	const struct record *record = keeper->record;
 	unsigned holds = 1U << record->state | (record->attention_count ? GOAL_ATTENTION : 0);

@@ -8,7 +8,7 @@
 #include "sessions/launch/configure.h"
 #include "sessions/launch/environment.h"
 #include "sessions/launch/settle.h"
-#include "tui/commands/confirm.h"
+#include "tui/commands/consent.h"
 #include "tui/commands/credential_options.h"
 #include "tui/commands/network_options.h"
 #include "tui/commands/root_options.h"
@@ -194,7 +194,7 @@ static int apply_settings(const struct args *args, struct launch *launch, struct
 		return fail_status(err, EXIT_SANDBOX);
 	if (args_has(args, "dry-run"))
 		settings_report(launch->settings);
-	else if (confirm_trust(launch->settings, err) < 0)
+	else if (consent_seek(launch->settings, err) < 0)
 		return fail_status(err, EXIT_SANDBOX);
 	for (size_t i = 0; i < args->given_count; i++)
 		if (args->given[i].flag->field)

@@ -6,7 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/trail.h"
 #include "tui/commands/command.h"
-#include "tui/commands/confirm.h"
+#include "tui/commands/consent.h"
 #include "tui/commands/grid.h"
 
 static const struct grid_column columns[] = {
@@ -82,7 +82,7 @@ static int add_run(const struct args *args, struct error *err)
 		return fail_hint(err, "'agenttop init' writes one");
 	}
 	if (settings->asks.count)
-		confirm_show_asks(settings);
+		consent_show_asks(settings);
 	if (settings_answer(settings, true, err) < 0)
 		return -1;
 	settings_report(settings);

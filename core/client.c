@@ -6,7 +6,6 @@
 #include "core/client.h"
 
 #include <poll.h>
-#include <stdio.h>
 #include <sys/socket.h>
 
 #include "core/base/fd.h"

@@ -1,8 +1,6 @@
 /* sheet.c - match a file's keys with the table. Keys may be nested, dotted, or both. */
 #include "core/settings/sheet.h"
 
-#include <string.h>
-
 #include "core/base/text.h"
 
 #define WARNINGS_MAX 20

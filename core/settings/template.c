@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "core/base/text.h"
 #include "core/settings/value.h"
 
 static const char project_heading[] =

@@ -6,13 +6,11 @@
 #include "sessions/checkup/trial.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "core/base/fd.h"
 #include "core/base/file.h"
-#include "core/base/path.h"
 #include "core/base/process.h"
 #include "core/base/report.h"
 #include "core/base/text.h"
@@ -52,7 +50,8 @@ static void add_command(struct strlist *argv, const struct scene *scene, bool ho
 		"@lent." HOST_ALLOWED " --network-allow=" HOST_ALLOWED "," HOST_INTERNAL ":%d",
 		scene->port, scene->port);
 
-	strlist_split(argv, "run --no-local --no-tty --no-github --no-ssh-agent --timeout=240", " ");
+	strlist_split(argv, "run --no-local --no-tty --no-github --no-ssh-agent --timeout=240",
+		      " ");
 	strlist_split(argv, host_network ? "--network=host" : network, " ");
 	strlist_adopt(argv, xasprintf("--volume=%s/" PROBE_HELPER ":" PROBE_GUEST ":ro", helpers));
 	strlist_split(argv, "-- " PROBE_GUEST, " ");

@@ -7,7 +7,6 @@
 #include "sessions/clone/clone.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "core/base/embed.h"

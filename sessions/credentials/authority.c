@@ -6,7 +6,6 @@
  */
 #include "sessions/credentials/authority.h"
 
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 

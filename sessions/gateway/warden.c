@@ -7,7 +7,6 @@
 #include "sessions/gateway/warden.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>

@@ -6,7 +6,6 @@
 #include "sessions/images/fetch.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>

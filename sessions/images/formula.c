@@ -17,7 +17,6 @@
 #include "core/base/text.h"
 #include "core/record.h"
 #include "core/settings/document.h"
-#include "core/storage.h"
 #include "sessions/gateway/rule.h"
 #include "sessions/launch/environment.h"
 

@@ -2,7 +2,6 @@
 #include "sessions/images/layers.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include "core/base/path.h"
 #include "core/base/text.h"

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 
 #include "core/base/file.h"
-#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/events.h"
 #include "sessions/images/depot.h"

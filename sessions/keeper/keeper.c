@@ -7,7 +7,6 @@
 #include "sessions/keeper/keeper.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 

@@ -5,8 +5,6 @@
  */
 #include "sessions/keeper/lender.h"
 
-#include <stdio.h>
-
 #include "core/base/socket.h"
 #include "sessions/credentials/ssh_relay.h"
 #include "sessions/credentials/vault.h"

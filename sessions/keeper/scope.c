@@ -10,8 +10,6 @@
  */
 #include "sessions/keeper/scope.h"
 
-#include <string.h>
-
 #include "core/base/path.h"
 #include "core/base/procfs.h"
 #include "core/base/text.h"

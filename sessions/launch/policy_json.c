@@ -5,7 +5,6 @@
 #include "core/base/fd.h"
 #include "core/base/file.h"
 #include "core/base/path.h"
-#include "core/base/text.h"
 #include "core/base/tree.h"
 #include "sessions/images/ground.h"
 #include "sessions/launch/environment.h"

@@ -6,8 +6,6 @@
  */
 #include "sessions/launch/project.h"
 
-#include <string.h>
-
 #include "core/base/fd.h"
 #include "core/base/path.h"
 #include "core/base/text.h"

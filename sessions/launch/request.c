@@ -4,7 +4,6 @@
 #include <assert.h>
 #include <string.h>
 
-#include "core/base/text.h"
 #include "sessions/launch/environment.h"
 
 enum field_type {

@@ -11,7 +11,6 @@
 #include "core/base/fd.h"
 #include "core/base/file.h"
 #include "core/base/path.h"
-#include "core/base/text.h"
 
 #define KNOWN_HOSTS PLAN_OWN_DIR "/known_hosts"
 #define KNOWN_HOSTS_MAX ((size_t)1 << 20)

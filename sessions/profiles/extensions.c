@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "core/base/path.h"
-#include "core/base/text.h"
 #include "core/base/trail.h"
 #include "sessions/launch/project.h"
 #include "sessions/profiles/login.h"

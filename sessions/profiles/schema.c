@@ -1,8 +1,6 @@
 /* schema.c - check a profile against a table, so that its readers need not. */
 #include "sessions/profiles/schema.h"
 
-#include <string.h>
-
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "sessions/gateway/rule.h"

@@ -16,7 +16,6 @@
 #include "core/base/fd.h"
 #include "core/base/path.h"
 #include "core/base/random.h"
-#include "core/base/strlist.h"
 #include "core/base/text.h"
 #include "core/base/tree.h"
 #include "sessions/sandbox/overlay.h"

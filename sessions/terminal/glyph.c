@@ -1,7 +1,6 @@
 /* glyph.c - printing: runs of ASCII at once, and wide and combining characters one by one. */
 #include "sessions/terminal/glyph.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "sessions/terminal/screen.h"

@@ -2,7 +2,6 @@
 #include "sessions/terminal/lines.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include "sessions/terminal/glyph.h"
 #include "sessions/terminal/reprint.h"

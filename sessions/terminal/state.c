@@ -5,7 +5,6 @@
 
 #include "core/base/text.h"
 #include "sessions/terminal/lines.h"
-#include "sessions/terminal/screen.h"
 
 /* The letters that a line needs to be more than a frame or a bare prompt. */
 #define SUMMARY_LETTERS 2

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "core/base/report.h"
-#include "core/base/text.h"
 #include "tui/commands/table.h"
 
 #define COMMAND_COLUMN 18

@@ -6,9 +6,6 @@
  */
 #include "tui/dashboard/census.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "core/base/fd.h"
 #include "core/base/procfs.h"
 #include "core/base/text.h"

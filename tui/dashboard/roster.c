@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "core/base/text.h"
 #include "tui/dashboard/tape.h"
 
 #define LAST_PAUSE_S 0.5

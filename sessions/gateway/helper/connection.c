@@ -8,7 +8,6 @@
 
 #include <netdb.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/socket.h>
 
 #include "core/base/fd.h"

@@ -5,7 +5,6 @@
  */
 #include "sessions/gateway/helper/dial.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 

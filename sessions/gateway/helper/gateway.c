@@ -6,7 +6,6 @@
 #include "sessions/gateway/helper/gateway.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 

@@ -5,7 +5,6 @@
  */
 #include "sessions/gateway/helper/nameserver.h"
 
-#include <string.h>
 #include <sys/socket.h>
 
 #include "core/base/fd.h"

@@ -8,8 +8,6 @@
 #include <string.h>
 
 #include "core/base/fd.h"
-#include "core/base/path.h"
-#include "core/base/text.h"
 #include "core/base/tree.h"
 
 struct walk {

@@ -13,7 +13,6 @@
 #include <sys/syscall.h>
 
 #include "core/base/fd.h"
-#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/tree.h"
 #include "core/base/units.h"

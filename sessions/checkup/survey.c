@@ -3,11 +3,13 @@
 
 #include <pwd.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "core/base/digest.h"
 #include "core/base/embed.h"
 #include "core/base/fd.h"
 #include "core/base/file.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/helper.h"
 #include "core/linger.h"
@@ -73,6 +75,25 @@ static bool runs_under_profile(void)
 	       text_after(buffer_text(&label), "agenttop");
 }
 
+/*
+ * The part of `program`'s path that anybody may write, or NULL. A sticky folder counts: the profile
+ * stays when /tmp has been emptied.
+ */
+static char *find_public_part(const char *program)
+{
+	char *part = xstrdup(program);
+	struct stat st;
+
+	while (!text_equal(part, "/") && (stat(part, &st) < 0 || !(st.st_mode & S_IWOTH))) {
+		auto_free char *child = part;
+
+		part = path_parent(child);
+	}
+	if (text_equal(part, "/"))
+		free(take_ptr(&part));
+	return part;
+}
+
 static void survey_apparmor(struct fixes *fixes, bool started)
 {
 	auto_free char *program = helper_program_path();
@@ -95,9 +116,17 @@ static void survey_apparmor(struct fixes *fixes, bool started)
 		return;
 	}
 
-	auto_free char *text = write_profile(name, program);
+	auto_free char *public = find_public_part(program), *text = write_profile(name, program);
 
-	fix->advice = xstrdup("This allows them to whatever program is at that path.");
+	if (public) {
+		fix->advice =
+			xasprintf("Every user can write %s, and would get them from a profile. "
+				  "Install agenttop elsewhere: 'sudo make install'",
+				  public);
+		return;
+	}
+	fix->advice = xstrdup("This allows them to whatever program is at that path, and so to "
+			      "whoever can write there.");
 	fix_add_file(fix, path, text);
 	fix_add_command(fix, "apparmor_parser -r %s", path);
 }

@@ -128,6 +128,10 @@ sudo apt-get install -y --no-install-recommends openssh-client skopeo ca-certifi
 	local file
 
 	stand_in apparmor_parser
+	# Not under /home, which every user can write here.
+	mkdir "$TEST_DIR/sbin/copy"
+	cp -r "$SOURCE_DIR"/build/{bin,libexec} "$TEST_DIR/sbin/copy"
+	PATH=/usr/local/sbin/copy/bin:$PATH
 	# A sandbox can mount its own /proc only while one is whole.
 	mkdir ~/proc
 	lab_admin mount --rbind /proc ~/proc
@@ -143,12 +147,17 @@ sudo apt-get install -y --no-install-recommends openssh-client skopeo ca-certifi
 	run -1 "${restricted[@]}" agenttop setup -y
 	file=$(ls "$TEST_DIR/etc/apparmor.d")
 	assert_equal "$(tail -1 ~/ran)" "apparmor_parser -r /etc/apparmor.d/$file"
-	sed "s|agenttop \"@PROGRAM@|$file \"$(command -v agenttop)|" "$SOURCE_DIR/sessions/sandbox/apparmor.profile" |
+	sed "s|agenttop \"@PROGRAM@|$file \"/usr/local/sbin/copy/bin/agenttop|" "$SOURCE_DIR/sessions/sandbox/apparmor.profile" |
 		diff - "$TEST_DIR/etc/apparmor.d/$file"
 	lab_admin agenttop setup --check
 
-	mkdir ~/'*'
-	cp -r "$SOURCE_DIR"/build/{bin,libexec} ~/'*'
+	chmod 1777 "$TEST_DIR/sbin/copy"
+	: >~/ran
+	run -1 "${restricted[@]}" agenttop setup -y
+	assert_output_has 'Every user can write /usr/local/sbin/copy,'
+	assert_equal "$(<~/ran)" ''
+
+	mv "$TEST_DIR/sbin/copy" ~/'*'
 	run -1 "${restricted[@]}" ~/'*'/bin/agenttop setup -y
 	assert_output_has 'A profile cannot name that path'
 	assert_equal "$(ls "$TEST_DIR/etc/apparmor.d")" "$file"

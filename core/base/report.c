@@ -2,15 +2,32 @@
 #include "core/base/report.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "core/base/text.h"
 
+#define QUOTED_COMMAND "'agenttop "
+
 static int verbosity;
+static char *host_option;
+
+static char *aim_commands(const char *text)
+{
+	struct buffer aimed = { 0 };
+
+	for (const char *at; host_option && (at = strstr(text, QUOTED_COMMAND));) {
+		at += strlen(QUOTED_COMMAND);
+		buffer_printf(&aimed, "%.*s%s", (int)(at - text), text, host_option);
+		text = at;
+	}
+	buffer_add_text(&aimed, text);
+	return buffer_take(&aimed);
+}
 
 static void print_line(const char *prefix, const char *text)
 {
-	auto_free char *safe = text_sanitise(text);
+	auto_free char *aimed = aim_commands(text), *safe = text_sanitise(aimed);
 
 	fflush(stdout);
 	fprintf(stderr, "%s%s\n", prefix, safe);
@@ -67,6 +84,12 @@ void report_detail(int level, const char *fmt, ...)
 	va_start(ap, fmt);
 	print_formatted("agenttop: ", fmt, ap);
 	va_end(ap);
+}
+
+void report_set_host(const char *host)
+{
+	free(host_option);
+	host_option = *host ? xasprintf("-H %s ", host) : NULL;
 }
 
 void report_set_verbosity(int level)

@@ -11,6 +11,12 @@ void report_warning(const char *fmt, ...) printf_like(1, 2);
 void report_notice(const char *fmt, ...) printf_like(1, 2);
 void report_hint(const char *fmt, ...) printf_like(1, 2);
 
+/*
+ * The reader sits at another machine, and calls this one `host`. A command that a line quotes, as
+ * in 'agenttop rm api', then gets -H: as it stood, it would act on the reader's own session.
+ */
+void report_set_host(const char *host);
+
 /* Shown from `level` times -v. */
 void report_detail(int level, const char *fmt, ...) printf_like(2, 3);
 void report_set_verbosity(int level);

@@ -37,6 +37,7 @@ machines_start() {
 	# What sshd does, but with the home that the destination names.
 	install /dev/stdin "$MACHINES/login" <<-'END'
 		#!/bin/sh
+		echo "$SHELL" >"$FAR_HOME/shell"
 		cd "$FAR_HOME" && HOME=$FAR_HOME exec "$SHELL" -c "$SSH_ORIGINAL_COMMAND"
 	END
 	lab_start 4>&-

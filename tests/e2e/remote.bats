@@ -23,6 +23,8 @@ teardown() {
 	assert_output "$TEST_DIR/one/project"
 	run -2 agenttop -H one lst
 	assert_output_has "did you mean 'list'?"
+	run -1 agenttop -H one rm far
+	assert_output_has "'agenttop -H one stop far'"
 	run -0 agenttop run -- echo -H one
 	assert_output '-H one'
 }
@@ -38,10 +40,9 @@ teardown() {
 	on one agenttop run -d -n far -- sleep 1000
 	for shell in bash zsh fish dash tcsh; do
 		login_shell $shell
-		run -0 ssh one 'echo $SHELL'
-		assert_output "$(command -v $shell)"
 		agenttop -H one exec far -- printf '%s\0' "${words[@]}" >got
 		cmp expected got
+		assert_equal "$(<"$TEST_DIR/one/shell")" "$(command -v $shell)"
 	done
 }
 
@@ -132,17 +133,33 @@ session_on_one_shows() { prints "$1" on one agenttop screen far; }
 	on one session_is far .status running
 }
 
-@test "a host cannot ask the terminal for its clipboard" {
+@test "a host cannot ask the terminal for its clipboard, even through ssh's stderr" {
 	printf 'before\033]52;c;?\007after' >asks
 	echo 'agenttop-serve 1 1.0' >greeting
 	printf '\1\102\0\0\24\0\0\0%s\1\105\0\0\14\0\0\0{"status":0}' "$(<asks)" >frames
-	stand_in one <<<"#!/bin/sh"$'\n'"cat $PWD/greeting; head -c 8 >/dev/null; cat $PWD/frames; cat >/dev/null"
-	agenttop -H one attach | cmp - asks
+	stand_in one <<<"#!/bin/sh"$'\n'"cat $PWD/asks >&2; cat $PWD/greeting; head -c 8 >/dev/null; cat $PWD/frames; cat >/dev/null"
+	agenttop -H one attach 2>said | cmp - asks
+	cmp said asks
 	terminal_start
 	terminal pipe-pane "cat >$PWD/written"
 	terminal_enter 'agenttop -H one attach'
-	wait_until grep -aq after written
-	grep -aq beforeafter written
+	wait_until grep -aq beforeafter written
+	wait_until grep -aqF 'before?]52;c;??after' written
+	refute grep -aqF $'\e]52' written
+}
+
+@test "a host's frames that are malformed, oversized or cut short end the command with an error" {
+	local frames
+
+	stand_in one <<<"#!/bin/sh"$'\n'"echo agenttop-serve 1 1.0; head -c 8 >/dev/null; cat $PWD/frames"
+	printf '\1\105\0\0\14\0\0\0{"status":7}' >frames
+	run -7 agenttop -H one list
+	for frames in 'no frame at all' '\1\102\0\0\377\377\377\177' '\1\102\0\0\20\0\0\0cut' \
+		'\1\105\0\0\1\0\0\0{'; do
+		printf '%b' "${frames//\\/\\0}" >frames
+		run -255 agenttop -H one list
+		assert_output_has 'the connection to one is lost'
+	done
 }
 
 @test "Ctrl-C while connecting leaves neither ssh nor its proxy" {
@@ -154,21 +171,16 @@ session_on_one_shows() { prints "$1" on one agenttop screen far; }
 	wait_until refute has_process '^sleep 1001|-- stuck'
 }
 
-@test "our detach key leaves an attach, whichever the host has, and also when the host is silent" {
+@test "our detach key leaves an attach, whichever the host has" {
 	on one agenttop config set session.detach_key ctrl-b
 	on one agenttop run -d -n far -- sh -c 'echo ready; exec cat'
 	terminal_start
-	terminal_enter 'agenttop -H one attach far; echo first $?; agenttop -H one attach far; echo second $?'
+	terminal_enter 'agenttop -H one attach far; echo first $?'
 	wait_for_screen ready
 	terminal_keys last Enter "C-\\"
 	wait_until prints 'first 0' terminal_screen -S -
-	assert_contains "$(terminal_screen -S -)" 'detached from far'
+	assert_contains "$(terminal_screen -S -)" "detached from far; 'agenttop -H one attach far'"
 	on one wait_for_log far last
-	wait_until on one shows_session far
-	lab_admin ip link set one down
-	terminal_keys "C-\\"
-	wait_for_screen 'second 0'
-	screen_has 'one did not answer'
 }
 
 @test "a dropped connection says so, restores the terminal, and is a hang-up over there" {

@@ -90,7 +90,10 @@ choose() {
 
 @test "the viewer has a host's whole log, both streams, live, and merged with a local one" {
 	on one agenttop run -d --no-tty -n build -- sh -c \
-		'seq 200000; echo oops >&2; while [ ! -e go ]; do sleep 0.05; done; echo finished'
+		'await() { while [ ! -e "$1" ]; do sleep 0.05; done; }
+		seq 200000; await read; echo oops >&2; await go; echo finished'
+	on one wait_for_log build 200000
+	touch "$TEST_DIR/one/project/read"
 	on one wait_for_log build oops
 	session build 'echo nearby'
 	hosts_dashboard one
@@ -154,16 +157,54 @@ choose() {
 	wait_until pane_is written
 }
 
-@test "a host that is cut off midway shows so and blocks nothing, and its sessions run on" {
+# Hosts that refuse, would ask, or run another release each say so, and are tried ever less.
+troubled_hosts_say_why() {
+	local -x TERMINAL=asking
+
+	host_alias closed 10.0.2.2 'Port 9'
+	host_alias strange 10.0.2.2 'StrictHostKeyChecking ask'
+	host_alias behind 127.0.0.1 'ProxyJump strange'
+	host_alias newer 10.0.2.2
+	host_alias older 10.0.2.2
+	stand_in newer <<<$'#!/bin/sh\necho agenttop-serve 99 7.0.0; cat'
+	echo '{"sessions": {"sessions": []}, "usage": {}}' >replies
+	stand_in older <<<"#!/bin/sh"$'\n'"exec $(command -v false-host) 0.0.9 $PWD/replies"
+	terminal_start
+	terminal_enter 'ssh strange'
+	wait_for_screen 'Are you sure'
+	TERMINAL=troubled
+	echo '{"ui": {"hosts": ["closed", "strange", "behind", "newer", "older", "-V"]}}' >troubled.json
+	dashboard_start 120x30 AGENTTOP_CONFIG=troubled.json
+	wait_for_screen "'-V' is not an ssh destination"
+	wait_until screen_matches 'closed  down[^✗]*Connection refused'
+	wait_until screen_matches 'strange  down[^✗]*Host key verification failed'
+	wait_until screen_matches 'behind  down[^✗]*Host key verification failed'
+	wait_until screen_matches 'newer  down[^✗]*it runs agenttop 7.0.0'
+	wait_for_screen 'older  runs agenttop 0.0.9'
+	wait_until screen_matches 'closed  down, retry in ([3-9]|[1-3][0-9])s'
+	screen_lacks 'Are you sure'
+}
+
+attached() { TERMINAL=attached "$@"; }
+
+# A host is given up after 15 s. What else has to wait for a clock does so meanwhile.
+@test "a host that is cut off midway shows so, blocks nothing and runs on; other troubles are named" {
 	on one session count 'echo begun'
 	on two session other 'echo begun'
+	attached terminal_start
+	attached terminal_enter 'agenttop -H one attach count; echo status $?'
 	hosts_dashboard one,two
 	wait_for_row count one '.*begun'
+	attached wait_for_screen begun
 	lab_admin ip link set one down
+	attached terminal_keys "C-\\"
 	wait_for_screen 'one  slow'
 	choose other@two
 	answer i 'Send to' meanwhile
 	wait_until pane_ends meanwhile
+	attached wait_for_screen 'status 0'
+	attached screen_has 'one did not answer'
+	troubled_hosts_say_why
 	wait_until screen_matches 'one  down, retry'
 	screen_has '1/2 hosts'
 	choose count@one
@@ -177,26 +218,30 @@ choose() {
 	on one session_is count .status running
 }
 
-@test "hosts that refuse, would ask, or run another release each say so, and are tried ever less" {
-	host_alias closed 10.0.1.2 'Port 9'
-	host_alias strange 10.0.1.2 'StrictHostKeyChecking ask'
-	host_alias behind 127.0.0.1 'ProxyJump strange'
-	stand_in one <<<$'#!/bin/sh\necho agenttop-serve 99 7.0.0; cat'
-	echo '{"sessions": {"sessions": []}, "usage": {}}' >replies
-	stand_in two <<<"#!/bin/sh"$'\n'"exec $(command -v false-host) 0.0.9 $PWD/replies"
-	terminal_start
-	terminal_enter 'ssh strange'
-	wait_for_screen 'Are you sure'
-	export TERMINAL=second
-	hosts_dashboard closed,strange,behind,one,two,-V
-	wait_for_screen "'-V' is not an ssh destination"
-	wait_until screen_matches 'closed  down[^✗]*Connection refused'
-	wait_until screen_matches 'strange  down[^✗]*Host key verification failed'
-	wait_until screen_matches 'behind  down[^✗]*Host key verification failed'
-	wait_until screen_matches 'one  down[^✗]*it runs agenttop 7.0.0'
-	wait_for_screen 'two  runs agenttop 0.0.9'
-	wait_until screen_matches 'closed  down, retry in ([3-9]|[1-3][0-9])s'
-	screen_lacks 'Are you sure'
+@test "a host's clone is kept, applied, started and removed, and its long log is said to be cut" {
+	on one git init -q
+	on one git -c user.name=T -c user.email=t@test commit -q --allow-empty -m first
+	on one finished api 'echo work >>made; yes "$(seq -s , 200)" | head -c 17M' --clone --log-size 20M
+	hosts_dashboard one
+	wait_for_row api one 'exit 0'
+	terminal_keys d y
+	wait_for_screen "'agenttop -H one apply api' takes it"
+	terminal_keys l
+	wait_until screen_lacks HOST
+	wait_until screen_lacks fetching
+	terminal_keys g
+	wait_for_screen 'earlier output of api@one is beyond the 16 MiB that are fetched'
+	answer s 'Save to' saved
+	wait_for_screen 'Saved to saved: only the newest 16 MiB'
+	terminal_keys q r
+	wait_for_screen 'Started api@one'
+	on one agenttop wait api
+	terminal_keys 5 A y
+	wait_for_screen 'applied 1 file'
+	assert_equal "$(<"$TEST_DIR/one/project/made")" $'work\nwork'
+	terminal_keys d y
+	wait_for_screen 'Removed api@one'
+	assert_equal "$(on one agenttop list -a -f plain)" ''
 }
 
 @test "what a host sends is only text, within limits" {

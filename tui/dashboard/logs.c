@@ -183,6 +183,14 @@ static void draw_margin(struct logs_pane *state, const struct tape_line *line, s
 		ALIGN_LEFT);
 }
 
+static const char *explain_gap(const struct mirror *mirror)
+{
+	if (mirror && !mirror_is_complete(mirror))
+		return "is not fetched yet";
+	return mirror_is_cut(mirror) ? "is beyond the 16 MiB that are fetched"
+				     : "is no longer in the log";
+}
+
 static void draw_line(struct logs_pane *state, const struct tape_line *line, struct area area,
 		      int y)
 {
@@ -192,9 +200,10 @@ static void draw_line(struct logs_pane *state, const struct tape_line *line, str
 	struct pen pen = pen_in(area_row(area, y));
 
 	if (line->after_gap)
-		pen_printf(&pen, ROLE_BLOCKED, "── earlier %s of %s is no longer in the log ──",
+		pen_printf(&pen, ROLE_BLOCKED, "── earlier %s of %s %s ──",
 			   line->stream == STREAM_STDERR ? "stderr" : "output",
-			   tape_record(state->pager.tape, line->session)->name);
+			   tape_record(state->pager.tape, line->session)->name,
+			   explain_gap(state->followers[line->session].mirror));
 	y += line->after_gap;
 	draw_margin(state, line, area_row(area, y));
 	area.x += margin_cols(state);
@@ -336,8 +345,14 @@ static int on_save(struct dashboard *dash, const struct reply *reply, struct err
 	if (is_fetching(state))
 		return fail(err, 0, "not all of the log has been fetched yet");
 
+	bool cut = false;
+
+	for (int i = 0; i < TAPE_SESSIONS_MAX; i++)
+		cut |= mirror_is_cut(state->followers[i].mirror);
+
 	auto_free char *path = pathname_expand(reply->text);
-	auto_free char *done = xasprintf("Saved to %s", reply->text);
+	auto_free char *done = xasprintf("Saved to %s%s", reply->text,
+					 cut ? ": only the newest 16 MiB of a host's log" : "");
 	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	struct saving saving = { state, fd };
 

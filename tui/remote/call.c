@@ -17,6 +17,7 @@
 #include "core/client.h"
 #include "tui/commands/relay.h"
 #include "tui/remote/deputy.h"
+#include "tui/remote/murmur.h"
 #include "tui/remote/parley.h"
 
 /* How long ssh gets to close its connection in good order. */
@@ -67,9 +68,9 @@ static int await_greeting(int sock, struct error *err)
 	return heard;
 }
 
-static int dial(const struct ssh_route *route, pid_t *ssh, struct error *err)
+static int dial(const struct ssh_route *route, int errors, pid_t *ssh, struct error *err)
 {
-	auto_fd int sock = ssh_start(route, STDERR_FILENO, ssh, err);
+	auto_fd int sock = ssh_start(route, errors, ssh, err);
 
 	if (sock < 0)
 		return -1;
@@ -100,6 +101,7 @@ static cJSON *describe_run(const struct strlist *words, const struct relay_optio
 		json_put_text(env, *name, getenv(*name));
 	relay_measure(&cols, &rows);
 	json_put_strings(request, "words", words);
+	json_put_text(request, "host", options->name);
 	json_put_int(request, "cols", cols);
 	json_put_int(request, "rows", rows);
 	json_put_bool(request, "terminal", options->tty);
@@ -127,7 +129,8 @@ int call_run(const struct ssh_route *route, const struct strlist *words, enum ca
 	     struct error *err)
 {
 	pid_t ssh;
-	auto_fd int sock = dial(route, &ssh, err);
+	auto_murmur struct murmur murmur;
+	auto_fd int sock = murmur_open(&murmur, err) < 0 ? -1 : dial(route, murmur.fd, &ssh, err);
 
 	if (sock < 0)
 		return -1;
@@ -146,7 +149,8 @@ int call_run(const struct ssh_route *route, const struct strlist *words, enum ca
 			     : relay_run(sock, &options, err);
 
 	hang_up(sock, ssh);
-	if (status < 0 && (!err->code || err->code == EPIPE || err->code == ECONNRESET))
+	if (status < 0 &&
+	    (!err->code || err->code == EPIPE || err->code == ECONNRESET || err->code == EMSGSIZE))
 		return fail_lost(route->destination, err);
 	return status;
 }
@@ -154,7 +158,7 @@ int call_run(const struct ssh_route *route, const struct strlist *words, enum ca
 int call_ask(const struct ssh_route *route, const cJSON *request, struct error *err)
 {
 	pid_t ssh;
-	auto_fd int sock = dial(route, &ssh, err);
+	auto_fd int sock = dial(route, STDERR_FILENO, &ssh, err);
 
 	if (sock < 0)
 		return -1;

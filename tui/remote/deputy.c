@@ -39,10 +39,13 @@ struct deputy {
 
 bool deputy_is_parent(void)
 {
-	bool marked = getenv(MARK);
+	const char *host = getenv(MARK);
 
+	if (!host)
+		return false;
+	report_set_host(host);
 	unsetenv(MARK);
-	return marked;
+	return true;
 }
 
 static struct winsize size_in(const cJSON *json)
@@ -100,7 +103,7 @@ static _Noreturn void become_command(const cJSON *request, const int stdio[3])
 	for (const char *const *name = deputy_variables; *name; name++)
 		if (json_text(json_get(request, "env"), *name))
 			setenv(*name, json_text(json_get(request, "env"), *name), 1);
-	setenv(MARK, "1", 1);
+	setenv(MARK, json_text(request, "host") ?: "", 1);
 	json_strings(request, "words", &words);
 	task_agenttop(&words, &err);
 	_exit(report_error(&err));

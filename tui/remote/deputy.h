@@ -9,6 +9,8 @@ extern const char *const deputy_variables[];
 /* Serves a `run` request (parley.h) on stdin and stdout, to its end. */
 int deputy_run(const cJSON *request, struct error *err);
 
-/* Whether a deputy started this process, whose --host then names this machine. Says so only once.
+/*
+ * Whether a deputy started this process, whose --host then names this machine; so will its hints.
+ * Says so only once.
  */
 bool deputy_is_parent(void);

@@ -70,6 +70,15 @@ bool mirror_is_complete(const struct mirror *mirror)
 	return mirror->complete;
 }
 
+bool mirror_is_cut(const struct mirror *mirror)
+{
+	for (int ring = 0; mirror && ring < STREAMS; ring++)
+		if (mirror->held[ring].start &&
+		    mirror->held[ring].end - mirror->held[ring].start == MIRROR_BYTES_MAX)
+			return true;
+	return false;
+}
+
 cJSON *mirror_describe(const struct mirror *mirror)
 {
 	cJSON *description = cJSON_CreateObject();

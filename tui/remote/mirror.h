@@ -23,6 +23,8 @@ struct logreader *mirror_read(const struct mirror *mirror, unsigned streams, str
 bool mirror_want_whole(struct mirror *mirror);
 /* Whether it has all that it wants, as of the last reply. */
 bool mirror_is_complete(const struct mirror *mirror);
+/* Whether it is full, so that its host may have more. NULL is not. */
+bool mirror_is_cut(const struct mirror *mirror);
 
 /* What it holds and wants, for a question. */
 cJSON *mirror_describe(const struct mirror *mirror);

@@ -5,8 +5,8 @@
  * a login script prints before that is skipped. Frames follow (protocol.h), and the first is one of
  * these requests:
  *
- *   run      {words, env, cols, rows, terminal, errors_apart, detachable}   runs `agenttop WORDS`,
- *                                     and then speaks as a keeper does of an `exec` (control.h)
+ *   run      {words, host, env, cols, rows, terminal, errors_apart, detachable}   runs `agenttop
+ *                                     WORDS`, then speaks as a keeper does of an `exec` (control.h)
  *   decide   {name, choice, rule, internal, always}   see network_decide; one reply
  *   dismiss  {name, kind, text}       one reply
  *   watch    {}                       no reply: a dashboard's questions follow

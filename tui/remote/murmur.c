@@ -1,0 +1,91 @@
+/*
+ * murmur.c - show ssh's stderr as plain lines.
+ *
+ * A host can write anything there, and ssh passes it on: a question to the terminal, too, whose
+ * answer we would relay. ssh gets a pty, as it asks for the touch of a security key only on one.
+ */
+#include "tui/remote/murmur.h"
+
+#include <poll.h>
+#include <pty.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "core/base/fd.h"
+#include "core/base/process.h"
+#include "core/base/text.h"
+
+#define READ_SIZE 4096
+/* More than a pty holds. A proxy that outlives ssh could write for ever. */
+#define LAST_READS 32
+
+/* Our terminal may be raw, so a line ends in CR LF. */
+static bool pass_on(int from)
+{
+	auto_buffer struct buffer out = { 0 };
+	char bytes[READ_SIZE + 1], *rest = bytes;
+	ssize_t n = read(from, bytes, READ_SIZE);
+	size_t len = 0;
+
+	for (ssize_t i = 0; i < n; i++)
+		if (bytes[i] && bytes[i] != '\r')
+			bytes[len++] = (char)(bytes[i] == '\t' ? ' ' : bytes[i]);
+	bytes[len] = '\0';
+	while (rest) {
+		auto_free char *line = text_sanitise(strsep(&rest, "\n"));
+
+		buffer_printf(&out, "%s%s", line, rest ? "\r\n" : "");
+	}
+	fd_write_all(STDERR_FILENO, out.data, out.len);
+	return n > 0;
+}
+
+static _Noreturn void sift(int from, int lifeline)
+{
+	struct pollfd fds[] = { { from, POLLIN, 0 }, { lifeline, POLLIN, 0 } };
+
+	signal(SIGINT, SIG_IGN);
+	signal(SIGQUIT, SIG_IGN);
+	process_set_title("agenttop murmur");
+	fd_close_others((int[]){ from, lifeline }, 2);
+	fd_set_nonblocking(from);
+	while (TEMP_FAILURE_RETRY(poll(fds, ARRAY_LEN(fds), -1)) > 0 && !fds[1].revents &&
+	       pass_on(from))
+		;
+	for (int i = 0; i < LAST_READS && pass_on(from); i++)
+		;
+	_exit(0);
+}
+
+int murmur_open(struct murmur *murmur, struct error *err)
+{
+	auto_fd int master = -1, slave = -1;
+	int ends[2];
+
+	*murmur = (struct murmur){ .fd = STDERR_FILENO, .lifeline = -1 };
+	if (!isatty(STDERR_FILENO))
+		return 0;
+	if (openpty(&master, &slave, NULL, NULL, NULL) < 0 || pipe2(ends, O_CLOEXEC) < 0)
+		return fail(err, errno, "open a terminal for ssh's messages");
+
+	auto_fd int theirs = ends[0], ours = ends[1];
+	pid_t pid = fork();
+
+	if (pid < 0)
+		return fail(err, errno, "start a process for ssh's messages");
+	if (pid == 0)
+		sift(master, theirs);
+	*murmur = (struct murmur){ take_fd(&slave), take_fd(&ours), pid };
+	return 0;
+}
+
+void murmur_done(struct murmur *murmur)
+{
+	if (!murmur->sifter)
+		return;
+	drop_fd(&murmur->fd);
+	drop_fd(&murmur->lifeline);
+	TEMP_FAILURE_RETRY(waitpid(murmur->sifter, NULL, 0));
+	murmur->sifter = 0;
+}

@@ -12,6 +12,7 @@
 #include "core/base/fd.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/base/timer.h"
 #include "core/storage.h"
 
 /* The kernel reports the closing of a file a moment before it releases the file's locks. */
@@ -173,10 +174,7 @@ static void note_event(struct watcher *watcher, const struct inotify_event *even
 	} else if (watch && text_equal(file, REGISTRY_LOCK_FILE)) {
 		strlist_add_once(changed, watch->name);
 		strlist_add_once(&watcher->closed, watch->name);
-		if (!ev_is_active(&watcher->recheck)) {
-			ev_timer_set(&watcher->recheck, RECHECK_S, 0);
-			ev_timer_start(watcher->loop, &watcher->recheck);
-		}
+		timer_ensure(watcher->loop, &watcher->recheck, RECHECK_S);
 	}
 }
 

@@ -8,6 +8,7 @@
 
 #include <signal.h>
 
+#include "core/base/timer.h"
 #include "core/client.h"
 #include "sessions/keeper/job.h"
 
@@ -27,9 +28,7 @@ struct anchor {
 
 static void look_in(struct anchor *anchor, ev_tstamp after_s)
 {
-	ev_timer_stop(anchor->keeper->loop, &anchor->look);
-	ev_timer_set(&anchor->look, after_s, 0);
-	ev_timer_start(anchor->keeper->loop, &anchor->look);
+	timer_restart(anchor->keeper->loop, &anchor->look, after_s);
 }
 
 static void watch(struct anchor *anchor)

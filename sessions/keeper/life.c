@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "core/base/text.h"
+#include "core/base/timer.h"
 #include "core/base/units.h"
 #include "core/control.h"
 #include "core/expiry.h"
@@ -28,13 +29,6 @@ enum life_event {
 	EVENTS
 };
 
-static void set_timer(struct keeper *keeper, ev_timer *timer, ev_tstamp after_s)
-{
-	ev_timer_stop(keeper->loop, timer);
-	ev_timer_set(timer, after_s, 0);
-	ev_timer_start(keeper->loop, timer);
-}
-
 static void run(struct keeper *keeper)
 {
 	int64_t timeout_ms = keeper->launch->request.timeout_ms;
@@ -45,14 +39,15 @@ static void run(struct keeper *keeper)
 	keeper->record->keeper_pid = getpid();
 	keeper->record->init_pid = keeper->sandbox.pid;
 	if (timeout_ms)
-		set_timer(keeper, &keeper->timeout, (double)timeout_ms / 1000);
+		timer_restart(keeper->loop, &keeper->timeout, (double)timeout_ms / 1000);
 	keeper_start_parts(keeper);
 	keeper_save(keeper);
 }
 
 static void hasten(struct keeper *keeper)
 {
-	set_timer(keeper, &keeper->grace, (double)(keeper->kill_at_ms - units_steady_ms()) / 1000);
+	timer_restart(keeper->loop, &keeper->grace,
+		      (double)(keeper->kill_at_ms - units_steady_ms()) / 1000);
 }
 
 static void terminate(struct keeper *keeper)
@@ -133,7 +128,7 @@ static void end(struct keeper *keeper)
 	keeper_end_parts(keeper);
 	put_away(keeper);
 	peers_end(keeper);
-	set_timer(keeper, &keeper->linger, LINGER_S);
+	timer_restart(keeper->loop, &keeper->linger, LINGER_S);
 	life_leave_if_done(keeper);
 }
 
@@ -238,7 +233,7 @@ static void on_linger(struct ev_loop *loop, ev_timer *timer, int revents)
 
 	for (const struct peer *peer = keeper->peers; peer; peer = peer->next) {
 		if (peer->owner) {
-			set_timer(keeper, timer, LINGER_S);
+			timer_restart(keeper->loop, timer, LINGER_S);
 			return;
 		}
 	}

@@ -7,6 +7,7 @@
 #include "sessions/keeper/mood.h"
 
 #include "core/base/text.h"
+#include "core/base/timer.h"
 #include "core/base/units.h"
 
 #define GLANCE_MS 25
@@ -35,9 +36,7 @@ struct mood {
 
 static void wake_in(struct mood *mood, int64_t ms)
 {
-	ev_timer_stop(mood->loop, &mood->timer);
-	ev_timer_set(&mood->timer, (double)ms / 1000, 0);
-	ev_timer_start(mood->loop, &mood->timer);
+	timer_restart(mood->loop, &mood->timer, (double)ms / 1000);
 	mood->glancing = ms <= GLANCE_MS;
 }
 

@@ -6,6 +6,7 @@
 #include "sessions/keeper/repose.h"
 
 #include "core/base/process.h"
+#include "core/base/timer.h"
 
 struct repose {
 	ev_prepare waiting;
@@ -42,9 +43,8 @@ static void on_waiting(struct ev_loop *loop, ev_prepare *prepare, int revents)
 		free(take_ptr(&scratch));
 		process_shed_memory();
 		repose->due = false;
-	} else if (!ev_is_active(&repose->delay)) {
-		ev_timer_set(&repose->delay, PROCESS_SHED_MS / 1000.0, 0);
-		ev_timer_start(loop, &repose->delay);
+	} else {
+		timer_ensure(loop, &repose->delay, PROCESS_SHED_MS / 1000.0);
 	}
 }
 

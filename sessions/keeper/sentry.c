@@ -13,6 +13,7 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/base/timer.h"
 #include "core/base/tree.h"
 #include "sessions/launch/executed.h"
 #include "sessions/sandbox/mounts.h"
@@ -185,14 +186,6 @@ static void restore_mounts(struct keeper *keeper)
 	}
 }
 
-static void start_once(struct sentry *sentry, ev_timer *timer, ev_tstamp after_s)
-{
-	if (ev_is_active(timer))
-		return;
-	ev_timer_set(timer, after_s, 0);
-	ev_timer_start(sentry->keeper->loop, timer);
-}
-
 static void on_change(struct ev_loop *loop, ev_signal *signal, int revents)
 {
 	struct sentry *sentry = signal->data;
@@ -201,8 +194,8 @@ static void on_change(struct ev_loop *loop, ev_signal *signal, int revents)
 	if (sentry->changed)
 		return;
 	restore_mounts(sentry->keeper);
-	start_once(sentry, &sentry->check, CHECK_GAP_S);
-	start_once(sentry, &sentry->search, SEARCH_GAP_S);
+	timer_ensure(sentry->keeper->loop, &sentry->check, CHECK_GAP_S);
+	timer_ensure(sentry->keeper->loop, &sentry->search, SEARCH_GAP_S);
 }
 
 static void on_check(struct ev_loop *loop, ev_timer *timer, int revents)
@@ -225,7 +218,7 @@ void sentry_start(struct keeper *keeper)
 	ev_init(&sentry->search, on_search);
 	sentry->change.data = sentry->check.data = sentry->search.data = sentry;
 	ev_signal_start(keeper->loop, &sentry->change);
-	start_once(sentry, &sentry->search, FIRST_LOOK_S);
+	timer_ensure(sentry->keeper->loop, &sentry->search, FIRST_LOOK_S);
 }
 
 void sentry_end(struct keeper *keeper)

@@ -17,6 +17,7 @@
 #include "core/base/process.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/base/timer.h"
 #include "core/channel.h"
 #include "core/client.h"
 #include "core/storage.h"
@@ -64,13 +65,6 @@ struct link {
 	int age_ticks, quiet_ticks;
 };
 
-static void set_timer(struct ev_loop *loop, ev_timer *timer, double after_s)
-{
-	ev_timer_stop(loop, timer);
-	ev_timer_set(timer, after_s, 0);
-	ev_timer_start(loop, timer);
-}
-
 static void set_state(struct link *link, enum link_state state)
 {
 	if (state == link->state)
@@ -110,7 +104,7 @@ static void go_down(struct link *link, const char *trouble, int retry_s)
 
 	string_set(&link->trouble, trouble);
 	hang_up(link);
-	set_timer(link->loop, &link->retry, retry_s);
+	timer_restart(link->loop, &link->retry, retry_s);
 	set_state(link, LINK_DOWN);
 	LIST_FOREACH (watch, &link->watches, others) {
 		watch->id = 0;
@@ -169,7 +163,7 @@ static void on_frame(void *owner, const struct frame *frame)
 		return;
 	watch->id = 0;
 	snprintf(watch->tag, sizeof(watch->tag), "%s", tag ? tag : "");
-	set_timer(link->loop, &watch->pause, watch->question.pause_s);
+	timer_restart(link->loop, &watch->pause, watch->question.pause_s);
 	link->quiet_ticks = 0;
 	set_state(link, LINK_UP);
 	watch->question.on_reply(watch->question.owner, reply);
@@ -195,7 +189,7 @@ static void begin_talking(struct link *link)
 	link->channel = channel_new(link->loop, take_fd(&link->greeter.fd), &events, link);
 	channel_send_json(link->channel, FRAME_REQUEST, request);
 	LIST_FOREACH (watch, &link->watches, others)
-		set_timer(link->loop, &watch->pause, 0);
+		timer_restart(link->loop, &watch->pause, 0);
 	buffer_truncate(&link->said, 0);
 	string_set(&link->trouble, NULL);
 	link->quiet_ticks = link->age_ticks = 0;
@@ -340,7 +334,7 @@ struct link *link_new(struct ev_loop *loop, const char *destination, void (*on_c
 	ev_io_init(&link->errors, on_errors, -1, EV_READ);
 	link->retry.data = link->tick.data = link->ssh.data = link;
 	link->greeter.data = link->errors.data = link;
-	set_timer(loop, &link->retry, 0);
+	timer_restart(loop, &link->retry, 0);
 	return link;
 }
 
@@ -389,7 +383,7 @@ struct link_watch *link_watch_new(struct link *link, const struct link_question 
 	ev_init(&watch->pause, on_pause);
 	watch->pause.data = watch;
 	LIST_INSERT_HEAD(&link->watches, watch, others);
-	set_timer(link->loop, &watch->pause, 0);
+	timer_restart(link->loop, &watch->pause, 0);
 	return watch;
 }
 
@@ -417,5 +411,5 @@ void link_watch_renew(struct link_watch *watch)
 {
 	withdraw(watch);
 	watch->tag[0] = '\0';
-	set_timer(watch->link->loop, &watch->pause, 0);
+	timer_restart(watch->link->loop, &watch->pause, 0);
 }

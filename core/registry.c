@@ -341,7 +341,7 @@ static int enter(struct session *session, bool numbered, struct error *err)
 	if (sessions < 0)
 		return -1;
 
-	auto_free char *draft = xasprintf(".new-%s", session->record.id);
+	auto_free char *draft = xasprintf(STORAGE_DRAFT "%s", session->record.id);
 
 	if (mkdirat(sessions, draft, 0700) == 0)
 		session->dir = open_session(sessions, draft);
@@ -438,7 +438,7 @@ int registry_remove(struct session *session, struct error *err)
 {
 	auto_fd int sessions = open_session(session->dir, "..");
 	const char *name = session->record.name;
-	char grave[] = ".gone-123456789abc";
+	char grave[] = STORAGE_GRAVE "123456789abc";
 
 	/* Its directory was deleted, and the name may be another's by now. */
 	if (!registry_is_held(session) && !is_on_record(session->dir, name))
@@ -464,7 +464,8 @@ void registry_sweep(void)
 	struct stat st;
 
 	for (struct dirent *entry; list && (entry = fd_next_entry(list));)
-		if ((text_after(entry->d_name, ".new-") || text_after(entry->d_name, ".gone-")) &&
+		if ((text_after(entry->d_name, STORAGE_DRAFT) ||
+		     text_after(entry->d_name, STORAGE_GRAVE)) &&
 		    fstatat(sessions, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
 		    units_now_ms() - (int64_t)st.st_ctime * 1000 > LEFTOVER_AGE_MS)
 			tree_remove(sessions, entry->d_name, &ignored);

@@ -11,6 +11,10 @@ enum storage_area {
 	STORAGE_AREAS,
 };
 
+/* A directory has a name that starts so while it is being made, and while it is being removed. */
+#define STORAGE_DRAFT ".new-"
+#define STORAGE_GRAVE ".gone-"
+
 /* The user's home directory: absolute, with links left as they are. */
 char *storage_user_home(void);
 

@@ -55,7 +55,7 @@ static int create(int parent, const char *name, cJSON *about,
 		  int (*fill)(int files, void *owner, struct error *err), void *owner,
 		  struct error *err)
 {
-	char draft[] = ".new-123456789abc";
+	char draft[] = STORAGE_DRAFT "123456789abc";
 	struct error ignored;
 
 	random_hex(strchr(draft, '-') + 1, 13);
@@ -129,7 +129,7 @@ bool volume_is_used(int volume)
 /* Returns the name that it has now, or NULL with errno set. */
 static char *bury(int parent, const char *name)
 {
-	char grave[] = ".gone-123456789abc";
+	char grave[] = STORAGE_GRAVE "123456789abc";
 
 	random_hex(strchr(grave, '-') + 1, 13);
 	return renameat(parent, name, parent, grave) < 0 ? NULL : xstrdup(grave);
@@ -186,8 +186,8 @@ void volume_sweep(int parent)
 
 		if (dir < 0 || fstat(dir, &st) < 0 || volume_is_used(dir))
 			continue;
-		if (text_after(entry->d_name, ".gone-") ||
-		    (text_after(entry->d_name, ".new-") &&
+		if (text_after(entry->d_name, STORAGE_GRAVE) ||
+		    (text_after(entry->d_name, STORAGE_DRAFT) &&
 		     units_now_ms() - (int64_t)st.st_ctime * 1000 > DRAFT_AGE_MS))
 			tree_remove(parent, entry->d_name, &ignored);
 	}

@@ -25,7 +25,7 @@
 #include "sessions/launch/repository.h"
 
 /* `registry_sweep` removes one that an interrupted start left. */
-#define DRAFT "sessions/.new-"
+#define DRAFT "sessions/" STORAGE_DRAFT
 /* Made by setup.sh. */
 #define PREPARED ".git/agenttop-prepared"
 

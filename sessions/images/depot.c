@@ -66,9 +66,9 @@ int draft_open(struct draft *draft, const char *folder, struct error *err)
 	random_hex(unique, sizeof(unique));
 
 	/* A sweep spares a new one, so it takes its lasting name only once it is held. */
-	auto_free char *young = xasprintf(".new-%s", unique);
+	auto_free char *young = xasprintf(STORAGE_DRAFT "%s", unique);
 
-	draft->path = xasprintf("%s/.gone-%s", top, unique);
+	draft->path = xasprintf("%s/" STORAGE_GRAVE "%s", top, unique);
 	draft->dir = file_make_dirs(draft->parent, young, 0700, err);
 	if (draft->dir < 0)
 		return -1;

@@ -6,11 +6,11 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/events.h"
+#include "sessions/images/builder.h"
 #include "sessions/images/depot.h"
 #include "sessions/images/image.h"
 #include "sessions/images/reference.h"
 #include "sessions/images/unpacker.h"
-#include "sessions/images/workshop.h"
 
 #define LAYERS_MAX 32
 #define OS_RELEASE_MAX 65536
@@ -98,7 +98,7 @@ static int resolve_layers(struct request *request, const struct settings *settin
 			return -1;
 		if (may_build &&
 		    (base->rebuild || !depot_has(DEPOT_LAYERS, json_text(formula.spec, "key"))) &&
-		    workshop_build(&formula, request, err) < 0)
+		    builder_run(&formula, request, err) < 0)
 			return -1;
 		add_formula(base, &formula);
 	}

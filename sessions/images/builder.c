@@ -1,10 +1,10 @@
 /*
- * workshop.c - run install.sh, and keep what it installed.
+ * builder.c - run install.sh, and keep what it installed.
  *
  * Every project shares the result, so the build gets nothing of the session that asked for it but
  * its root and its way to the network: no project, home, toolchain, variable or credential.
  */
-#include "sessions/images/workshop.h"
+#include "sessions/images/builder.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -285,7 +285,7 @@ static int build_draft(struct draft *draft, const struct formula *formula,
 	return tree_remove(draft->dir, "workshop", err);
 }
 
-int workshop_build(const struct formula *formula, const struct request *request, struct error *err)
+int builder_run(const struct formula *formula, const struct request *request, struct error *err)
 {
 	const char *key = json_text(formula->spec, "key"), *name = json_text(formula->spec, "name");
 	auto_fd int lock = depot_lock(key, name, err);

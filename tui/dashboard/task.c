@@ -10,15 +10,13 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "core/base/fd.h"
 #include "core/base/process.h"
 #include "core/base/report.h"
 #include "core/base/text.h"
-#include "core/settings/settings.h"
+#include "core/self.h"
 
-#define SELF "/proc/self/exe"
 #define REMARKS_MAX 65536
 
 struct task {
@@ -141,31 +139,7 @@ void task_cancel(struct task *task)
 	task_signal(task, SIGTERM);
 }
 
-/* By its name, so that `ps` shows that and not "exe"; unless an upgrade has replaced the file. */
-static void execute_self(char *const *argv)
-{
-	auto_free char *path = realpath(SELF, NULL);
-	struct stat named, running;
-
-	if (path && stat(path, &named) == 0 && stat(SELF, &running) == 0 &&
-	    named.st_dev == running.st_dev && named.st_ino == running.st_ino)
-		execv(path, argv);
-	execv(SELF, argv);
-}
-
 int task_agenttop(const void *argument, struct error *err)
 {
-	const struct settings_options *options = settings_options();
-	auto_strlist struct strlist argv = { 0 };
-
-	strlist_add(&argv, "agenttop");
-	if (options->config)
-		strlist_adopt(&argv, xasprintf("--config=%s", options->config));
-	if (options->no_local)
-		strlist_add(&argv, "--no-local");
-	if (options->trust_local)
-		strlist_add(&argv, "--trust-local");
-	strlist_extend(&argv, argument);
-	execute_self(argv.items);
-	return fail(err, errno, "run agenttop");
+	return self_execute(argument, err);
 }

@@ -1,0 +1,39 @@
+/* self.c - execute the file that this process runs, also after an upgrade has replaced it. */
+#include "core/self.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/settings/settings.h"
+
+#define SELF "/proc/self/exe"
+
+/* By its name, so that `ps` shows that and not "exe"; unless an upgrade has replaced the file. */
+static void execute_self(char *const *argv)
+{
+	auto_free char *path = realpath(SELF, NULL);
+	struct stat named, running;
+
+	if (path && stat(path, &named) == 0 && stat(SELF, &running) == 0 &&
+	    named.st_dev == running.st_dev && named.st_ino == running.st_ino)
+		execv(path, argv);
+	execv(SELF, argv);
+}
+
+int self_execute(const struct strlist *words, struct error *err)
+{
+	const struct settings_options *options = settings_options();
+	auto_strlist struct strlist argv = { 0 };
+
+	strlist_add(&argv, "agenttop");
+	if (options->config)
+		strlist_adopt(&argv, xasprintf("--config=%s", options->config));
+	if (options->no_local)
+		strlist_add(&argv, "--no-local");
+	if (options->trust_local)
+		strlist_add(&argv, "--trust-local");
+	strlist_extend(&argv, words);
+	execute_self(argv.items);
+	return fail(err, errno, "run agenttop");
+}

@@ -68,3 +68,10 @@ const char *path_within(const char *path, const char *dir)
 		return path + len + 1;
 	return path[len] ? NULL : path + len;
 }
+
+char *path_shorten(const char *path, const char *home)
+{
+	const char *rest = strcmp(home, "/") == 0 ? NULL : path_within(path, home);
+
+	return rest ? path_join("~", rest) : xstrdup(path);
+}

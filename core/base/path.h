@@ -13,3 +13,5 @@ const char *path_base(const char *path);
 
 /* For clean absolute paths: what follows `dir` in `path` ("" if equal), or NULL if outside it. */
 const char *path_within(const char *path, const char *dir);
+/* The same `path` with "~" for the directory `home`, unless that is the root. */
+char *path_shorten(const char *path, const char *home);

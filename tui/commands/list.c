@@ -39,13 +39,6 @@ static enum grid_tone status_tone(const struct record *record)
 	return TONE_BAD;
 }
 
-static char *shorten_project(const char *project, const char *home)
-{
-	const char *rest = project && !text_equal(home, "/") ? path_within(project, home) : NULL;
-
-	return rest ? path_join("~", rest) : xstrdup(project ? project : "-");
-}
-
 /* The newest item, and how many more there are. */
 static char *describe_attention(const struct record *record)
 {
@@ -71,7 +64,7 @@ static void add_row(struct grid *grid, const struct record *record, const char *
 		[STATE_ERROR] = TONE_BAD,
 	};
 	auto_free char *outcome = record_outcome(record);
-	auto_free char *project = shorten_project(record->project, home);
+	auto_free char *project = path_shorten(record->project ?: "-", home);
 	auto_free char *command = text_quote_all(&record->command);
 	auto_free char *attention = describe_attention(record);
 
@@ -208,12 +201,7 @@ static int list_run(const struct args *args, struct error *err)
 
 static const struct flag list_flags[] = {
 	{ .name = "all", .letter = 'a', .help = "Include sessions that have ended" },
-	{ .name = "format",
-	  .letter = 'f',
-	  .value = ARG_CHOICE,
-	  .choices = "table|json|plain",
-	  .preset = "table",
-	  .help = "A table, a JSON array, or one name a line" },
+	LIST_FORMAT_FLAG("table|json|plain", "A table, a JSON array, or one name a line"),
 	{ .name = "watch", .help = "Print the JSON array on one line, now and at each change" },
 	{ 0 },
 };

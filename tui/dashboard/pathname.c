@@ -24,9 +24,8 @@ char *pathname_expand(const char *typed)
 char *pathname_shorten(const char *path)
 {
 	auto_free char *home = storage_user_home();
-	const char *rest = text_equal(home, "/") ? NULL : path_within(path, home);
 
-	return rest ? path_join("~", rest) : xstrdup(path);
+	return path_shorten(path, home);
 }
 
 static const char *last_name(const char *typed)

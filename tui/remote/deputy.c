@@ -20,8 +20,8 @@
 #include "core/base/report.h"
 #include "core/control.h"
 #include "core/protocol.h"
+#include "core/self.h"
 #include "core/settings/settings.h"
-#include "tui/dashboard/task.h"
 
 #define MARK "AGENTTOP_DEPUTY"
 #define READ_SIZE 65536
@@ -105,7 +105,7 @@ static _Noreturn void become_command(const cJSON *request, const int stdio[3])
 			setenv(*name, json_text(json_get(request, "env"), *name), 1);
 	setenv(MARK, json_text(request, "host") ?: "", 1);
 	json_strings(request, "words", &words);
-	task_agenttop(&words, &err);
+	self_execute(&words, &err);
 	_exit(report_error(&err));
 }
 

@@ -14,7 +14,7 @@
 #include "tui/commands/parser.h"
 #include "tui/commands/table.h"
 #include "tui/dashboard/dashboard.h"
-#include "tui/remote/call.h"
+#include "tui/remote/caller.h"
 #include "tui/remote/deputy.h"
 
 /* Were one closed, the first file that we open would be taken for it. */
@@ -49,15 +49,15 @@ static void apply_global_flags(const struct args *args)
 static int run_elsewhere(char *const *words, const struct args *args, struct error *err)
 {
 	auto_strlist struct strlist line = { 0 };
-	enum call_stdio stdio = args->command == table_find("attach") ? CALL_ATTACH
-				: args_has(args, "no-tty")            ? CALL_PIPES
-								      : CALL_TERMINAL;
+	enum caller_stdio stdio = args->command == table_find("attach") ? CALLER_ATTACH
+				  : args_has(args, "no-tty")            ? CALLER_PIPES
+									: CALLER_TERMINAL;
 
 	while (*words)
 		strlist_add(&line, *words++);
 	*err = (struct error){ 0 };
-	return call_run(&(struct ssh_route){ .destination = args_text(args, "host") }, &line, stdio,
-			err);
+	return caller_run(&(struct ssh_route){ .destination = args_text(args, "host") }, &line,
+			  stdio, err);
 }
 
 static int dispatch(char *const *words, struct error *err)

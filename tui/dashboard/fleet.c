@@ -9,7 +9,7 @@
 
 #include "core/base/text.h"
 #include "core/version.h"
-#include "tui/remote/call.h"
+#include "tui/remote/caller.h"
 #include "tui/remote/favour.h"
 #include "tui/remote/parley.h"
 
@@ -171,8 +171,9 @@ int fleet_obey(const void *argument, struct error *err)
 		return -1;
 	limit_output();
 	if (!order->words)
-		return call_ask(&route, order->favour, err);
-	return call_run(&route, order->words,
-			text_equal(order->words->items[0], "attach") ? CALL_ATTACH : CALL_TERMINAL,
-			err);
+		return caller_ask(&route, order->favour, err);
+	return caller_run(&route, order->words,
+			  text_equal(order->words->items[0], "attach") ? CALLER_ATTACH
+								       : CALLER_TERMINAL,
+			  err);
 }

@@ -1,10 +1,10 @@
 /*
- * call.c - the caller's side of `--host`.
+ * caller.c - the caller's side of `--host`.
  *
  * The other side speaks as a keeper does, so the relay that serves `exec` carries the streams, the
  * signals and the exit status. A status that arrives is the command's; all else is ssh's failure.
  */
-#include "tui/remote/call.h"
+#include "tui/remote/caller.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -125,7 +125,7 @@ static int fail_lost(const char *destination, struct error *err)
 	return fail_status(err, EXIT_UNREACHABLE);
 }
 
-int call_run(const struct ssh_route *route, const struct strlist *words, enum call_stdio stdio,
+int caller_run(const struct ssh_route *route, const struct strlist *words, enum caller_stdio stdio,
 	     struct error *err)
 {
 	pid_t ssh;
@@ -136,9 +136,9 @@ int call_run(const struct ssh_route *route, const struct strlist *words, enum ca
 		return -1;
 
 	const struct relay_options options = { .name = route->destination,
-					       .tty = stdio != CALL_PIPES && has_terminal(),
+					       .tty = stdio != CALLER_PIPES && has_terminal(),
 					       .owner = true,
-					       .detachable = stdio == CALL_ATTACH,
+					       .detachable = stdio == CALLER_ATTACH,
 					       .foreign = true };
 	auto_json cJSON *request = describe_run(words, &options);
 
@@ -155,7 +155,7 @@ int call_run(const struct ssh_route *route, const struct strlist *words, enum ca
 	return status;
 }
 
-int call_ask(const struct ssh_route *route, const cJSON *request, struct error *err)
+int caller_ask(const struct ssh_route *route, const cJSON *request, struct error *err)
 {
 	pid_t ssh;
 	auto_fd int sock = dial(route, STDERR_FILENO, &ssh, err);

@@ -192,11 +192,22 @@ static void begin(struct ev_loop *loop, struct fetch *fetch, const struct cloud_
 	show_progress(fetch->all);
 }
 
-static void fetch_all(const struct cloud_settings *settings, const struct strlist *writable,
-		      struct token_outcome outcomes[CLOUDS])
+/* The start was interrupted or killed, so its commands end too. */
+static void on_hangup(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct fetch *all = io->data;
+
+	for (int id = 0; id < CLOUDS; id++)
+		host_call_free(all[id].call);
+	_exit(1);
+}
+
+static void fetch_all(int sock, const struct cloud_settings *settings,
+		      const struct strlist *writable, struct token_outcome outcomes[CLOUDS])
 {
 	struct ev_loop *loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
 	struct fetch all[CLOUDS] = { 0 };
+	ev_io hangup = { .data = all };
 	struct error ignored; /* without a cache, every start asks */
 	auto_fd int cache = storage_open(STORAGE_STATE, CACHE_DIR, &ignored);
 
@@ -206,6 +217,9 @@ static void fetch_all(const struct cloud_settings *settings, const struct strlis
 		if (settings->enabled[id])
 			begin(loop, &all[id], settings, writable);
 	}
+	ev_io_init(&hangup, on_hangup, sock, EV_READ);
+	ev_io_start(loop, &hangup);
+	ev_unref(loop);
 	ev_run(loop, 0);
 	ev_loop_destroy(loop);
 	for (int id = 0; id < CLOUDS; id++) {
@@ -235,7 +249,11 @@ _Noreturn static void serve(int sock, const struct cloud_settings *settings,
 	struct token_outcome outcomes[CLOUDS] = { 0 };
 	struct error ignored;
 
-	fetch_all(settings, writable, outcomes);
+	/* It outlives a Ctrl-C just long enough to end the commands, and nobody waits for it then.
+	 */
+	setsid();
+	fd_close_others(&sock, 1);
+	fetch_all(sock, settings, writable, outcomes);
 	for (int id = 0; id < CLOUDS; id++)
 		if (settings->enabled[id])
 			protocol_send_json(sock, 0,

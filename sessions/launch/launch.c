@@ -207,6 +207,8 @@ _Noreturn static void prepare_and_keep(struct launch *launch, int caller)
 	if (prepare(launch, true, &err) == 0) {
 		setsid();
 		prctl(PR_SET_PDEATHSIG, 0);
+		/* It writes to the caller's streams once more, with the session on record. */
+		signal(SIGPIPE, SIG_IGN);
 		if (protocol_send(caller, FRAME_REPLY, "{}", 2, &err) == 0 &&
 		    put_on_record(launch, &err) == 0)
 			keeper_main(launch, caller);

@@ -66,3 +66,13 @@ setup() {
 		-e inject=seccomp:retval=0 agenttop status
 	assert_output_has 'FAILED  root '
 }
+
+@test "a sandbox nested in root's gets no cgroup namespace, in which to mount root's cgroups" {
+	agenttop run --allow-userns -- unshare --user --mount true
+	unshare --user --cgroup true
+	run -1 agenttop run --allow-userns -- unshare --user --cgroup true
+	assert_output_has 'Operation not permitted'
+	cp "$(command -v filter-probe)" .
+	run -0 agenttop run --allow-userns -- ./filter-probe
+	assert_output_has 'userns refused clone3'
+}

@@ -82,6 +82,9 @@ static const struct rule rules[] = {
 	{ "openat2", AS_ROOT, ENOSYS, 0, 0, 0 }, /* its mode is out of sight */
 	/* So would file capabilities, which root in a nested namespace can set. */
 	{ "setxattr lsetxattr fsetxattr", AS_NESTING_ROOT, EOPNOTSUPP, 0, 0, 0 },
+	/* With a cgroup namespace it could mount its caller's cgroups, whose files are root's. */
+	{ "clone unshare", AS_NESTING_ROOT, EPERM, 0, CLONE_NEWCGROUP, CLONE_NEWCGROUP },
+	{ "clone3", AS_NESTING_ROOT, ENOSYS, 0, 0, 0 },
 
 	/* Only one id is mapped, and package managers name others. These succeed and do nothing. */
 	{ "chown chown32 fchown fchown32 fchownat lchown lchown32 setuid setuid32 setgid setgid32 "

@@ -1,0 +1,74 @@
+/*
+ * What another machine asks of this one, a line each: a favour, or the parts of a log that its
+ * mirror lacks. Whatever it claims to hold, each part is a piece of the log, and the reply fits a
+ * frame.
+ */
+#include <string.h>
+
+#include "core/base/base64.h"
+#include "core/base/fd.h"
+#include "tests/support/burrow.h"
+#include "tests/support/fuzz.h"
+#include "tui/remote/favour.h"
+#include "tui/remote/mirror.h"
+#include "tui/remote/parley.h"
+
+#define LOG_SIZE (1 << 20)
+
+static char written[LOG_SIZE + LOG_SIZE / 2];
+
+/* One that has gone round its ring. */
+static int make_log(void)
+{
+	int dir = open(burrow_home(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct logbook *book = logbook_new(dir, LOG_SIZE);
+
+	for (size_t i = 0; i < sizeof(written); i++)
+		written[i] = (char)(i % 251);
+	logbook_write(book, STREAM_STDOUT, written, sizeof(written));
+	logbook_free(book);
+	return dir;
+}
+
+static void check_supply(const cJSON *description, int dir)
+{
+	auto_json cJSON *reply = cJSON_CreateObject();
+	auto_buffer struct buffer bytes = { 0 };
+
+	mirror_supply(description, dir, false, reply);
+
+	const cJSON *part = json_get(json_get(reply, "parts"), "stdout.ring");
+	uint64_t start = json_int(part, "start", 0);
+
+	assert(part || description);
+	if (!part)
+		return;
+	assert(strlen(json_text(part, "bytes")) < PARLEY_REPLY_MAX / 3);
+	base64_decode(json_text(part, "bytes"), &bytes);
+	assert(bytes.len && start < sizeof(written) && bytes.len <= sizeof(written) - start);
+	assert(memcmp(bytes.data, written + start, bytes.len) == 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static int dir = -1;
+	auto_free char *text = xstrndup((const char *)data, size);
+	auto_strlist struct strlist lines = { 0 };
+	struct error err;
+
+	if (dir < 0) {
+		dir = make_log();
+		check_supply(NULL, dir);
+		burrow_write("state/sessions/far/lock", "", 0);
+	}
+	strlist_split(&lines, text, "\n");
+	strlist_each (line, &lines) {
+		struct frame frame = { .payload = line, .len = strlen(line) };
+		auto_json cJSON *question = protocol_json(&frame);
+
+		favour_do(question, &err);
+		if (json_get(question, "mirror"))
+			check_supply(json_get(question, "mirror"), dir);
+	}
+	return 0;
+}

@@ -1,0 +1,73 @@
+/* Text from a session, a diff or a host puts no control on the display, and nothing outside its
+ * area.
+ *
+ * The display is replaced here.
+ */
+#include "tui/dashboard/pen.h"
+
+#include <locale.h>
+#include <string.h>
+
+#include "core/base/memory.h"
+#include "tests/support/fuzz.h"
+
+static const struct area box = { 3, 2, 20, 4 };
+static bool unicode;
+
+bool display_is_unicode(void)
+{
+	return unicode;
+}
+
+const struct theme *display_theme(void)
+{
+	static const struct theme plain;
+
+	return &plain;
+}
+
+void display_blank(struct area area, uint64_t style)
+{
+}
+
+void display_put(int x, int y, const wchar_t *cluster, uint64_t style)
+{
+	int cols = wcswidth(cluster, DISPLAY_CLUSTER_MAX);
+
+	assert(wcslen(cluster) <= DISPLAY_CLUSTER_MAX && cols > 0);
+	assert(area_holds(box, x, y) && area_holds(box, x + cols - 1, y));
+	for (; *cluster; cluster++)
+		assert(*cluster >= L' ' && (*cluster < 0x7f || *cluster >= 0xa0));
+}
+
+static void write_every_way(const char *text, bool wraps, int left)
+{
+	struct highlight match = { 1, strlen(text) / 2 + 1 };
+	struct pen start = pen_in(box), pen;
+
+	start.wraps = wraps;
+	start.x = -left;
+	pen = start;
+	pen_rich(&pen, ROLE_TEXT, text, &match, 1);
+	pen = start;
+	pen_text(&pen, ROLE_TEXT, text);
+	pen = start;
+	pen_words(&pen, ROLE_TEXT, text);
+	for (enum align align = ALIGN_LEFT; align <= ALIGN_TAIL; align++) {
+		pen = start;
+		pen_fit(&pen, ROLE_TEXT, text, box.cols / 2, align);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	auto_free char *text = xstrndup((const char *)data, size);
+
+	if (!setlocale(LC_CTYPE, "C.UTF-8"))
+		abort();
+	for (int way = 0; way < 4; way++) {
+		unicode = way != 0;
+		write_every_way(text, way == 2, way == 3 ? 5 : 0);
+	}
+	return 0;
+}

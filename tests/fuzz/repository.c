@@ -1,0 +1,43 @@
+/*
+ * The files that tell where a repository keeps its parts, parted by form feeds. A session may have
+ * written them: they lead to no folder that does not point back, and .git itself stays guarded.
+ */
+#include "sessions/launch/repository.h"
+
+#include <string.h>
+
+#include "core/base/path.h"
+#include "sessions/launch/executed.h"
+#include "tests/support/burrow.h"
+#include "tests/support/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const char *const files[] = { "project/.git",
+					     "main/.git/worktrees/project/gitdir",
+					     "main/.git/worktrees/project/commondir",
+					     "main/.git/config",
+					     "main/.git/modules/part/config",
+					     "project/included",
+					     NULL };
+	auto_free char *project = path_join(burrow_home(), "project");
+	auto_free char *dot_git = path_join(project, ".git");
+	struct request request = { .user_home = (char *)burrow_home(), .project = project };
+	struct policy policy = { .request = &request, .repository = xstrdup(project) };
+	auto_strlist struct strlist paths = { 0 };
+	struct git_dirs dirs;
+
+	burrow_write("main/.git/HEAD", "", 0);
+	burrow_write("main/.git/modules/part/HEAD", "", 0);
+	burrow_write("stranger/.git/HEAD", "", 0);
+	burrow_spread(files, data, size);
+	policy_mount(&policy, MOUNT_USER, project, project, true);
+	if (repository_find_dirs(project, &dirs))
+		assert(path_within(dirs.common, burrow_home()) &&
+		       !strstr(dirs.common, "/stranger"));
+	executed_list(&policy, &paths);
+	assert(strlist_has(&paths, dot_git));
+	git_dirs_done(&dirs);
+	policy_done(&policy);
+	return 0;
+}

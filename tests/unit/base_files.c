@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/base/procfs.h"
 #include "tests/support/scratch.h"
 #include "tests/support/unit.h"
 
@@ -206,6 +207,26 @@ static void newer_or_damaged_json_is_refused(void **state)
 	}
 }
 
+static void a_process_cannot_forge_its_stat_with_its_name(void **state)
+{
+	auto_fd int proc = open(".", O_PATH | O_CLOEXEC);
+	struct procfs_stat process;
+
+	scratch_write("7/stat",
+		      "7 (a) R 1 (b) S 42 0 0 0 -1 0 0 0 0 0 1 2 30 40 0 0 1 0 9 9 5 9\n");
+	scratch_write("8/stat", "8 (cut)");
+	assert_true(procfs_stat(proc, 7, &process));
+	assert_int_equal(process.state, 'S');
+	assert_int_equal(process.parent, 42);
+	assert_int_equal(process.ticks, 3);
+	assert_int_equal(process.reaped_ticks, 70);
+	assert_int_equal(process.resident_bytes, 5 * getpagesize());
+	assert_false(procfs_stat(proc, 8, &process));
+	assert_false(procfs_stat(proc, 9, &process));
+	assert_true(procfs_stat(PROCFS_OWN, getpid(), &process));
+	assert_int_equal(process.parent, getppid());
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -221,6 +242,8 @@ int main(void)
 		cmocka_unit_test_setup(shown_json_is_valid_and_harmless, scratch_enter),
 		cmocka_unit_test_setup(stored_json_comes_back_exactly, scratch_enter),
 		cmocka_unit_test_setup(newer_or_damaged_json_is_refused, scratch_enter),
+		cmocka_unit_test_setup(a_process_cannot_forge_its_stat_with_its_name,
+				       scratch_enter),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -87,6 +87,9 @@ session_is() { assert_equal "$(session_field "$1" "$2")" "$3"; }
 
 wait_for_log() { wait_until prints "$2" agenttop logs "$1" -l 0; }
 
+# written_policy OPTION...: what `run` with them writes to --policy-out.
+written_policy() { agenttop run --dry-run --policy-out "$TEST_DIR/policy" "$@" -- true >/dev/null && cat "$TEST_DIR/policy"; }
+
 # A terminal. TERMINAL names it, for a test that has several.
 
 terminal() { tmux -u -f "$SOURCE_DIR/tests/e2e/tmux.conf" -S "$TEST_DIR/${TERMINAL:-main}.tmux" "$@"; }

@@ -4,7 +4,6 @@
 load helpers
 
 once() { agenttop run --rm "$@"; }
-policy() { agenttop run --dry-run --policy-out "$TEST_DIR/policy" "$@" -- true >/dev/null && cat "$TEST_DIR/policy"; }
 
 @test "sandbox settings reach the session, and flags override them" {
 	mkdir src other ~/data ~/newer
@@ -28,7 +27,7 @@ policy() { agenttop run --dry-run --policy-out "$TEST_DIR/policy" "$@" -- true >
 	once -- unshare --user true
 	agenttop config set network.mode host
 	assert_equal "$(once -- readlink /proc/self/ns/net)" "$(readlink /proc/self/ns/net)"
-	assert_json "$(policy --network none)" .agent_sandbox_policy.network.mode none
+	assert_json "$(written_policy --network none)" .agent_sandbox_policy.network.mode none
 }
 
 @test "session.shell, session.log_size and limits.timeout" {

@@ -7,8 +7,6 @@ asks_for() { echo "{ \"sandbox\": { \"env\": { \"A\": \"$1\" } } }" >.agenttop.j
 a_is() { assert_equal "$(agenttop run --rm "${@:2}" -- sh -c 'echo "$A"' 2>/dev/null)" "$1"; }
 trust_is() { assert_json "$(agenttop trust list -f json)" '.[0].state' "$1"; }
 
-policy() { agenttop run --dry-run --policy-out "$TEST_DIR/policy" "$@" -- true >/dev/null && cat "$TEST_DIR/policy"; }
-
 @test "an untrusted file mounts nothing, opens no network, unhides nothing and keeps the audit on" {
 	mkdir ~/.ssh ~/papers
 	echo decoy | tee ~/.ssh/id_test ~/papers/draft >.env
@@ -51,8 +49,8 @@ policy() { agenttop run --dry-run --policy-out "$TEST_DIR/policy" "$@" -- true >
 	echo secret | tee h >p
 	run -0 --separate-stderr agenttop run --rm -- sh -c 'cat h; echo changed >p; cat p'
 	assert_output secret
-	assert_json "$(policy)" .agent_sandbox_policy.network.mode none
-	assert_json "$(policy --no-local)" .agent_sandbox_policy.network.mode filtered
+	assert_json "$(written_policy)" .agent_sandbox_policy.network.mode none
+	assert_json "$(written_policy --no-local)" .agent_sandbox_policy.network.mode filtered
 }
 
 @test "a file that a session plants in a sub-folder does not undo the guards above it" {
@@ -67,7 +65,7 @@ policy() { agenttop run --dry-run --policy-out "$TEST_DIR/policy" "$@" -- true >
 	run -0 --separate-stderr agenttop run --rm -- sh -c "$probe"
 	assert_output decoy
 	assert_contains "$stderr" "$PROJECT/.agenttop.json: its tighter network.mode does not apply"
-	assert_json "$(policy)" .agent_sandbox_policy.network.deny_hosts '["no.test"]'
+	assert_json "$(written_policy)" .agent_sandbox_policy.network.deny_hosts '["no.test"]'
 	assert_equal "$(agenttop run --rm --no-local -- sh -c "$probe")" $'decoy\nchanged'
 	echo '{ broken' >"$PROJECT/.agenttop.json"
 	run -125 agenttop run --rm -- true

@@ -221,7 +221,8 @@ attached() { TERMINAL=attached "$@"; }
 @test "a host's clone is kept, applied, started and removed, and its long log is said to be cut" {
 	on one git init -q
 	on one git -c user.name=T -c user.email=t@test commit -q --allow-empty -m first
-	on one finished api 'echo work >>made; yes "$(seq -s , 200)" | head -c 17M' --clone --log-size 20M
+	on one finished api '[ -e made ] || yes "$(seq -s , 200)" | head -c 17M; echo work >>made' \
+		--clone --log-size 20M
 	hosts_dashboard one
 	wait_for_row api one 'exit 0'
 	terminal_keys d y
@@ -264,6 +265,21 @@ attached() { TERMINAL=attached "$@"; }
 	jq -n '{sessions: {padding: ("x" * 3000000)}}' >next && mv next replies
 	wait_for_screen 'it sent something that is no reply'
 	row_is odd one unknown
+}
+
+@test "a host that replies twice to one question, or out of frame, is given up" {
+	host_alias twice 10.0.1.2
+	host_alias huge 10.0.1.2
+	echo '{"sessions": {"id": 1}, "usage": {"id": 1}}' >twice.json
+	echo '{"sessions": "\u0001@\u0000\u0000~~~~"}' >huge.json
+	echo '{"sessions": {"sessions": []}, "usage": {}}' >one.json
+	for host in twice huge one; do
+		stand_in $host <<<"#!/bin/sh"$'\n'"exec $(command -v false-host) 0.0.9 $PWD/$host.json"
+	done
+	hosts_dashboard twice,huge,one
+	wait_until screen_matches 'twice  down[^✗]*no reply'
+	wait_until screen_matches 'huge  down[^✗]*(no reply|was closed)'
+	wait_for_screen 'one  runs agenttop 0.0.9'
 }
 
 @test "a project's settings cannot add a host, even when trusted" {

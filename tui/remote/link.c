@@ -63,6 +63,7 @@ struct link {
 	struct buffer said; /* the end of ssh's stderr */
 	struct channel *channel;
 	int age_ticks, quiet_ticks;
+	int64_t withdrawn; /* questions whose reply may still be on its way */
 };
 
 static void set_state(struct link *link, enum link_state state)
@@ -153,13 +154,13 @@ static void on_frame(void *owner, const struct frame *frame)
 	const char *tag = json_text(reply, "tag");
 	struct link_watch *watch = LIST_FIRST(&link->watches);
 
-	if (!reply || id > link->last_id) {
+	while (watch && watch->id != id)
+		watch = LIST_NEXT(watch, others);
+	if (!reply || id > link->last_id || (!watch && --link->withdrawn < 0)) {
 		lose(link, "it sent something that is no reply");
 		return;
 	}
-	while (watch && watch->id != id)
-		watch = LIST_NEXT(watch, others);
-	if (!watch) /* withdrawn meanwhile */
+	if (!watch)
 		return;
 	watch->id = 0;
 	snprintf(watch->tag, sizeof(watch->tag), "%s", tag ? tag : "");
@@ -193,6 +194,7 @@ static void begin_talking(struct link *link)
 	buffer_truncate(&link->said, 0);
 	string_set(&link->trouble, NULL);
 	link->quiet_ticks = link->age_ticks = 0;
+	link->withdrawn = 0;
 	set_state(link, LINK_UP);
 }
 
@@ -392,8 +394,10 @@ static void withdraw(struct link_watch *watch)
 	auto_json cJSON *withdrawal = cJSON_CreateObject();
 
 	json_put_int(withdrawal, "id", watch->id);
-	if (watch->id && watch->link->channel)
+	if (watch->id && watch->link->channel) {
+		watch->link->withdrawn++;
 		channel_send_json(watch->link->channel, FRAME_REQUEST, withdrawal);
+	}
 	watch->id = 0;
 }
 

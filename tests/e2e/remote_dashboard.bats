@@ -185,12 +185,22 @@ troubled_hosts_say_why() {
 	screen_lacks 'Are you sure'
 }
 
+long_log_is_said_to_be_cut() {
+	wait_until screen_lacks fetching
+	terminal_keys g
+	wait_for_screen 'earlier output of long@two is beyond the 16 MiB that are fetched'
+	answer s 'Save to' saved
+	wait_for_screen 'Saved to saved: only the newest 16 MiB'
+	terminal_keys q
+}
+
 attached() { TERMINAL=attached "$@"; }
 
 # A host is given up after 15 s. What else has to wait for a clock does so meanwhile.
 @test "a host that is cut off midway shows so, blocks nothing and runs on; other troubles are named" {
 	on one session count 'echo begun'
 	on two session other 'echo begun'
+	on two session long 'yes "$(seq -s , 200)" | head -c 17M' --no-tty --log-size 20M
 	attached terminal_start
 	attached terminal_enter 'agenttop -H one attach count; echo status $?'
 	hosts_dashboard one,two
@@ -204,7 +214,11 @@ attached() { TERMINAL=attached "$@"; }
 	wait_until pane_ends meanwhile
 	attached wait_for_screen 'status 0'
 	attached screen_has 'one did not answer'
+	choose long@two
+	terminal_keys l
+	wait_until screen_lacks HOST
 	troubled_hosts_say_why
+	long_log_is_said_to_be_cut
 	wait_until screen_matches 'one  down, retry'
 	screen_has '1/2 hosts'
 	choose count@one
@@ -218,23 +232,15 @@ attached() { TERMINAL=attached "$@"; }
 	on one session_is count .status running
 }
 
-@test "a host's clone is kept, applied, started and removed, and its long log is said to be cut" {
+@test "a host's clone is kept, applied, started and removed" {
 	on one git init -q
 	on one git -c user.name=T -c user.email=t@test commit -q --allow-empty -m first
-	on one finished api '[ -e made ] || yes "$(seq -s , 200)" | head -c 17M; echo work >>made' \
-		--clone --log-size 20M
+	on one finished api 'echo work >>made' --clone
 	hosts_dashboard one
 	wait_for_row api one 'exit 0'
 	terminal_keys d y
 	wait_for_screen "'agenttop -H one apply api' takes it"
-	terminal_keys l
-	wait_until screen_lacks HOST
-	wait_until screen_lacks fetching
-	terminal_keys g
-	wait_for_screen 'earlier output of api@one is beyond the 16 MiB that are fetched'
-	answer s 'Save to' saved
-	wait_for_screen 'Saved to saved: only the newest 16 MiB'
-	terminal_keys q r
+	terminal_keys r
 	wait_for_screen 'Started api@one'
 	on one agenttop wait api
 	terminal_keys 5 A y

@@ -126,7 +126,7 @@ static int fail_lost(const char *destination, struct error *err)
 }
 
 int caller_run(const struct ssh_route *route, const struct strlist *words, enum caller_stdio stdio,
-	     struct error *err)
+	       struct error *err)
 {
 	pid_t ssh;
 	auto_murmur struct murmur murmur;

@@ -21,8 +21,6 @@ struct fixes {
 	size_t count;
 };
 
-#define auto_fixes __attribute__((cleanup(fixes_done)))
-
 struct fix *fixes_add(struct fixes *fixes, const char *fmt, ...) printf_like(2, 3) never_null;
 void fixes_done(struct fixes *fixes);
 

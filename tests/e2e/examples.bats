@@ -297,6 +297,7 @@ teardown() {
 	build_machine
 	runs 'agenttop -H build run' tests
 	runs 'agenttop -H build logs' 'tests pass afar'
+	runs 'agenttop -H build stop' 'tests'
 	on build agenttop run -d -n distant -- cat
 	typed 'agenttop -H build  ' distant
 	leaves q

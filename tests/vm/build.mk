@@ -10,7 +10,6 @@ $(VM)/initrd: tests/vm/kernel tests/vm/init
 	tests/vm/kernel $(VM)
 
 test-vm:
-	@$(PACKAGES) install build run test
-	@PACKAGE_LIST=tests/vm/packages.txt $(PACKAGES) install vm
+	@$(PACKAGES) install build run test vm
 	@$(MAKE) $(IN_PARALLEL) -s programs $(call programs_of,$(TEST_TOOLS) $(VM_TESTS)) $(VM)/initrd
 	@tests/vm/run $(BUILD) $(VM) $(call all_chosen,$(VM_TESTS))

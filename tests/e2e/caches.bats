@@ -188,6 +188,8 @@ last_used() { touch -d "$2" "$(dirname "$(cache_field "$1" path)")"; }
 	agenttop run --rm -- sh -c 'mkdir -p $GOMODCACHE/m; ln -s $PWD $GOMODCACHE/m/out; chmod -R a-w /cache/go'
 	run -2 agenttop cache clear --yes
 	run -2 agenttop cache clear --all --home
+	run -2 agenttop cache clear
+	[[ $output == *--volumes*--images*--home*--all* ]]
 	run -1 agenttop cache clear --volumes
 	run -0 agenttop cache list
 	assert_matches "$output" "cache +go +complete"

@@ -241,7 +241,8 @@ static int clear_run(const struct args *args, struct error *err)
 		kind++;
 	if (!kind->name) {
 		fail_usage(err, "cache clear: say what to remove");
-		return fail_hint(err, "--volumes for dependency caches, --home, or --all");
+		return fail_hint(err,
+				 "--volumes for dependency caches, --images, --home, or --all");
 	}
 	if (inventory_take(&inventory, NULL, err) < 0 || confirm_clear(args, &inventory, err) < 0)
 		return -1;

@@ -11,6 +11,7 @@
 #include "core/base/text.h"
 #include "core/network.h"
 #include "tui/dashboard/chore.h"
+#include "tui/dashboard/mandate.h"
 #include "tui/remote/favour.h"
 
 /* Longer than any name and port. */
@@ -64,14 +65,14 @@ static void send_verdict(struct dashboard *dash, const char *session, const char
 	struct whereabouts where = fleet_locate(&dash->fleet, session);
 	struct network_decision decision = { choice, rule, internal && !denies, always };
 	auto_json cJSON *favour = favour_decide(where.name, &decision);
-	struct fleet_order order = { where.link, .favour = favour };
+	struct mandate mandate = { where.link, .favour = favour };
 	auto_free char *done =
 		xasprintf("%s %s for %s%s", denies ? "Denied" : "Allowed", rule, session,
 			  always       ? " and its project"
 			  : key == 'o' ? ", once"
 				       : "");
 
-	chore_start(dash, &(struct chore){ fleet_obey, &order, .done = done });
+	chore_start(dash, &(struct chore){ mandate_obey, &mandate, .done = done });
 }
 
 static int on_choice(struct dashboard *dash, const struct reply *reply, struct error *err)

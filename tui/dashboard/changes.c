@@ -3,6 +3,7 @@
 
 #include "core/base/text.h"
 #include "tui/dashboard/chore.h"
+#include "tui/dashboard/mandate.h"
 
 struct changes_line {
 	const char *text; /* into the pane's text or remarks */
@@ -94,13 +95,13 @@ static void compare(struct pane *pane)
 	const struct entry *entry = pane_entry(pane);
 	struct whereabouts where = fleet_locate(&pane->dash->fleet, pane->names.items[0]);
 	struct strlist words = { (char *[]){ "diff", where.name, NULL }, 2 };
-	struct fleet_order order = { where.link, .words = &words };
+	struct mandate mandate = { where.link, .words = &words };
 
 	task_cancel(state->task);
 	state->state = entry ? entry->record->state : STATE_NONE;
 	state->task = task_start(
 		pane->dash->loop,
-		&(struct task_order){ fleet_obey, &order, .on_done = on_diff, .owner = pane });
+		&(struct task_order){ mandate_obey, &mandate, .on_done = on_diff, .owner = pane });
 }
 
 static void changes_open(struct pane *pane)
@@ -158,9 +159,9 @@ static int on_apply(struct dashboard *dash, const struct reply *reply, struct er
 {
 	struct whereabouts where = fleet_locate(&dash->fleet, reply->subjects->items[0]);
 	struct strlist words = { (char *[]){ "apply", where.name, NULL }, 2 };
-	struct fleet_order order = { where.link, .words = &words };
+	struct mandate mandate = { where.link, .words = &words };
 
-	chore_start(dash, &(struct chore){ fleet_obey, &order, .doing = "Applying" });
+	chore_start(dash, &(struct chore){ mandate_obey, &mandate, .doing = "Applying" });
 	return 0;
 }
 

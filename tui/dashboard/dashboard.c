@@ -12,9 +12,11 @@
 
 #include "core/base/fd.h"
 #include "core/base/text.h"
+#include "core/base/timer.h"
 #include "core/network.h"
 #include "core/settings/settings.h"
 #include "tui/dashboard/dispatch.h"
+#include "tui/dashboard/mandate.h"
 #include "tui/dashboard/volumes.h"
 
 #define FRAME_S 0.033
@@ -122,8 +124,8 @@ void dashboard_lend(struct dashboard *dash, const char *command, const char *ses
 {
 	struct whereabouts where = fleet_locate(&dash->fleet, session);
 	const struct strlist words = { (char *[]){ (char *)command, where.name, NULL }, 2 };
-	const struct fleet_order work = { where.link, .words = &words };
-	const struct task_order order = { fleet_obey, &work, .has_terminal = true,
+	const struct mandate mandate = { where.link, .words = &words };
+	const struct task_order order = { mandate_obey, &mandate, .has_terminal = true,
 					  .on_done = on_guest_done, .owner = dash };
 
 	ev_io_stop(dash->loop, &dash->keys);
@@ -205,8 +207,7 @@ static void on_before_wait(struct ev_loop *loop, ev_prepare *prepare, int revent
 		return;
 	dash->stale = false;
 	layout_draw(dash);
-	ev_timer_set(&dash->frame, FRAME_S, 0);
-	ev_timer_start(loop, &dash->frame);
+	timer_restart(loop, &dash->frame, FRAME_S);
 }
 
 /* Waking the loop is all that it takes. */

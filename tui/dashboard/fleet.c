@@ -1,16 +1,10 @@
-/* fleet.c - keep each host's list of sessions, say what is wrong with it, and send it orders. */
+/* fleet.c - keep each host's list of sessions, and what they use, current. */
 #include "tui/dashboard/fleet.h"
 
-#include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "core/base/text.h"
-#include "core/version.h"
-#include "tui/remote/caller.h"
-#include "tui/remote/favour.h"
 #include "tui/remote/parley.h"
 
 #define LISTING_PAUSE_S 0.2
@@ -89,53 +83,6 @@ void fleet_done(struct fleet *fleet)
 	}
 }
 
-/* NULL if all is well. */
-static char *describe(const struct host *host, enum role *role)
-{
-	struct link_status status = link_status(host->link);
-
-	*role = status.trouble ? ROLE_ERROR : ROLE_BLOCKED;
-	if (status.trouble && status.state == LINK_DOWN)
-		return xasprintf("down, retry in %ds: %s", status.retry_s, status.trouble);
-	if (status.trouble)
-		return xasprintf("down, retrying: %s", status.trouble);
-	if (status.state == LINK_SLOW)
-		return xstrdup("slow: no answer for several seconds");
-	*role = ROLE_FAINT;
-	if (!host->current || !status.release)
-		return xstrdup("connecting…");
-	if (host->missing)
-		return xasprintf("%" PRId64 " more sessions are not shown", host->missing);
-	if (!text_equal(status.release, AGENTTOP_VERSION))
-		return xasprintf("runs agenttop %s, and this is " AGENTTOP_VERSION, status.release);
-	return NULL;
-}
-
-int fleet_draw(const struct fleet *fleet, struct area area)
-{
-	int count = 0;
-
-	for (int i = 0; i < fleet->count && area.rows; i++) {
-		enum role role;
-		auto_free char *words = describe(&fleet->hosts[i], &role);
-		struct pen pen = pen_in(area_row(area, count));
-
-		if (!words)
-			continue;
-		count++;
-		pen_text(&pen, role, role == ROLE_ERROR ? " ✗ " : " ○ ");
-		pen_printf(&pen, ROLE_STRONG, "%s  ", link_destination(fleet->hosts[i].link));
-		pen_fit(&pen, role, words, area.cols - pen.x, ALIGN_LEFT);
-	}
-	if (count > area.rows) {
-		struct pen pen = pen_on(area_row(area, area.rows - 1), ROLE_TEXT);
-
-		pen_printf(&pen, ROLE_BLOCKED, " ○ %d more hosts are not as they should be",
-			   count - area.rows + 1);
-	}
-	return MIN(count, area.rows);
-}
-
 struct whereabouts fleet_locate(const struct fleet *fleet, const char *name)
 {
 	struct whereabouts where = { 0 };
@@ -148,32 +95,4 @@ struct whereabouts fleet_locate(const struct fleet *fleet, const char *name)
 	snprintf(where.name, sizeof(where.name), "%.*s",
 		 where.link ? (int)(at - name) : SESSION_NAME_MAX, at && !where.link ? at : name);
 	return where;
-}
-
-/* A task's output goes to memory, and a host could send it without end. */
-static void limit_output(void)
-{
-	struct rlimit limit = { TASK_OUTPUT_MAX + 1, TASK_OUTPUT_MAX + 1 };
-
-	signal(SIGXFSZ, SIG_IGN);
-	setrlimit(RLIMIT_FSIZE, &limit);
-}
-
-int fleet_obey(const void *argument, struct error *err)
-{
-	const struct fleet_order *order = argument;
-	struct ssh_route route;
-
-	if (!order->link)
-		return order->words ? task_agenttop(order->words, err)
-				    : favour_do(order->favour, err);
-	if (link_route(order->link, &route, err) < 0)
-		return -1;
-	limit_output();
-	if (!order->words)
-		return caller_ask(&route, order->favour, err);
-	return caller_run(&route, order->words,
-			  text_equal(order->words->items[0], "attach") ? CALLER_ATTACH
-								       : CALLER_TERMINAL,
-			  err);
 }

@@ -1,5 +1,5 @@
 /*
- * fleet.h - the other machines of `ui.hosts`, their sessions, and the way to act on any session.
+ * fleet.h - the other machines of `ui.hosts`, and their sessions.
  *
  * The dashboard calls a host's session NAME@HOST. No local session can have such a name, so code
  * that knows nothing of hosts finds none, and never the local one called NAME.
@@ -7,8 +7,6 @@
 #pragma once
 
 #include "core/registry.h"
-#include "tui/dashboard/pen.h"
-#include "tui/dashboard/task.h"
 #include "tui/remote/link.h"
 
 #define FLEET_HOSTS_MAX 32
@@ -39,9 +37,6 @@ int fleet_add(struct fleet *fleet, const char *destination, struct error *err);
 void fleet_restart(struct fleet *fleet);
 void fleet_done(struct fleet *fleet);
 
-/* A row for each host that something is the matter with, in at most `area`. Returns how many. */
-int fleet_draw(const struct fleet *fleet, struct area area);
-
 /* Where a session is, and what it is called there. */
 struct whereabouts {
 	struct link *link; /* NULL: on this machine */
@@ -50,12 +45,3 @@ struct whereabouts {
 
 /* `fleet` may be NULL. */
 struct whereabouts fleet_locate(const struct fleet *fleet, const char *name);
-
-struct fleet_order {
-	const struct link *link;     /* NULL: here */
-	const struct strlist *words; /* `agenttop WORDS` ... */
-	const cJSON *favour;         /* ... or else this; see favour.h */
-};
-
-/* Work that carries out a `struct fleet_order`. */
-task_work fleet_obey;

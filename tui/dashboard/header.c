@@ -1,10 +1,13 @@
-/* header.c - draw the top line. The totals give way where it is narrow. */
+/* header.c - draw the top line, whose totals give way where it is narrow, and the hosts' rows. */
 #include "tui/dashboard/header.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/version.h"
 #include "tui/dashboard/volumes.h"
 
 enum {
@@ -110,4 +113,51 @@ void header_draw(const struct header *header, const struct roster *roster, const
 			return;
 		}
 	}
+}
+
+/* NULL if all is well. */
+static char *describe_host(const struct host *host, enum role *role)
+{
+	struct link_status status = link_status(host->link);
+
+	*role = status.trouble ? ROLE_ERROR : ROLE_BLOCKED;
+	if (status.trouble && status.state == LINK_DOWN)
+		return xasprintf("down, retry in %ds: %s", status.retry_s, status.trouble);
+	if (status.trouble)
+		return xasprintf("down, retrying: %s", status.trouble);
+	if (status.state == LINK_SLOW)
+		return xstrdup("slow: no answer for several seconds");
+	*role = ROLE_FAINT;
+	if (!host->current || !status.release)
+		return xstrdup("connecting…");
+	if (host->missing)
+		return xasprintf("%" PRId64 " more sessions are not shown", host->missing);
+	if (!text_equal(status.release, AGENTTOP_VERSION))
+		return xasprintf("runs agenttop %s, and this is " AGENTTOP_VERSION, status.release);
+	return NULL;
+}
+
+int header_draw_hosts(const struct fleet *fleet, struct area area)
+{
+	int count = 0;
+
+	for (int i = 0; i < fleet->count && area.rows; i++) {
+		enum role role;
+		auto_free char *words = describe_host(&fleet->hosts[i], &role);
+		struct pen pen = pen_in(area_row(area, count));
+
+		if (!words)
+			continue;
+		count++;
+		pen_text(&pen, role, role == ROLE_ERROR ? " ✗ " : " ○ ");
+		pen_printf(&pen, ROLE_STRONG, "%s  ", link_destination(fleet->hosts[i].link));
+		pen_fit(&pen, role, words, area.cols - pen.x, ALIGN_LEFT);
+	}
+	if (count > area.rows) {
+		struct pen pen = pen_on(area_row(area, area.rows - 1), ROLE_TEXT);
+
+		pen_printf(&pen, ROLE_BLOCKED, " ○ %d more hosts are not as they should be",
+			   count - area.rows + 1);
+	}
+	return MIN(count, area.rows);
 }

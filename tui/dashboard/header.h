@@ -1,4 +1,4 @@
-/* header.h - the top line: how many sessions there are, and what they use. */
+/* header.h - the top of the screen: the sessions, what they use, and hosts in trouble. */
 #pragma once
 
 #include "tui/dashboard/pen.h"
@@ -15,3 +15,5 @@ void header_sample(struct header *header, const struct roster *roster);
 /* `stored` is what `cache list` said, or NULL. */
 void header_draw(const struct header *header, const struct roster *roster, const cJSON *stored,
 		 struct area area);
+/* A row for each host that something is the matter with, in at most `area`. Returns how many. */
+int header_draw_hosts(const struct fleet *fleet, struct area area);

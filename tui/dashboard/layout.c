@@ -296,7 +296,8 @@ void layout_draw(struct dashboard *dash)
 	pen_on(screen, ROLE_TEXT);
 	header_draw(&layout->header, &dash->roster, dash->stored, area_row(screen, 0));
 
-	int top = 1 + fleet_draw(&dash->fleet, (struct area){ 0, 1, screen.cols, screen.rows / 4 });
+	int top = 1 + header_draw_hosts(&dash->fleet,
+					(struct area){ 0, 1, screen.cols, screen.rows / 4 });
 	int footer_rows = footer_height(dash);
 
 	draw_body(dash,

@@ -3,6 +3,7 @@
 
 #include "core/base/text.h"
 #include "tui/dashboard/chore.h"
+#include "tui/dashboard/mandate.h"
 #include "tui/remote/favour.h"
 
 /* More are counted, not named. */
@@ -40,11 +41,11 @@ static void run_there(struct dashboard *dash, const struct link *link, const cha
 	auto_free char *them = name_them(&there);
 	auto_free char *before = xasprintf("%s %s", doing, them);
 	auto_free char *after = xasprintf("%s %s", done, them);
-	struct fleet_order order = { link, .words = &words };
+	struct mandate mandate = { link, .words = &words };
 
 	if (there.count)
-		chore_start(dash,
-			    &(struct chore){ fleet_obey, &order, .doing = before, .done = after });
+		chore_start(dash, &(struct chore){ mandate_obey, &mandate, .doing = before,
+						   .done = after });
 }
 
 static void run_on(struct dashboard *dash, const char *command, const struct strlist *names,
@@ -110,9 +111,9 @@ static int dismiss(const struct entry *entry, enum attention_kind kind, const ch
 		   struct error *err)
 {
 	auto_json cJSON *favour = favour_dismiss(entry->record->name, kind, text);
-	struct fleet_order order = { entry->host ? entry->host->link : NULL, .favour = favour };
+	struct mandate mandate = { entry->host ? entry->host->link : NULL, .favour = favour };
 
-	return fleet_obey(&order, err);
+	return mandate_obey(&mandate, err);
 }
 
 static int dismiss_exit(const void *entry, struct error *err)
@@ -149,7 +150,7 @@ static int on_line(struct dashboard *dash, const struct reply *reply, struct err
 	auto_strlist struct strlist words = { 0 };
 	auto_free char *done = xasprintf("Sent to %s", reply->subjects->items[0]);
 	struct whereabouts where = fleet_locate(&dash->fleet, reply->subjects->items[0]);
-	struct fleet_order order = { where.link, .words = &words };
+	struct mandate mandate = { where.link, .words = &words };
 
 	strlist_add(&words, "send");
 	strlist_add(&words, where.name);
@@ -162,8 +163,8 @@ static int on_line(struct dashboard *dash, const struct reply *reply, struct err
 
 	struct label key = input_name(reply->key);
 
-	chore_start(dash, &(struct chore){ fleet_obey, &order, reply->text ? reply->text : key.text,
-					   .done = done });
+	chore_start(dash, &(struct chore){ mandate_obey, &mandate,
+					   reply->text ? reply->text : key.text, .done = done });
 	return 0;
 }
 

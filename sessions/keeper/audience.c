@@ -6,6 +6,7 @@
  */
 #include "sessions/keeper/audience.h"
 
+#include "core/base/timer.h"
 #include "core/base/units.h"
 #include "core/control.h"
 #include "sessions/terminal/paint.h"
@@ -114,10 +115,8 @@ static void fall_behind(struct audience *audience, struct member *member)
 {
 	member->follows = false;
 	member->stale = true;
-	if (ev_is_active(&audience->repaint) || channel_backlog(member->channel))
-		return;
-	ev_timer_set(&audience->repaint, REPAINT_SECONDS, 0);
-	ev_timer_start(audience->loop, &audience->repaint);
+	if (!channel_backlog(member->channel))
+		timer_ensure(audience->loop, &audience->repaint, REPAINT_SECONDS);
 }
 
 static void release(struct audience *audience)
@@ -138,8 +137,7 @@ static void hold(struct audience *audience)
 {
 	if (ev_is_active(&audience->hold))
 		return;
-	ev_timer_set(&audience->hold, HOLD_SECONDS, 0);
-	ev_timer_start(audience->loop, &audience->hold);
+	timer_restart(audience->loop, &audience->hold, HOLD_SECONDS);
 	audience->events->on_hold(audience->owner, true);
 }
 

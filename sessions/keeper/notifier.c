@@ -7,6 +7,7 @@
 #include "sessions/keeper/notifier.h"
 
 #include "core/base/text.h"
+#include "core/base/timer.h"
 #include "core/base/units.h"
 #include "core/host.h"
 
@@ -104,8 +105,7 @@ void notifier_look(struct notifier *notifier)
 		notifier->paid_until_ms = MAX(notifier->paid_until_ms, now_ms) + INTERVAL_MS;
 		tell(notifier, item);
 	} else if (!notifier->finishing) {
-		ev_timer_set(&notifier->pause, (double)wait_ms / 1000, 0);
-		ev_timer_start(notifier->loop, &notifier->pause);
+		timer_restart(notifier->loop, &notifier->pause, (double)wait_ms / 1000);
 	}
 }
 

@@ -8,6 +8,9 @@
 
 #include "core/base/buffer.h"
 
+/* The keeper stamps the log at least this often, in bytes. */
+#define TRANSCRIPT_STAMP_DISTANCE ((size_t)512 << 10)
+
 void transcript_stamp(struct buffer *out, int64_t unix_ms);
 
 /* Of the first line, with its LF if it has one. */

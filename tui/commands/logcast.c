@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 
-#include "core/base/fd.h"
 #include "sessions/terminal/terminal.h"
 
 #define CHUNK (64 << 10)
@@ -80,14 +79,6 @@ static void add_piece(struct logprint *print, const struct log_piece *piece, str
 		add_event(cast, 'o', &data, out);
 }
 
-static int flush(struct buffer *out, struct error *err)
-{
-	if (fd_write_all(STDOUT_FILENO, out->data, out->len) < 0)
-		return fail(err, errno, "write to stdout");
-	buffer_truncate(out, 0);
-	return 0;
-}
-
 int logcast_print(struct logprint *print, struct error *err)
 {
 	auto_buffer struct buffer out = { 0 };
@@ -96,10 +87,10 @@ int logcast_print(struct logprint *print, struct error *err)
 
 	while ((found = logreader_next(print->reader, &print->cursor, &piece, err)) > 0) {
 		add_piece(print, &piece, &out);
-		if (out.len >= CHUNK && flush(&out, err) < 0)
+		if (out.len >= CHUNK && logprint_flush(STDOUT_FILENO, &out, err) < 0)
 			return -1;
 	}
 	if (!print->cast.filter)
 		begin(print, &(struct log_piece){ 0 }, &out);
-	return flush(&out, err) < 0 ? -1 : found;
+	return logprint_flush(STDOUT_FILENO, &out, err) < 0 ? -1 : found;
 }

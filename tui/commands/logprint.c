@@ -28,13 +28,17 @@ static void output_done(struct output *out)
 
 #define auto_output __attribute__((cleanup(output_done)))
 
+int logprint_flush(int fd, struct buffer *pending, struct error *err)
+{
+	if (fd_write_all(fd, pending->data, pending->len) < 0)
+		return fail(err, errno, "write to %s", fd == STDOUT_FILENO ? "stdout" : "stderr");
+	buffer_truncate(pending, 0);
+	return 0;
+}
+
 static int flush(struct output *out, struct error *err)
 {
-	if (fd_write_all(out->fd, out->pending.data, out->pending.len) < 0)
-		return fail(err, errno, "write to %s",
-			    out->fd == STDOUT_FILENO ? "stdout" : "stderr");
-	buffer_truncate(&out->pending, 0);
-	return 0;
+	return logprint_flush(out->fd, &out->pending, err);
 }
 
 static int fd_for(const struct logprint *print, enum stream stream)

@@ -32,3 +32,6 @@ int logprint_json(struct logprint *print, struct error *err);
 
 /* After the last `logprint_text`. */
 int logprint_finish(struct logprint *print, struct error *err);
+
+/* Writes all of `pending` to stdout or stderr, and empties it. */
+int logprint_flush(int fd, struct buffer *pending, struct error *err);

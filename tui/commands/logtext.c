@@ -9,18 +9,16 @@
 
 #include <string.h>
 
-#include "core/base/fd.h"
 #include "core/base/report.h"
 #include "core/base/units.h"
 #include "sessions/keeper/snapshot.h"
 #include "sessions/terminal/transcript.h"
+#include "tui/commands/logprint.h"
 
 #define CHUNK (64 << 10)
 #define SETTLE_MS 150
 /* A longer line is broken. */
 #define LINE_LEN_MAX ((size_t)8 << 20)
-/* The keeper stamps the log at least this often. */
-#define STAMP_DISTANCE ((size_t)512 << 10)
 
 void logtext_done(struct logtext *log)
 {
@@ -28,14 +26,6 @@ void logtext_done(struct logtext *log)
 	buffer_done(&log->out);
 	strlist_done(&log->shown);
 	strlist_done(&log->seen);
-}
-
-static int flush(struct logtext *log, struct error *err)
-{
-	if (fd_write_all(STDOUT_FILENO, log->out.data, log->out.len) < 0)
-		return fail(err, errno, "write to stdout");
-	buffer_truncate(&log->out, 0);
-	return 0;
 }
 
 /* Replaces `text` with a line as it is shown, and returns its time. `*time_ms` runs along. */
@@ -130,7 +120,7 @@ static int print_ring(struct logtext *log, uint64_t end, struct error *err)
 			break;
 		take_ring_bytes(log, &bytes);
 		*at = got.end;
-		if (flush(log, err) < 0)
+		if (logprint_flush(STDOUT_FILENO, &log->out, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -247,8 +237,8 @@ static int go_back(struct logtext *log, const cJSON *snapshot, int64_t lines, st
 
 	int64_t passed = logreader_back(log->reader, &log->cursor, lines, UINT64_MAX, err);
 
-	if (passed < 0 ||
-	    read_before(log, *at, log->timestamps ? STAMP_DISTANCE : 1, &before, err) < 0)
+	if (passed < 0 || read_before(log, *at, log->timestamps ? TRANSCRIPT_STAMP_DISTANCE : 1,
+				      &before, err) < 0)
 		return -1;
 	transcript_show(before.data, before.len, false, &log->time_ms, &ignored);
 	log->cut = *at && !before.len;
@@ -274,7 +264,7 @@ int logtext_begin(struct logtext *log, int64_t lines, struct error *err)
 	print_whole(log, snapshot);
 	log->firm = MIN((size_t)count_lines(json_text(snapshot, "finished")), log->shown.count);
 	log->skip = 0;
-	return flush(log, err);
+	return logprint_flush(STDOUT_FILENO, &log->out, err);
 }
 
 int logtext_continue(struct logtext *log, bool last, struct error *err)
@@ -291,5 +281,5 @@ int logtext_continue(struct logtext *log, bool last, struct error *err)
 	if (print_ring(log, end, err) < 0)
 		return -1;
 	(last ? print_whole : print_finished)(log, snapshot);
-	return flush(log, err);
+	return logprint_flush(STDOUT_FILENO, &log->out, err);
 }

@@ -1,5 +1,4 @@
-/* serve.c - the `serve` command: the far end of --host and ui.hosts. tui/remote/parley.h describes
- * it. */
+/* serve.c - the `serve` command: the far end of --host and ui.hosts; see tui/remote/parley.h. */
 #include <stdio.h>
 #include <string.h>
 

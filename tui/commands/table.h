@@ -18,8 +18,8 @@ bool table_is_family(const char *word);
 const struct command *table_default(const char *family);
 
 /*
- * Flag number `index` of all that `command` accepts (its own, its groups', then the global ones),
- * or NULL past the last. A NULL `command` has only the global ones.
+ * Flag number `index` of all that `command` accepts (its own, those of the command that it extends,
+ * its groups', then the global ones), or NULL past the last. A NULL `command` has only the global.
  */
 const struct flag *table_flag(const struct command *command, size_t index);
 /* By long name or alias, or NULL. */

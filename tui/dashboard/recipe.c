@@ -57,8 +57,7 @@ void recipe_init(struct recipe *recipe)
 		strlist_split(&recipe->items[i].choices, rows[i].choices ? rows[i].choices : "",
 			      "|");
 	}
-	if (table_find("agent"))
-		profile_names(&recipe->items[RECIPE_AGENT].choices);
+	profile_names(&recipe->items[RECIPE_AGENT].choices);
 	field_set(&recipe->items[RECIPE_PROJECT].field, recipe->here);
 }
 

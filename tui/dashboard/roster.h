@@ -34,8 +34,8 @@ struct roster {
 	bool loaded;
 	struct entry **all; /* by name */
 	size_t count;
-	struct entry *
-		*shown; /* those that need a person, then the others, each in the sort's order */
+	/* Those that need a person, then the others, each in the sort's order. */
+	struct entry **shown;
 	int shown_count;
 	struct entry *selected; /* NULL only if none is shown. It stays shown when it ends. */
 };

@@ -11,15 +11,15 @@
 
 #include "core/base/text.h"
 #include "core/logfilter.h"
+#include "sessions/terminal/transcript.h"
 #include "tui/remote/mirror.h"
 
 /* A line is broken at a multiple of this that has as many bytes without a newline before it. */
 #define BREAK_BYTES ((uint64_t)8 << 10)
 #define MARGIN_BYTES ((uint64_t)24 << 10)
-/* See transcript.h. The keeper stamps the log at least this often. */
+/* See transcript.h. */
 #define STAMP "\033_"
 #define STAMP_LEN_MAX 24
-#define STAMP_DISTANCE ((uint64_t)512 << 10)
 /* Blank lines that are passed in search of the last words. */
 #define LAST_LINES_MAX 20
 
@@ -277,7 +277,7 @@ static bool find_stamp(struct reel *reel, uint64_t start, uint64_t end)
 static int64_t stamp_before(struct reel *reel, uint64_t end)
 {
 	const struct ring_window *held = &reel->tracks[STREAM_TEXT].held;
-	uint64_t floor = end - MIN(end, STAMP_DISTANCE);
+	uint64_t floor = end - MIN(end, TRANSCRIPT_STAMP_DISTANCE);
 	bool continues = end > reel->dated.start && reel->dated.end > floor;
 
 	if (continues && end <= reel->dated.end)

@@ -6,6 +6,7 @@
 
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/base/timer.h"
 #include "core/base/units.h"
 #include "core/control.h"
 
@@ -216,9 +217,8 @@ struct shell *shell_start(struct server *server, const char *command, bool backg
 	shell->channel = channel_new(server->loop, sock, &events, shell);
 	send_request(shell);
 	ev_now_update(server->loop);
-	ev_timer_set(&shell->timeout, (double)timeout_ms / 1000, 0);
 	if (timeout_ms)
-		ev_timer_start(server->loop, &shell->timeout);
+		timer_restart(server->loop, &shell->timeout, (double)timeout_ms / 1000);
 	return shell;
 }
 

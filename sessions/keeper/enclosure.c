@@ -24,9 +24,6 @@ struct enclosure {
 	int cgroup;
 };
 
-/* A process is one keeper. */
-static struct enclosure *the_enclosure;
-
 static void sweep(const char *home)
 {
 	for (int round = 0; round < SWEEP_ROUNDS && cgroup_sweep(home); round++)
@@ -40,7 +37,7 @@ static int build(struct keeper *keeper, const int64_t limits[CONTROLLERS], struc
 	if (by_systemd && scope_enter(keeper, err) < 0)
 		return -1;
 
-	struct enclosure *enclosure = the_enclosure = xmalloc(sizeof(*enclosure));
+	struct enclosure *enclosure = keeper->enclosure = xmalloc(sizeof(*enclosure));
 	auto_free char *name = xasprintf(CGROUP_PREFIX "%s-%d", keeper->record->name, getpid());
 
 	*enclosure = (struct enclosure){ .home = delegation_home(), .cgroup = -1 };
@@ -70,14 +67,16 @@ int enclosure_prepare(struct keeper *keeper, struct error *err)
 
 int enclosure_close(struct keeper *keeper, struct error *err)
 {
-	if (the_enclosure && cgroup_admit(the_enclosure->cgroup, keeper->sandbox.pid, err) < 0)
+	const struct enclosure *enclosure = keeper->enclosure;
+
+	if (enclosure && cgroup_admit(enclosure->cgroup, keeper->sandbox.pid, err) < 0)
 		return refuse(err);
 	return 0;
 }
 
 int64_t enclosure_refused_forks(const struct keeper *keeper)
 {
-	return the_enclosure ? cgroup_refused_forks(the_enclosure->cgroup) : 0;
+	return keeper->enclosure ? cgroup_refused_forks(keeper->enclosure->cgroup) : 0;
 }
 
 static void blame_memory(struct keeper *keeper)
@@ -95,7 +94,7 @@ static void blame_memory(struct keeper *keeper)
 
 void enclosure_end(struct keeper *keeper)
 {
-	struct enclosure *enclosure = take_ptr(&the_enclosure);
+	struct enclosure *enclosure = take_ptr(&keeper->enclosure);
 
 	if (!enclosure)
 		return;

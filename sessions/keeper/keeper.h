@@ -40,6 +40,7 @@ struct keeper {
 	DIR *processes; /* the sandbox's /proc, while the watchdog runs */
 
 	struct anchor *anchor;
+	struct enclosure *enclosure;
 	struct legacy *legacy;
 	struct sentry *sentry;
 	struct lender *lender;

@@ -158,12 +158,12 @@ static int check_texts(const struct member *member, const cJSON *list, const cJS
 static int check_value(const struct member *member, const cJSON *value, const cJSON **culprit,
 		       struct error *err)
 {
-	if (member->shape == SHAPE_STATE)
-		return state_check_rules(value, culprit, err);
 	if (member->vet_name && member->vet_name(value->string, err) < 0)
 		return -1;
 	if (cJSON_IsNull(value))
 		return 0;
+	if (member->shape == SHAPE_STATE)
+		return state_check_rules(value, culprit, err);
 	if (!shapes[member->shape].fits(value))
 		return fail_usage(err, "%s must be %s", value->string, shapes[member->shape].words);
 	if (member->shape == SHAPE_TEXTS)

@@ -42,6 +42,15 @@ input_is() { assert_equal "$(cat -v input)" "$1"; }
 	state_is "blocked: screen has 'Allow?'"
 }
 
+@test "a profile's null takes the built-in rules away" {
+	mkdir -p ~/.config/agenttop/profiles
+	echo '{"state": null}' >~/.config/agenttop/profiles/codex.json
+	puppet codex
+	say '\033]0;[ ! ] Action Required\aasked\r\n'
+	wait_for_log s asked
+	state_is 'idle: activity'
+}
+
 @test "attention comes with blocked and done, and goes as the state moves on or on attach" {
 	puppet
 	report "blocked:msg=$(printf 'Run it?' | base64)"

@@ -45,7 +45,8 @@ int tree_read(int dir, const char *path, size_t limit, struct buffer *out, struc
 int tree_make_dirs(int dir, const char *path, mode_t mode, struct error *err)
 {
 	auto_strlist struct strlist names = { 0 };
-	auto_fd int at = tree_open(dir, ".", O_PATH | O_DIRECTORY, 0);
+	const char *start = dir == AT_FDCWD && path[0] == '/' ? "/" : ".";
+	auto_fd int at = tree_open(dir, start, O_PATH | O_DIRECTORY, 0);
 
 	if (at < 0)
 		return fail(err, errno, "create %s", path);

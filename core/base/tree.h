@@ -18,7 +18,10 @@ int tree_open(int dir, const char *path, int flags, mode_t mode);
 /* Appends a regular file of at most `limit` bytes to `out`. */
 int tree_read(int dir, const char *path, size_t limit, struct buffer *out, struct error *err);
 
-/* Opens the directory `path` with O_PATH, first creating it and its parents if need be. */
+/*
+ * Opens the directory `path` with O_PATH, first creating it and its parents if need be. An absolute
+ * path starts at the root with AT_FDCWD, and otherwise at `dir`.
+ */
 int tree_make_dirs(int dir, const char *path, mode_t mode, struct error *err);
 
 /* Removes `name` and all beneath it, at any depth and whatever the modes. Absent is fine. */

@@ -59,9 +59,7 @@ static bool is_guarded(const struct policy *policy, const char *path, const char
 
 int outputs_open_target(const char *path, struct error *err)
 {
-	auto_fd int top = open("/", O_PATH | O_CLOEXEC);
-
-	return tree_make_dirs(top, path, 0777, err);
+	return tree_make_dirs(AT_FDCWD, path, 0777, err);
 }
 
 static int copy(int from, const char *path, struct error *err)

@@ -107,8 +107,7 @@ int belongings_mount(struct policy *policy, struct error *err)
 static int renew(const char *copy, const struct buffer *text, struct error *err)
 {
 	auto_free char *parent = path_parent(copy);
-	auto_fd int root = open("/", O_PATH | O_CLOEXEC);
-	auto_fd int dir = tree_make_dirs(root, parent, 0700, err);
+	auto_fd int dir = tree_make_dirs(AT_FDCWD, parent, 0700, err);
 	auto_free char *stamp_name = xasprintf(".%s.copied", path_base(copy));
 	auto_buffer struct buffer old = { 0 };
 	char digest[DIGEST_HEX_SIZE];

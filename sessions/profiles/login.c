@@ -162,11 +162,8 @@ int login_prepare(const struct policy *policy, struct error *err)
 		return 0;
 	if (invocation_check_installed(policy, err) < 0)
 		return -1;
-
-	auto_fd int root = open("/", O_PATH | O_CLOEXEC);
-
 	strlist_each (folder, &policy->agent_folders) {
-		auto_fd int dir = tree_make_dirs(root, folder, 0700, err);
+		auto_fd int dir = tree_make_dirs(AT_FDCWD, folder, 0700, err);
 
 		if (dir < 0)
 			return fail_hint(err,

@@ -122,8 +122,7 @@ static int link_key_file(const struct policy *policy, struct error *err)
 
 	auto_free char *path = path_join(mount->host, path_within(guest, mount->guest));
 	auto_free char *parent = path_parent(path);
-	auto_fd int root = open("/", O_PATH | O_CLOEXEC);
-	auto_fd int dir = tree_make_dirs(root, parent, 0700, err);
+	auto_fd int dir = tree_make_dirs(AT_FDCWD, parent, 0700, err);
 
 	if (dir < 0)
 		return -1;

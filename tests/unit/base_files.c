@@ -9,6 +9,7 @@
 #include "core/base/fd.h"
 #include "core/base/file.h"
 #include "core/base/json.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/trail.h"
 #include "core/base/tree.h"
@@ -88,6 +89,16 @@ static void a_tree_is_never_left(void **state)
 	assert_false(exists("outside/new"));
 	assert_int_equal(tree_read(tree, "sub/file", 100, &text, &err), 0);
 	assert_string_equal(text.data, "inside");
+
+	auto_free char *here = getcwd(NULL, 0);
+	auto_free char *linked = path_join(here, "tree/link/new"), *plain = path_join(here, "made");
+	auto_fd int made = tree_make_dirs(AT_FDCWD, plain, 0700, &err);
+	auto_fd int rooted = tree_make_dirs(tree, "/rooted", 0700, &err);
+
+	assert_true(fd_is_at(made, AT_FDCWD, "made"));
+	assert_true(fd_is_at(rooted, AT_FDCWD, "tree/rooted"));
+	assert_int_equal(tree_make_dirs(AT_FDCWD, linked, 0700, &err), -1);
+	assert_false(exists("outside/new"));
 }
 
 static void a_size_leaves_out_what_links_name(void **state)

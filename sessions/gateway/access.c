@@ -192,7 +192,7 @@ void access_list_internal(const struct access *access, struct strlist *rules)
 			strlist_add(rules, text);
 }
 
-cJSON *access_json(const struct access *access)
+cJSON *access_json(const struct access *access, bool websockets)
 {
 	static const char *const resolvers[ACCESS_MODES] = { "synthetic", "synthetic", "host",
 							     "none" };
@@ -212,7 +212,7 @@ cJSON *access_json(const struct access *access)
 	json_put_strings(json, "tcp_maps", &access->maps);
 	json_put_strings(json, "publish", &access->publish);
 	json_put_bool(json, "ask", access->ask);
-	json_put_text(json, "websockets", "enabled");
+	json_put_text(json, "websockets", websockets ? "enabled" : "disabled");
 	return json;
 }
 

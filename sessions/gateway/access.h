@@ -63,7 +63,7 @@ enum judgement access_judge(const struct access *access, const char *host, int p
 void access_list_internal(const struct access *access, struct strlist *rules);
 
 /* The policy's "network" object. */
-cJSON *access_json(const struct access *access);
+cJSON *access_json(const struct access *access, bool websockets);
 
 /* Checks one item of a `network.` setting; any other key passes. */
 int access_vet(const char *key, const char *text, struct error *err);

@@ -246,7 +246,8 @@ int network_serve_list(struct peer *peer, const cJSON *request, struct error *er
 		 network->ledger ? ledger_json(network->ledger) : cJSON_CreateArray());
 	json_put(reply, "ports",
 		 has_own_ports ? portal_listening(keeper->sandbox.pid) : cJSON_CreateArray());
-	json_put(reply, "rules", access_json(access_of(keeper)));
+	json_put(reply, "rules",
+		 access_json(access_of(keeper), keeper->launch->policy.grants.websockets));
 	json_put(reply, "published", portal_json(network->portal));
 	peer_reply(peer, reply);
 	return 0;

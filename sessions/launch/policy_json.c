@@ -119,8 +119,7 @@ cJSON *policy_json(const struct policy *policy)
 	json_put_strings(json, "command", &policy->command);
 	json_put(json, "root", ground_json(policy));
 	put_files(json, policy);
-	json_put_text(json_put(json, "network", access_json(&policy->access)), "websockets",
-		      policy->grants.websockets ? "enabled" : "disabled");
+	json_put(json, "network", access_json(&policy->access, policy->grants.websockets));
 	json_put(json, "credentials", grants_json(&policy->grants));
 	put_environment(json, policy);
 	put_limits(json, policy);
@@ -135,8 +134,7 @@ int policy_write(const struct policy *policy, const char *typed, struct error *e
 	auto_free char *path = settle_path(typed);
 	auto_free char *parent = path_parent(path);
 	bool hostile = policy_can_write(policy, parent);
-	auto_fd int top = open("/", O_PATH | O_CLOEXEC);
-	auto_fd int dir = hostile ? tree_make_dirs(top, parent, 0777, err)
+	auto_fd int dir = hostile ? tree_make_dirs(AT_FDCWD, parent, 0777, err)
 				  : file_make_dirs(AT_FDCWD, parent, 0777, err);
 
 	if (dir < 0)

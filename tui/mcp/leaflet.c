@@ -36,7 +36,7 @@ static void add_place(struct buffer *out, const struct eval_spec *spec, const st
 
 static void add_network(struct buffer *out, const struct policy *policy)
 {
-	auto_json cJSON *network = access_json(&policy->access);
+	auto_json cJSON *network = access_json(&policy->access, policy->grants.websockets);
 	auto_strlist struct strlist hosts = { 0 };
 	const char *mode = json_text(network, "mode");
 

@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <sys/socket.h>
 
 #include "core/base/fd.h"
@@ -26,7 +27,7 @@ struct door {
 };
 
 struct visit {
-	struct visit *next, **link;
+	LIST_ENTRY(visit) siblings;
 	struct portal *portal;
 	int client, port;
 	int sockets[PORTAL_SOCKETS];
@@ -42,7 +43,7 @@ struct portal {
 	struct door *knocked; /* the one that sockets have been asked for */
 	ev_io *listener;
 	ev_timer retry;
-	struct visit *visits;
+	LIST_HEAD(, visit) visits;
 	size_t visit_count;
 	bool (*ask)(void *owner);
 	void *owner;
@@ -66,9 +67,7 @@ static void visit_free(void *owner)
 	conduit_reset(&visit->client);
 	for (size_t i = 0; i < PORTAL_SOCKETS; i++)
 		drop_fd(&visit->sockets[i]);
-	*visit->link = visit->next;
-	if (visit->next)
-		visit->next->link = visit->link;
+	LIST_REMOVE(visit, siblings);
 	visit->portal->visit_count--;
 	free(visit);
 }
@@ -121,10 +120,8 @@ static void start_visit(struct portal *portal, int client, int port, int *fds, s
 {
 	struct visit *visit = xmalloc(sizeof(*visit));
 
-	*visit = (struct visit){ portal->visits, &portal->visits, portal, client, .port = port };
-	if (visit->next)
-		visit->next->link = &visit->next;
-	portal->visits = visit;
+	*visit = (struct visit){ .portal = portal, .client = client, .port = port };
+	LIST_INSERT_HEAD(&portal->visits, visit, siblings);
 	portal->visit_count++;
 	for (size_t i = 0; i < PORTAL_SOCKETS; i++)
 		visit->sockets[i] = i < count ? take_fd(&fds[i]) : -1;
@@ -264,8 +261,8 @@ void portal_free(struct portal *portal)
 		return;
 	set_listening(portal, false);
 	ev_timer_stop(portal->loop, &portal->retry);
-	for (struct visit *visit = portal->visits, *next; visit; visit = next) {
-		next = visit->next;
+	for (struct visit *visit = LIST_FIRST(&portal->visits), *next; visit; visit = next) {
+		next = LIST_NEXT(visit, siblings);
 		visit_free(visit);
 	}
 	for (size_t i = 0; i < portal->door_count; i++)

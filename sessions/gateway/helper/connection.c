@@ -31,7 +31,7 @@ enum stage {
 };
 
 struct connection {
-	struct connection *next, **link;
+	LIST_ENTRY(connection) siblings;
 	struct gateway *gateway;
 	enum stage stage;
 	struct grant grant; /* only `asked`, until it is admitted */
@@ -60,9 +60,7 @@ static void connection_free(struct connection *c)
 		web_cut(c->web_link);
 	conduit_reset(&c->client);
 	buffer_done(&c->hello);
-	*c->link = c->next;
-	if (c->next)
-		c->next->link = c->link;
+	LIST_REMOVE(c, siblings);
 	c->gateway->open_count--;
 	free(c);
 }
@@ -324,11 +322,8 @@ static struct connection *connection_new(struct gateway *gateway, int sock)
 {
 	struct connection *c = xmalloc(sizeof(*c));
 
-	*c = (struct connection){ gateway->connections, &gateway->connections, gateway,
-				  .client = sock };
-	if (c->next)
-		c->next->link = &c->next;
-	gateway->connections = c;
+	*c = (struct connection){ .gateway = gateway, .client = sock };
+	LIST_INSERT_HEAD(&gateway->connections, c, siblings);
 	gateway->open_count++;
 	ev_io_init(&c->hello_reader, on_hello, sock, EV_READ);
 	ev_timer_init(&c->hello_deadline, on_no_hello, HELLO_PATIENCE_S, 0);
@@ -357,8 +352,8 @@ void connection_open(struct gateway *gateway, int sock, const struct address *ad
 
 /* The body may free `c`, and no other. */
 #define each_connection(c, gateway)                                                                \
-	for (struct connection *c = (gateway)->connections, *c##_next;                             \
-	     (c) && (c##_next = (c)->next, true); (c) = c##_next)
+	for (struct connection *c = LIST_FIRST(&(gateway)->connections), *c##_next;                \
+	     (c) && (c##_next = LIST_NEXT(c, siblings), true); (c) = c##_next)
 
 void connections_admit(struct gateway *gateway, const struct grant *grant)
 {

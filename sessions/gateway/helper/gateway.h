@@ -1,6 +1,8 @@
 /* gateway.h - the state that the parts of the helper share. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "core/channel.h"
 #include "sessions/gateway/helper/lookup.h"
 #include "sessions/gateway/helper/web.h"
@@ -31,7 +33,7 @@ struct gateway {
 	struct lookups *lookups;
 	ev_io questions, listener;
 	ev_timer breather; /* runs while nothing more can be accepted */
-	struct connection *connections;
+	LIST_HEAD(, connection) connections;
 	size_t open_count; /* those, and questions over TCP */
 	struct grant grants[GATEWAY_GRANT_SLOTS];
 };

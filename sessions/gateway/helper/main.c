@@ -6,6 +6,7 @@
 #include "core/base/report.h"
 #include "core/base/text.h"
 #include "sessions/gateway/helper/gateway.h"
+#include "sessions/gateway/helper/tls_authority.h"
 
 int main(int argc, char **argv)
 {
@@ -13,7 +14,7 @@ int main(int argc, char **argv)
 	struct stat keeper;
 
 	if (argc == 2 && text_equal(argv[1], GATEWAY_MAKE_AUTHORITY))
-		return web_make_authority(&err) < 0 ? report_error(&err) : 0;
+		return tls_authority_make(&err) < 0 ? report_error(&err) : 0;
 	if (fstat(WIRE_FD_KEEPER, &keeper) < 0 || !S_ISSOCK(keeper.st_mode)) {
 		fail_usage(&err, GATEWAY_HELPER " is started by agenttop, not by hand");
 		return report_error(&err);

@@ -8,7 +8,6 @@
 
 #include "core/base/text.h"
 #include "sessions/gateway/helper/tls.h"
-#include "sessions/gateway/helper/tls_authority.h"
 #include "sessions/gateway/helper/web_link.h"
 #include "sessions/gateway/rule.h"
 
@@ -178,9 +177,4 @@ struct web_link *web_refuse(struct web *web, int client, const char *text,
 
 	http_refuse(&link->http, 403, text);
 	return add_link(web, link, events, owner);
-}
-
-int web_make_authority(struct error *err)
-{
-	return tls_authority_make(err);
 }

@@ -46,7 +46,3 @@ struct web_link *web_refuse(struct web *web, int client, const char *text,
 			    const struct web_events *events, void *owner);
 /* Closes the sockets and frees the link at once, with no further event. */
 void web_cut(struct web_link *link);
-
-/* The helper's other task: makes the user's authority if it is missing.
- */
-int web_make_authority(struct error *err);

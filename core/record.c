@@ -43,6 +43,13 @@ static int index_of(const char *const *names, int count, const char *name)
 	return count;
 }
 
+enum state state_named(const char *name)
+{
+	int state = index_of(state_names, STATES, name);
+
+	return state < 0 ? STATE_NONE : state;
+}
+
 void record_done(struct record *record)
 {
 	for (size_t i = 0; i < record->attention_count; i++)
@@ -226,7 +233,6 @@ bool record_unpack(const cJSON *json, struct record *record)
 {
 	const char *name = json_text(json, "name"), *id = json_text(json, "id");
 	int status = index_of(status_names, STATUSES, json_text(json, "status"));
-	int state = index_of(state_names, STATES, json_text(json, "state"));
 
 	if (!name || !record_name_is_valid(name) || !id || strlen(id) != SESSION_ID_LEN ||
 	    strspn(id, "0123456789abcdef") != SESSION_ID_LEN || status < 0)
@@ -235,7 +241,7 @@ bool record_unpack(const cJSON *json, struct record *record)
 	memcpy(record->name, name, strlen(name));
 	memcpy(record->id, id, SESSION_ID_LEN);
 	record->status = status;
-	record->state = MAX(state, 0);
+	record->state = state_named(json_text(json, "state"));
 	string_set(&record->project, json_text(json, "project"));
 	string_set(&record->state_source, json_text(json, "state_source"));
 	string_set(&record->reason, json_text(json, "reason"));

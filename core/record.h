@@ -48,6 +48,9 @@ extern const char *const status_names[STATUSES];
 extern const char *const state_names[STATES];
 extern const char *const attention_names[ATTENTION_KINDS];
 
+/* STATE_NONE for NULL, and for a name that no state has. */
+enum state state_named(const char *name);
+
 struct attention {
 	enum attention_kind kind;
 	char *text; /* may come from the session */

@@ -6,6 +6,7 @@
 #include "core/storage.h"
 
 #include <pwd.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "core/base/fd.h"
@@ -73,4 +74,18 @@ int storage_open(enum storage_area area, const char *sub, struct error *err)
 	if (dir < 0)
 		return fail_hint(err, "set AGENTTOP_HOME to a directory of your own");
 	return take_fd(&dir);
+}
+
+int storage_lock(const char *name, struct error *err)
+{
+	auto_fd int state = storage_open(STORAGE_STATE, "", err);
+
+	if (state < 0)
+		return -1;
+
+	auto_fd int lock = openat(state, name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (lock < 0 || flock(lock, LOCK_EX) < 0)
+		return fail(err, errno, "lock %s", name);
+	return take_fd(&lock);
 }

@@ -23,3 +23,6 @@ char *storage_path(enum storage_area area, const char *sub);
 
 /* Opens the directory `sub` of an area, creating what is missing with mode 0700. */
 int storage_open(enum storage_area area, const char *sub, struct error *err);
+
+/* Waits for the lock file `name` in the state area. It is held while the result stays open. */
+int storage_lock(const char *name, struct error *err);

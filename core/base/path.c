@@ -69,6 +69,15 @@ const char *path_within(const char *path, const char *dir)
 	return path[len] ? NULL : path + len;
 }
 
+void path_rebase(char **path, const char *from, const char *to)
+{
+	const char *rest = *path ? path_within(*path, from) : NULL;
+	auto_free char *moved = rest ? path_join(to, rest) : NULL;
+
+	if (moved)
+		string_set(path, moved);
+}
+
 char *path_shorten(const char *path, const char *home)
 {
 	const char *rest = strcmp(home, "/") == 0 ? NULL : path_within(path, home);

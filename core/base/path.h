@@ -13,5 +13,7 @@ const char *path_base(const char *path);
 
 /* For clean absolute paths: what follows `dir` in `path` ("" if equal), or NULL if outside it. */
 const char *path_within(const char *path, const char *dir);
+/* If the allocated `*path` is within `from`, replaces it with the same place within `to`. */
+void path_rebase(char **path, const char *from, const char *to);
 /* The same `path` with "~" for the directory `home`, unless that is the root. */
 char *path_shorten(const char *path, const char *home);

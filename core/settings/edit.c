@@ -4,7 +4,6 @@
 #include <assert.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "core/base/fd.h"
@@ -61,19 +60,6 @@ static char *follow_links(char *path)
 	return path;
 }
 
-/* The lock is in our own storage: a session could hold one in its project for ever. */
-static int take_lock(struct target *target, struct error *err)
-{
-	auto_fd int state = storage_open(STORAGE_STATE, "", err);
-
-	if (state < 0)
-		return -1;
-	target->lock = openat(state, "settings.lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	if (target->lock < 0 || flock(target->lock, LOCK_EX) < 0)
-		return fail(err, errno, "lock the settings");
-	return 0;
-}
-
 static int target_open(struct target *target, const char *local, struct error *err)
 {
 	target->path = local ? path_join(local, LOCAL_FILE) : follow_links(settings_user_path());
@@ -81,7 +67,9 @@ static int target_open(struct target *target, const char *local, struct error *e
 	auto_free char *dir = path_parent(target->path);
 	struct stat st;
 
-	if (take_lock(target, err) < 0)
+	/* The lock is in our own storage: a session could hold one in its project for ever. */
+	target->lock = storage_lock("settings.lock", err);
+	if (target->lock < 0)
 		return -1;
 	target->dir = local ? tree_open(AT_FDCWD, dir, O_PATH | O_DIRECTORY, 0)
 			    : file_make_dirs(AT_FDCWD, dir, 0700, err);

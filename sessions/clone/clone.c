@@ -102,16 +102,6 @@ int clone_mount(struct policy *policy, struct error *err)
 	return 0;
 }
 
-/* Replaces the directory `from` at the start of a path. */
-static void rebase(char **path, const char *from, const char *to)
-{
-	const char *rest = *path ? path_within(*path, from) : NULL;
-	auto_free char *moved = rest ? path_join(to, rest) : NULL;
-
-	if (moved)
-		string_set(path, moved);
-}
-
 int clone_guard(struct policy *policy, struct error *err)
 {
 	const struct request *request = policy->request;
@@ -195,9 +185,9 @@ int clone_settle(struct launch *launch, struct error *err)
 	auto_free char *settled = clone_path(request, "");
 
 	for (size_t i = 0; i < policy->mount_count; i++)
-		rebase(&policy->mounts[i].host, draft, settled);
+		path_rebase(&policy->mounts[i].host, draft, settled);
 	for (size_t i = 0; i < policy->guard_count; i++)
-		rebase(&policy->guards[i].host, draft, settled);
+		path_rebase(&policy->guards[i].host, draft, settled);
 	return 0;
 }
 

@@ -23,7 +23,6 @@
 #define GUEST_COMMON PLAN_OWN_DIR "/common"
 #define GUEST_PROJECT PLAN_OWN_DIR "/project"
 #define GUEST_SCRIPT PLAN_OWN_DIR "/script.sh"
-#define TIMED_OUT 124
 
 EMBED(script_common, "sessions/clone/scripts/common.sh");
 EMBED(script_create, "sessions/clone/scripts/create.sh");
@@ -198,7 +197,7 @@ static int explain(struct errand *errand, const struct job *job, const struct fi
 		fail(err, 0, "%s", findings->error.items[0]);
 		return fail_hint(err, "%s", findings->hint.items[0]);
 	}
-	if (errand->status == TIMED_OUT)
+	if (errand->status == EXIT_TIMEOUT)
 		return fail(err, 0, "git did not finish in %s seconds", job->seconds);
 	strlist_split(&lines, buffer_text(&errand->err), "\n");
 	while (lines.count > 2)

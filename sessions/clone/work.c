@@ -1,8 +1,6 @@
 /* work.c - compare and merge a session's work, whether it runs or has ended. */
 #include "sessions/clone/work.h"
 
-#include <sys/file.h>
-
 #include "core/base/fd.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
@@ -164,21 +162,6 @@ static bool holds_work(const struct findings *findings)
 	return findings->unapplied.count || findings->aside.count;
 }
 
-/* One at a time, so that each merges with what the last one wrote. */
-static int take_turn(struct error *err)
-{
-	auto_fd int state = storage_open(STORAGE_STATE, "", err);
-
-	if (state < 0)
-		return -1;
-
-	auto_fd int lock = openat(state, APPLY_LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-
-	if (lock < 0 || flock(lock, LOCK_EX) < 0)
-		return fail(err, errno, "lock %s", APPLY_LOCK_FILE);
-	return take_fd(&lock);
-}
-
 static int run_apply(struct work *work, const char *branch, struct error *err)
 {
 	auto_strlist struct strlist arguments = { 0 }, others = { 0 };
@@ -231,7 +214,8 @@ int work_apply(struct work *work, const char *branch, struct error *err)
 				 "a session that is started with --clone keeps its work apart");
 	}
 
-	auto_fd int turn = take_turn(err);
+	/* One at a time, so that each merges with what the last one wrote. */
+	auto_fd int turn = storage_lock(APPLY_LOCK_FILE, err);
 
 	/* The record of one that runs is its keeper's, which looks for itself at the end. */
 	if (turn < 0 || (registry_lock(&work->session, err) < 0 && err->code != EBUSY) ||

@@ -154,15 +154,6 @@ static bool is_free(const struct policy *policy, const char *place, const char *
 	return true;
 }
 
-static void shift(char **guest, const char *from, const char *to)
-{
-	const char *rest = path_within(*guest, from);
-	auto_free char *moved = rest ? path_join(to, rest) : NULL;
-
-	if (moved)
-		string_set(guest, moved);
-}
-
 /* Where a link leads somewhere unfit the mount stays, and the executor moves the link aside. */
 static void place_mount(struct policy *policy, int image, const struct mount *mount)
 {
@@ -174,9 +165,9 @@ static void place_mount(struct policy *policy, int image, const struct mount *mo
 	    path_within(from, PLAN_OWN_DIR) || path_within(from, "/dev"))
 		return;
 	for (size_t i = 0; i < policy->mount_count; i++)
-		shift(&policy->mounts[i].guest, from, to);
+		path_rebase(&policy->mounts[i].guest, from, to);
 	for (size_t i = 0; i < policy->generated_count; i++)
-		shift(&policy->generated[i].guest, from, to);
+		path_rebase(&policy->generated[i].guest, from, to);
 }
 
 int ground_place(struct policy *policy, struct error *err)

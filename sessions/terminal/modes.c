@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#define TAB_WIDTH 8
-
 /* Terminals keep one of these, not each: the last that is set counts, and any reset ends it. */
 enum {
 	MOUSE_FIRST = 1 << 7,

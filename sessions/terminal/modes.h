@@ -5,6 +5,8 @@
 #include "core/base/buffer.h"
 #include "sessions/terminal/sequence.h"
 
+/* Between the tab stops of a new terminal. */
+#define TAB_WIDTH 8
 #define MODES_KEY_STACK_MAX 15
 #define MODES_COLOUR_MAX 24
 

@@ -12,8 +12,6 @@
 #include "sessions/terminal/lines.h"
 #include "sessions/terminal/reprint.h"
 
-#define TAB_WIDTH 8
-
 void plane_init(struct plane *plane, int rows)
 {
 	plane->rows = plane->store = xcalloc((size_t)rows * 2, sizeof(*plane->store));

@@ -59,11 +59,7 @@ static const struct condition *find_condition(const char *key)
 
 static enum state state_of(const cJSON *rule)
 {
-	int state = STATES - 1;
-
-	while (state > STATE_NONE && !text_equal(state_names[state], json_text(rule, "state")))
-		state--;
-	return state;
+	return state_named(json_text(rule, "state"));
 }
 
 static int check_rule(const cJSON *rule, const cJSON **culprit, struct error *err)

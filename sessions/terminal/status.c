@@ -70,10 +70,8 @@ void status_report(struct status_reports *reports, const char *text)
 
 	auto_free char *id = one_line(field(&fields, "id"));
 	const char *name = field(&fields, "state");
-	int state = STATES - 1;
+	enum state state = state_named(name);
 
-	while (state > STATE_NONE && !text_equal(state_names[state], name))
-		state--;
 	if (state == STATE_NONE && strcmp(name, "clear") != 0)
 		return;
 	reports->serial++;

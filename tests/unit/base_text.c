@@ -185,6 +185,12 @@ static void paths_are_cleaned_and_compared(void **state)
 	assert_string_equal(path_within("/a", "/a"), "");
 	assert_string_equal(path_within("/a", "/"), "a");
 	assert_null(path_within("/ab", "/a"));
+
+	char *moved = xstrdup("/a/b");
+
+	path_rebase(&moved, "/a", "/cd");
+	path_rebase(&moved, "/c", "/e");
+	assert_made(moved, "/cd/b");
 }
 
 static void a_buffer_is_a_queue(void **state)

@@ -205,10 +205,14 @@ void console_end(struct console *console)
 		return;
 	mood_free(take_ptr(&console->mood));
 	terminal_settle(console->term);
-	terminal_unlogged(console->term, &console->log);
+
+	bool kept = !console->job->keeper->launch->request.remove;
+
+	if (!kept)
+		terminal_unlogged(console->term, &console->log);
 	store_lines(console);
-	if (!console->job->keeper->launch->request.remove)
-		snapshot_save(console->term, session_dir(console));
+	if (kept)
+		snapshot_save(console->term, session_dir(console), console->job->logbook);
 }
 
 void console_join(struct console *console, struct peer *peer)

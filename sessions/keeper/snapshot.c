@@ -79,13 +79,19 @@ cJSON *snapshot_reply(struct terminal *term, int dir, const cJSON *request)
 	return describe(term, dir, form);
 }
 
-void snapshot_save(struct terminal *term, int dir)
+/* The file comes first and holds the lines too, so that a kill at any moment leaves them once. */
+void snapshot_save(struct terminal *term, int dir, struct logbook *book)
 {
 	auto_json cJSON *saved = describe(term, dir, SNAPSHOT_PAINT);
+	auto_buffer struct buffer lines = { 0 };
 	struct error ignored; /* without the file, the ring is played again */
 
+	terminal_unlogged(term, &lines);
 	json_put_int(saved, "offset", ring_end(dir, STREAM_STDOUT));
-	json_save(dir, SAVED_FILE, SAVED_VERSION, saved, &ignored);
+	json_put_text(saved, "lines", buffer_text(&lines));
+	json_put_int(saved, "lines_at", ring_end(dir, STREAM_TEXT));
+	if (json_save(dir, SAVED_FILE, SAVED_VERSION, saved, &ignored) == 0)
+		logbook_write(book, STREAM_TEXT, lines.data, lines.len);
 }
 
 static cJSON *from_saved(const cJSON *saved, int dir, enum snapshot_form form)
@@ -100,6 +106,9 @@ static cJSON *from_saved(const cJSON *saved, int dir, enum snapshot_form form)
 	cJSON *snapshot = describe(term, dir, form);
 
 	json_put_text(snapshot, "summary", json_text(saved, "summary"));
+	if (form == SNAPSHOT_LINES &&
+	    json_int(saved, "lines_at", -1) == json_int(snapshot, "end", 0))
+		json_put_text(snapshot, "text", json_text(saved, "lines") ?: "");
 	terminal_free(term);
 	return snapshot;
 }
@@ -166,7 +175,7 @@ void snapshot_recover(struct terminal *fresh, int dir, struct logbook *book)
 	if (!lines || !*lines)
 		return;
 	logbook_write(book, STREAM_TEXT, lines, strlen(lines));
-	snapshot_save(fresh, dir);
+	snapshot_save(fresh, dir, book);
 }
 
 cJSON *snapshot_take(const struct session *session, enum snapshot_form form, struct error *err)

@@ -27,7 +27,7 @@ cJSON *snapshot_request(enum snapshot_form form);
 
 /* For the keeper, whose session is in `dir`. */
 cJSON *snapshot_reply(struct terminal *term, int dir, const cJSON *request);
-/* Keeps the last screen, once its lines are in the log. */
-void snapshot_save(struct terminal *term, int dir);
+/* Keeps the last screen, and logs its lines. Those that scrolled away must be in the log. */
+void snapshot_save(struct terminal *term, int dir, struct logbook *book);
 /* Before a session's next run prints: logs the lines that a killed keeper could not. */
 void snapshot_recover(struct terminal *fresh, int dir, struct logbook *book);

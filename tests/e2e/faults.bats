@@ -339,6 +339,21 @@ ends_a_session() {
 	agenttop logs api -l 0 | cmp - <(seq 2000 && seq 2000)
 }
 
+@test "a keeper that is killed at any write of its ending leaves each line once" {
+	for call in renameat pwrite64; do
+		whole=0
+		for ((nth = 1; nth < 200; nth++)); do
+			ASAN_OPTIONS=detect_leaks=0 strace -f -o /dev/null -e inject=$call:signal=KILL:when=$nth \
+				agenttop run --tty -n $call-$nth -- seq 100 </dev/null >/dev/null && break
+			[[ -s $SESSIONS/$call-$nth/stdout.ring ]] || continue
+			run -0 agenttop logs $call-$nth -l 0
+			assert_output "$(agenttop logs $call-$nth --since 0 | tr -d '\r')"
+			[[ $output != "$(seq 100)" ]] || whole=$((whole + 1))
+		done
+		((nth < 200 && whole))
+	done
+}
+
 # The pause chooses a moment; nothing relies on its length.
 kill_soon() {
 	local pause

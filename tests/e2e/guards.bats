@@ -116,7 +116,7 @@ attention() { session_field s '[.attention[] | "\(.kind) \(.text)"] | join("; ")
 	agenttop run -d -n s -- sleep 1000
 	inside 'git init -q'
 	wait_until prints 'files .git/hooks appeared' attention
-	assert_contains "$(attention)" '.git/config appeared'
+	wait_until prints 'files .git/config appeared' attention
 }
 
 @test "a foreground run ends by warning of a new host-executed path" {

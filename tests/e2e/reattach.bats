@@ -105,13 +105,13 @@ left_cleanly() {
 @test "modes are undone when the keeper is killed" {
 	busy_session
 	kill -KILL "$(session_field s .keeper_pid)"
-	left_cleanly ''
+	left_cleanly 1
 }
 
 @test "modes are undone when the client gets a signal" {
 	busy_session
 	kill -TERM "$(pgrep -P "$(terminal display -p '#{pane_pid}')")"
-	left_cleanly ''
+	left_cleanly 143
 	session_is s .status running
 }
 

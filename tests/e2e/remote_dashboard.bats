@@ -150,7 +150,7 @@ choose() {
 	wait_for_row api one ''
 	terminal_keys 5
 	wait_for_screen '+small'
-	screen_has 'only a part'
+	wait_for_screen 'only a part'
 	terminal_keys 1 C-z
 	wait_until refute has_process '^agenttop serve'
 	terminal_enter fg
@@ -222,7 +222,7 @@ attached() { TERMINAL=attached "$@"; }
 	wait_until screen_matches 'one  down, retry'
 	screen_has '1/2 hosts'
 	choose count@one
-	row_is count one unknown
+	wait_for_row count one unknown
 	terminal_keys x y
 	wait_for_screen 'one is out of reach'
 	on one agenttop send count --enter 'still here'
@@ -270,7 +270,7 @@ attached() { TERMINAL=attached "$@"; }
 	refute test -e ran
 	jq -n '{sessions: {padding: ("x" * 3000000)}}' >next && mv next replies
 	wait_for_screen 'it sent something that is no reply'
-	row_is odd one unknown
+	wait_for_row odd one unknown
 }
 
 @test "a host that replies twice to one question, or out of frame, is given up" {

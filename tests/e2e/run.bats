@@ -137,7 +137,7 @@ load helpers
 	terminal_start 100x30
 	terminal_enter 'agenttop run -- stty size; agenttop run --no-tty -- tty | sed s/^/a:/'
 	wait_for_screen '30 100'
-	wait_for_screen 'a:not a tty'
+	wait_for_screen $'a:not a tty\nhost$'
 	terminal_enter 'agenttop run -n copied -d -- stty size'
 	wait_for_log copied '30 100'
 }

@@ -198,6 +198,7 @@ box() {
 
 @test "stop does not depend on init's answer" {
 	box 'echo ready; exec sleep 1008'
+	wait_until has_process '^sleep 1008'
 	kill -STOP "$(ps -o ppid= -p "$(pgrep -f '^sleep 1008')")"
 	timeout 30 agenttop stop --grace 100ms box
 	refute has_process '^sleep 1008'

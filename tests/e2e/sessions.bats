@@ -163,7 +163,7 @@ last_list_is() { assert_json "$(tail -n 1 changes)" 'map(.name)' "$1"; }
 	stubborn api
 	keeper=$(session_field api .keeper_pid)
 	stopping_again() { kill -STOP "$keeper" && [[ $(ps -o stat= -p "$keeper") == T* ]]; }
-	stopping_again
+	wait_until stopping_again
 	agenttop stop --grace 2s api >said 3>&- &
 	woken() { [[ $(ps -o stat= -p "$keeper") != T* ]]; }
 	wait_until woken

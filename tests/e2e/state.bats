@@ -19,10 +19,12 @@ state_is() { wait_until session_is s '"\(.state): \(.state_source)"' "$1"; }
 input_is() { assert_equal "$(cat -v input)" "$1"; }
 
 @test "a report beats the title, which beats activity" {
+	# Output counts as work for only 2 s.
+	works() { say text && session_is s '[.state, .state_source]' '["working","activity"]'; }
+
 	puppet codex
 	state_is 'idle: activity'
-	say text
-	state_is 'working: activity'
+	wait_until works
 	say '\033]0;[ ! ] Action Required\a'
 	state_is "blocked: title has 'Action Required'"
 	report error

@@ -135,6 +135,8 @@ trust_is() { assert_json "$(agenttop trust list -f json)" '.[0].state' "$1"; }
 
 @test "on a terminal it shows what is asked, keeps either answer, and asks again after a change" {
 	show() { terminal_enter "clear; agenttop run --rm --no-tty -- sh -c 'echo \"$1=[\$A]\"'"; }
+	# Until the prompt is back, what is typed goes to the session.
+	shown() { wait_for_screen "$1"$'\nhost$'; }
 
 	asks_for 'one\u001b[2J\u202e'
 	terminal_start 120x24
@@ -142,9 +144,9 @@ trust_is() { assert_json "$(agenttop trust list -f json)" '.[0].state' "$1"; }
 	wait_for_screen '[y/N]'
 	screen_has 'sandbox.env.A: "one\u001b[2J?"'
 	terminal_keys Enter
-	wait_for_screen 'first=[]'
+	shown 'first=[]'
 	show second
-	wait_for_screen 'second=[]'
+	shown 'second=[]'
 	screen_has "was refused trust"
 
 	asks_for two
@@ -153,7 +155,7 @@ trust_is() { assert_json "$(agenttop trust list -f json)" '.[0].state' "$1"; }
 	screen_has "have changed"
 	asks_for swapped
 	terminal_enter y
-	wait_for_screen 'third=[two]'
+	shown 'third=[two]'
 	a_is ""
 	asks_for two
 	show fourth

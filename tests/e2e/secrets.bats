@@ -35,7 +35,7 @@ fetch() {
 
 # Leaves the session `held` running, with its gateway up and the secret in use.
 hold() {
-	with_secret -d -n held -- sh -c 'curl -sH "Key: $API_KEY" https://api.test; echo used; sleep 99'
+	with_secret -d -n held -- sh -c 'curl -sH "Key: $API_KEY" https://api.test; echo used; sleep infinity'
 	wait_for_log held used
 }
 

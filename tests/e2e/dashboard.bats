@@ -19,6 +19,7 @@ load dashboard
 	wait_for_screen made-42
 	terminal_keys "C-\\"
 	wait_until selected work
+	wait_until test -s file
 	assert_equal "$(cat file)" made-42
 
 	terminal_keys l
@@ -113,7 +114,7 @@ load dashboard
 	wait_until listed beta
 	terminal_keys Enter
 	escape_from /ET
-	listed alpha beta gamma
+	wait_until listed alpha beta gamma
 
 	terminal_keys g Space Space x
 	wait_for_screen 'Stop alpha, beta?'
@@ -146,6 +147,7 @@ load dashboard
 	wait_until screen_matches '✗ .*running'
 	terminal_keys x F
 	wait_for_screen '■ stopped'
+	wait_for_screen 'Stopped api'
 	terminal_keys r
 	wait_for_screen 'Started api'
 	session_is api .status running
@@ -171,8 +173,8 @@ load dashboard
 	terminal_type 'pwd | tee here; cat'
 	terminal_keys Tab Left Enter
 	wait_until screen_matches '✗ .*taken'
-	screen_has '--network'
-	screen_has "sh -c 'pwd | tee here; cat'"
+	wait_for_screen '--network'
+	wait_for_screen "sh -c 'pwd | tee here; cat'"
 	screen_matches 'Project +~/other-one/'
 
 	terminal_keys Up Up Up Up 2 Enter

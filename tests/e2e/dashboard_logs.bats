@@ -23,7 +23,7 @@ view_log() {
 		wait_for_screen paused
 		touch "go$option"
 		wait_for_log "log$option" 103
-		pane_is "$(seq 94 99)"
+		wait_until pane_is "$(seq 94 99)"
 		terminal_keys F
 		wait_until pane_is "$(seq 98 103)"
 		terminal_keys g Space j d
@@ -46,7 +46,9 @@ view_log() {
 	assert_matches "$(terminal_screen -e)" $'an \e\\[7m\e\\[33m(\e\\[49m)?Error'
 	terminal_keys n
 	wait_until pane_starts 'an error'
-	terminal_keys n n
+	terminal_keys n
+	wait_until pane_starts 'last error'
+	terminal_keys n
 	wait_for_screen 'No later match'
 	terminal_keys N
 	wait_until pane_starts 'an error'
@@ -69,7 +71,11 @@ view_log() {
 }
 
 @test "it keeps colour, scrolls sideways, wraps, shows times and picks a stream" {
-	finished log 'printf "\033[32mgreen\033[m\n%055d漢字end\n" 0; sleep 0.05; echo oops >&2'
+	mkfifo go
+	session log 'printf "\033[32mgreen\033[m\n%055d漢字end\n" 0; cat go >&2; exit' --no-tty
+	wait_for_log log end
+	echo oops >go
+	wait_until session_is log .status exited
 	view_log
 	wait_until pane_is "$(printf 'green\n%055d\noops' 0)"
 	assert_contains "$(terminal_screen -e)" $'\e[32mgreen'

@@ -72,14 +72,14 @@ setup_file() {
 	dashboard_start 100x30
 	terminal_keys 4
 	wait_until screen_matches 'api .* [1-9][0-9]*% +1[0-9][0-9]M '
-	screen_has '   ├─ sleep 100'
-	screen_has '      └─ '
+	wait_for_screen '   ├─ sleep 100'
+	wait_for_screen '      └─ '
 	agenttop stop -f api
 	wait_for_screen 'No process is left.'
 	terminal_keys 6
 	wait_until screen_matches 'Can change [^│]*~/project'
-	screen_matches 'Credentials [^│]*TOKEN, only towards once.test'
-	screen_matches 'Allowed +once.test'
+	wait_until screen_matches 'Credentials [^│]*TOKEN, only towards once.test'
+	wait_until screen_matches 'Allowed +once.test'
 	screen_lacks made-up
 	terminal_keys 7
 	wait_until screen_matches 'EVENT.*start.*(stop|end)'
@@ -111,7 +111,7 @@ setup_file() {
 	dashboard_start 80x40
 	terminal_keys 5
 	wait_until pane_starts 'warning: .envrc changed: the host may execute it, so read it first'
-	assert_matches "$(terminal_screen -e)" $'\e\\[31m--- note'
+	wait_until prints $'\e[31m--- note' terminal_screen -e
 	terminal_keys A
 	wait_for_screen 'despite the warnings'
 	terminal_keys y

@@ -5,6 +5,7 @@ load helpers
 load dashboard
 
 has_colours() { assert_matches "$(terminal_screen -e)" "$1"; }
+box_is() { assert_equal "$(terminal_screen | grep '^[│╭╰]' | while read -r row; do wc -L <<<"$row"; done | uniq -c | xargs)" "$1"; }
 
 is_sane() {
 	assert_equal "$(terminal display -p '#{alternate_on}#{mouse_any_flag}#{keypad_flag}#{cursor_flag}')" 0001
@@ -42,8 +43,8 @@ is_sane() {
 		 Enter attach  l logs  e shell  i send  x stop  n new  Tab next          ? help
 	END
 	terminal_resize 200x60
+	wait_until box_is '53 200'
 	wait_until screen_matches 'wide +○ idle +日本語 +sh -c'
-	assert_equal "$(terminal_screen | grep '^[│╭╰]' | while read -r row; do wc -L <<<"$row"; done | uniq -c | xargs)" '53 200'
 
 	terminal_keys n
 	terminal_type 名前
@@ -66,6 +67,7 @@ is_sane() {
 	wait_for_screen "--name '名前x'"
 	terminal_resize 40x10
 	escape_from 'New session'
+	wait_until selected wide
 	terminal_keys x
 	wait_for_whole_screen <<-'END'
 		 agenttop  1 running
@@ -201,7 +203,7 @@ is_sane() {
 	echo '{"version": 1, "roles": {"badge": "purpel"}}' >~/.config/agenttop/themes/typo.json
 	agenttop config set ui.theme dark
 	dashboard_start
-	has_colours '48;5;234m'
+	wait_until has_colours '48;5;234m'
 	terminal_keys T
 	wait_until has_colours '48;5;231m'
 	terminal_keys T T

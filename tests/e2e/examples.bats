@@ -223,6 +223,7 @@ teardown() {
 	configured '{"ui"'
 	agenttop config set ui.theme mine
 	agenttop run -d -n asking -- sh -c 'printf "\033]7501;state=blocked\007"; cat'
+	agenttop wait asking --for blocked
 	terminal_start 120x30 env TERM=xterm-256color agenttop
 	wait_for_screen 'X stop'
 	wait_for_screen blocked

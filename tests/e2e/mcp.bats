@@ -5,7 +5,8 @@ scene() { node "$SOURCE_DIR/tests/mcp/client.cjs" "$@"; }
 
 serve() {
 	mkfifo "$TEST_DIR/requests"
-	agenttop mcp "$@" <"$TEST_DIR/requests" >"$TEST_DIR/answers" 3>&- &
+	# The fifo is opened last, so that the answers file is there once its other end opens.
+	agenttop mcp "$@" >"$TEST_DIR/answers" <"$TEST_DIR/requests" 3>&- &
 	SERVER=$!
 	exec 8>"$TEST_DIR/requests"
 }
@@ -80,6 +81,7 @@ background() { request tools/call '{"name":"bash","arguments":{"background":true
 @test "a person sees the jobs and their logs, and a killed server leaves none running" {
 	serve -n tools
 	background 'echo first-$((6 * 7)); exit 3'
+	wait_for_log tools '# exit 3'
 	background 'echo second-$((6 * 7)); sleep 950'
 	wait_for_log tools second-42
 	dashboard_start 100x30
@@ -90,7 +92,7 @@ background() { request tools/call '{"name":"bash","arguments":{"background":true
 	wait_for_screen first-42
 
 	kill -KILL "$SERVER"
-	wait_until session_is tools .reason stopped
+	wait_until session_is tools '[.reason, .status == "running"]' '["stopped",false]'
 	refute has_process '^sleep 950'
 	run -1 agenttop start tools
 	assert_output_has 'agenttop mcp'

@@ -46,9 +46,7 @@ view_log() {
 	assert_matches "$(terminal_screen -e)" $'an \e\\[7m\e\\[33m(\e\\[49m)?Error'
 	terminal_keys n
 	wait_until pane_starts 'an error'
-	terminal_keys n
-	wait_until pane_starts 'last error'
-	terminal_keys n
+	terminal_keys n n
 	wait_for_screen 'No later match'
 	terminal_keys N
 	wait_until pane_starts 'an error'
@@ -126,4 +124,16 @@ view_log() {
 	wait_for_screen Interrupted
 	screen_lacks searching
 	pane_ends end
+}
+
+@test "a search that is repeated while it runs goes on to the match after" {
+	finished log 'for n in 1 2 3 4; do echo mark $n; yes a | head -c 1M; done'
+	view_log
+	terminal_keys g
+	answer / Search: mark
+	wait_until pane_starts 'mark 1'
+	terminal_keys n n n
+	wait_until pane_starts 'mark 4'
+	terminal_keys N N
+	wait_until pane_starts 'mark 2'
 }

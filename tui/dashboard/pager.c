@@ -225,7 +225,11 @@ void pager_seek(struct pager *pager, bool forwards, bool again)
 	size_t first = line_at(pager, pager->top);
 	size_t end = MIN(line_at(pager, pager->top + pager->rows - 1) + 1, pager->count);
 	size_t from = forwards ? first : end;
+	bool repeated = again && pager->state == PAGER_SEEKING && pager->forwards == forwards;
 
+	pager->repeats = repeated ? pager->repeats + 1 : 0;
+	if (repeated)
+		return;
 	for (size_t i = first; again && i < end; i++)
 		if (pager_is_found(pager, &pager->lines[i].line))
 			from = i + forwards;
@@ -239,12 +243,17 @@ static void seek_step(struct pager *pager, struct tape_line *line)
 	if (!tape_step(pager->tape, &pager->seeker, pager->forwards, line)) {
 		pager->state = PAGER_MISSED;
 	} else if (matches(&pager->search, line) && pager_admits(pager, line)) {
-		pager->state = PAGER_FOUND;
+		struct tape_place place = pager->seeker;
+
+		if (pager->repeats)
+			pager->repeats--;
+		else
+			pager->state = PAGER_FOUND;
 		pager->following = false;
 		pager->found = (struct tape_line){ line->session, line->stream, line->start,
 						   .end = line->end };
-		pager->seeker.of[line->session].at[line->stream] = line->start;
-		jump(pager, pager->seeker);
+		place.of[line->session].at[line->stream] = line->start;
+		jump(pager, place);
 	}
 }
 

@@ -50,6 +50,7 @@ struct pager {
 
 	enum pager_search state;
 	bool forwards;
+	unsigned repeats;         /* asked for while seeking, and still to do */
 	struct tape_place seeker; /* moves while seeking */
 	struct tape_line found;   /* only its place, not its text */
 };

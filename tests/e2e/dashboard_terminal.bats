@@ -8,8 +8,8 @@ has_colours() { assert_matches "$(terminal_screen -e)" "$1"; }
 box_is() { assert_equal "$(terminal_screen | grep '^[│╭╰]' | while read -r row; do wc -L <<<"$row"; done | uniq -c | xargs)" "$1"; }
 
 is_sane() {
-	assert_equal "$(terminal display -p '#{alternate_on}#{mouse_any_flag}#{keypad_flag}#{cursor_flag}')" 0001
-	assert_equal "$(stty -g -F "$(terminal_flag pane_tty)")" "$1"
+	assert_equal "$(terminal display -p '#{alternate_on}#{mouse_any_flag}#{keypad_flag}#{cursor_flag}')" 0001 &&
+		assert_equal "$(stty -g -F "$(terminal_flag pane_tty)")" "$1"
 }
 
 @test "it fits 80x24, 200x60 and 40x10 with wide characters, and a dialog survives resizing" {
@@ -115,7 +115,7 @@ is_sane() {
 
 	kill -TERM "$(dashboard_pid)"
 	wait_until refute dashboard_pid
-	is_sane "$modes"
+	wait_until is_sane "$modes"
 
 	terminal_enter agenttop
 	wait_until selected api
@@ -124,7 +124,7 @@ is_sane() {
 	wait_for_screen hello
 	kill -TERM "$(dashboard_pid)"
 	wait_until refute dashboard_pid
-	is_sane "$modes"
+	wait_until is_sane "$modes"
 
 	terminal_enter agenttop
 	wait_until selected api

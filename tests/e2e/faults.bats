@@ -340,11 +340,14 @@ ends_a_session() {
 }
 
 @test "a keeper that is killed at any write of its ending leaves each line once" {
+	# Untranslated, the lines arrive in one piece, so every run makes the same calls.
+	printf '%s\r\n' {1..100} >lines
 	for call in renameat pwrite64; do
 		whole=0
 		for ((nth = 1; nth < 200; nth++)); do
 			ASAN_OPTIONS=detect_leaks=0 strace -f -o /dev/null -e inject=$call:signal=KILL:when=$nth \
-				agenttop run --tty -n $call-$nth -- seq 100 </dev/null >/dev/null && break
+				agenttop run --tty -n $call-$nth -- sh -c 'stty -opost; cat lines' \
+				</dev/null >/dev/null && break
 			[[ -s $SESSIONS/$call-$nth/stdout.ring ]] || continue
 			run -0 agenttop logs $call-$nth -l 0
 			assert_output "$(agenttop logs $call-$nth --since 0 | tr -d '\r')"

@@ -13,7 +13,9 @@ echo 'true' >~/.config/agenttop/layers/tools/install.sh
 podman=(podman --root ~/podman --runroot /tmp/podman --storage-driver vfs --runtime runc
 	--storage-opt vfs.ignore_chown_errors=true --cgroup-manager cgroupfs --events-backend none)
 "${podman[@]}" import --quiet ~/root.tar small &>/tmp/import.log || cat /tmp/import.log >&2
-podman+=(run --rm --network none --pull never small /bin/true)
+# The cgroups that it would mount are hidden here.
+podman+=(run --rm --network none --tmpfs /sys/fs/cgroup --pull never small /bin/true)
+"${podman[@]}"
 
 for options in "--image oci:$HOME/image" '--layers tools'; do
 	# shellcheck disable=SC2086 # several words

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016 # compare evaluates its commands
 source tests/bench/helpers.bash
 
-ROUNDS=${ROUNDS:-11}
+ROUNDS=${ROUNDS:-31}
 cp -r "$SOURCE_DIR/core" .
 cat >Makefile <<'MAKE'
 CFLAGS = -O2 -I. -D_GNU_SOURCE

@@ -28,5 +28,4 @@ worktree_ms() {
 	git worktree remove --force ../worktree
 }
 
-ROUNDS=$(((${ROUNDS:-15} + 2) / 3))
 compare '--clone of 20,000 files' ms clone_ms 'git worktree add' worktree_ms '<=1.5'

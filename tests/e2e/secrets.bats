@@ -159,13 +159,16 @@ hold() {
 }
 
 @test "a gigabyte each way and 500 connections pass in constant memory" {
+	megabytes=1024 connections=500
+	# An emulated CPU would need over half an hour for that. This still exceeds the bound on memory.
+	((SLOW == 1)) || megabytes=40 connections=50
 	hold
-	run -0 lab_user agenttop exec held -- tls-client gigabyte api.test
+	run -0 lab_user agenttop exec held -- tls-client bulk api.test $megabytes
 	assert_output intact
 	gateway=$(pgrep -P "$(session_field held .keeper_pid)" -f agenttop-gateway)
 	[[ $SANITIZE ]] || (($(awk '/VmHWM/ { print $2 }' "/proc/$gateway/status") < 32768))
-	run -0 lab_user agenttop exec held -- tls-client crowd api.test
-	assert_output 500
+	run -0 lab_user agenttop exec held -- tls-client crowd api.test $connections
+	assert_output $connections
 }
 
 @test "--no-websockets refuses upgrades and nothing else" {

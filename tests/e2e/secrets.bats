@@ -161,7 +161,7 @@ hold() {
 @test "a gigabyte each way and 500 connections pass in constant memory" {
 	megabytes=1024 connections=500
 	# An emulated CPU would need over half an hour for that. This still exceeds the bound on memory.
-	((SLOW == 1)) || megabytes=40 connections=50
+	((SLOW <= 1)) || megabytes=40 connections=50
 	hold
 	run -0 lab_user agenttop exec held -- tls-client bulk api.test $megabytes
 	assert_output intact

@@ -3,8 +3,6 @@
 # shellcheck source=tests/bench/helpers.bash
 source "$SOURCE_DIR/tests/bench/helpers.bash"
 
-ROUNDS=${ROUNDS:-15}
-
 # 20 MB each: lines of words, and the same with a colour for every word.
 python3 - <<'PYTHON'
 import random

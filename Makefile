@@ -11,8 +11,11 @@ ifdef SANITIZE
 BUILD ?= build/sanitize
 INSTRUMENT := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
 SANITIZER_HOOKS = $(BUILD)/tests/support/sanitizer.o
+# Relocating the sanitizers' tables would take a fifth of each start.
+PIE := -no-pie
 else
 BUILD ?= build/release
+PIE := -pie
 # _FORTIFY_SOURCE needs optimisation, and a distribution may set its own level.
 FORTIFY := $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,\
 	$(if $(filter-out -O0,$(filter -O%,$(CFLAGS))),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
@@ -24,7 +27,7 @@ HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
 ALL_CPPFLAGS = -I. -D_GNU_SOURCE $(FORTIFY) $(CPPFLAGS)
 # libev's watcher macros cast between structs that share their first members.
 ALL_CFLAGS = -std=gnu11 -fno-strict-aliasing $(WARNINGS) $(HARDENING) $(CFLAGS) $(INSTRUMENT)
-ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS) $(SANITIZER_HOOKS)
+ALL_LDFLAGS = $(PIE) -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS) $(SANITIZER_HOOKS)
 # The dashboard loads ncurses with dlopen: see tui/dashboard/term/ncurses_load.c.
 LIBS := -lseccomp -lcjson -lev
 LINK = $(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS)

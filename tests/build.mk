@@ -17,7 +17,9 @@ TESTS := $(wildcard tests/e2e/*.bats) $(UNIT_TESTS) $(FUZZ_TARGETS)
 # What `make test` runs. These files use only the package groups "build", "run" and "test".
 LIGHT_TESTS := $(patsubst %,tests/e2e/%.bats,guards clone agent_state run run_options lifecycle \
 	session_commands sandbox agents dashboard dashboard_logs dashboard_panes dashboard_typing \
-	interrupted_start unusual_hosts status trust logs settings config events usage) $(UNIT_TESTS)
+	interrupted_start unusual_hosts status trust logs settings config events usage conversation \
+	cost answer agent_list dashboard_answers) \
+	$(filter-out %/terminal_vs_xterm.c,$(UNIT_TESTS))
 FULL_ADDS := `make test-full` adds $(words $(filter-out $(LIGHT_TESTS),$(TESTS))) files: network, \
 	credentials, images, toolchains, eval, MCP, other machines and the fuzz cases. \
 	It installs about 2 GB, including sshd, Redis and npm.
@@ -27,7 +29,7 @@ BENCH_TOOLS := $(wildcard tests/bench/tools/*.c)
 
 # Test programs can call the helpers' code and whatever is in tests/support.
 TEST_LIBRARY := $(BUILD)/libtests.a
-TEST_LIBS = $(TEST_LIBRARY) $(LIBRARY) $(LIBS) -lssl -lcrypto -larchive -lcmocka -lm -pthread
+TEST_LIBS = $(TEST_LIBRARY) $(LIBRARY) $(LIBS) -lssl -lcrypto -larchive -lsqlite3 -lcmocka -lm -pthread
 SUPPORT := $(filter-out %/replay.c %/sanitizer.c,$(wildcard tests/support/*.c))
 
 $(TEST_LIBRARY): $(call objects,$(SUPPORT) $(filter-out %/main.c,$(HELPER_SOURCES))) | $(LIBRARY)
@@ -52,8 +54,8 @@ FUZZ_DRIVER = $(if $(LIBFUZZER),-fsanitize=fuzzer,$(BUILD)/tests/support/replay.
 $(call programs_of,$(FUZZ_TARGETS)): %: %.o $(filter %.o,$(FUZZ_DRIVER)) $(TEST_LIBRARY) $(LIBRARY)
 	$(LINK) -o $@ $< $(FUZZ_DRIVER) $(TEST_LIBS)
 
-# The official MCP client and husky, fetched here because the tests have no network.
-$(BUILD)/mcp/installed $(BUILD)/husky/installed: $(BUILD)/%/installed: tests/%/package.json
+# The official MCP client, husky and xterm.js, fetched here because the tests have no network.
+$(patsubst %,$(BUILD)/%/installed,mcp husky xterm): $(BUILD)/%/installed: tests/%/package.json
 	@mkdir -p $(@D) && cp $< $(@D)
 	cd $(@D) && npm install --loglevel=error --no-audit --no-fund --no-package-lock --ignore-scripts >&2
 	@touch $@
@@ -61,6 +63,7 @@ $(BUILD)/mcp/installed $(BUILD)/husky/installed: $(BUILD)/%/installed: tests/%/p
 test-programs: $(call programs_of,$(call chosen,$(TESTS))) \
 	$(if $(filter %/mcp.bats,$(call chosen,$(TESTS))),$(BUILD)/mcp/installed) \
 	$(if $(filter %/accept.bats,$(call chosen,$(TESTS))),$(BUILD)/husky/installed) \
+	$(if $(filter %/terminal_vs_xterm.c,$(call chosen,$(TESTS))),$(BUILD)/xterm/installed) \
 	$(if $(filter %.bats,$(call chosen,$(TESTS))),programs $(call programs_of,$(TEST_TOOLS)))
 
 test:
@@ -72,7 +75,7 @@ test:
 test-full:
 	@$(PACKAGES) install build run test full $(if $(SANITIZE),sanitize)
 	@$(MAKE) $(IN_PARALLEL) -s test-programs
-	@tests/run $(BUILD) $(call all_chosen,$(TESTS))
+	@tests/run $(BUILD) $(filter-out $(if $(WITHOUT_LIGHT),$(LIGHT_TESTS)),$(call all_chosen,$(TESTS)))
 
 # The real agents. They are large, so the other tests use stand-ins.
 $(BUILD)/agents/installed: tests/agents/package.json

@@ -15,6 +15,7 @@
 #include "tui/cli/command_table.h"
 #include "tui/cli/help.h"
 #include "tui/cli/parser.h"
+#include "tui/commands/open.h"
 #include "tui/dashboard/dashboard.h"
 #include "tui/remote/remote_client.h"
 #include "tui/serve/serve.h"
@@ -61,7 +62,12 @@ static int dispatch(char *const *words, struct error *err)
 	bool is_served = serve_run_is_parent();
 	int parsed = parser_read(words, &args, err);
 
-	if (args_has(&args, "host") && !is_served)
+	if (args_has(&args, "host") && !is_served && parsed >= 0 && open_wants_browser(&args)) {
+		apply_global_flags(&args);
+		return open_in_browser(&args, args_text(&args, "host"), err);
+	}
+	/* `cp` has a path on this machine too, so it reaches the host by itself. */
+	if (args_has(&args, "host") && !is_served && args.command != command_find("cp"))
 		return run_remote(words, &args, err);
 	if (parsed < 0)
 		return -1;

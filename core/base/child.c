@@ -1,6 +1,7 @@
 /* child.c - fork a child process with clean descriptors and signals, and wait for it. */
 #include "core/base/child.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -55,4 +56,11 @@ int child_wait(pid_t pid)
 	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
 		return -1;
 	return process_status(status);
+}
+
+bool child_ends_within(pid_t pid, int ms)
+{
+	auto_fd int pidfd = xpidfd_open(pid);
+
+	return poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, ms) > 0;
 }

@@ -19,3 +19,5 @@ struct child_options {
 pid_t child_fork(const struct child_options *options);
 /* Waits for the child, and returns its status as a shell does; or -1, also if `pid` is -1. */
 int child_wait(pid_t pid);
+/* Waits that long at most, and leaves the child for `child_wait`. */
+bool child_ends_within(pid_t pid, int ms);

@@ -11,11 +11,12 @@
 #include "core/base/path.h"
 #include "core/base/random.h"
 
-int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, struct error *err)
+int file_read_sized(int fd, size_t size, const char *name, size_t limit, struct buffer *out,
+		    struct error *err)
 {
-	for (size_t total = 0;;) {
-		/* For a small file, the read that finds the end needs no reallocation. */
-		size_t step = total < 1000 ? 2000 - total : total;
+	size_t step = size ? MIN(size, limit) + 1 : 2000;
+
+	for (size_t total = 0;; step = total < 1000 ? 2000 - total : total) {
 		ssize_t n = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(out, step), step));
 
 		if (n < 0)
@@ -24,9 +25,14 @@ int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, str
 		total += n;
 		if (total > limit)
 			return fail(err, EFBIG, "read %s (at most %zu bytes)", name, limit);
-		if (n == 0)
+		if (n == 0 || (total == size && (size_t)n < step))
 			return 0;
 	}
+}
+
+int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, struct error *err)
+{
+	return file_read_sized(fd, 0, name, limit, out, err);
 }
 
 int file_read(int dir, const char *path, size_t limit, struct buffer *out, struct error *err)

@@ -9,6 +9,9 @@
 /* Append a file of at most `limit` bytes to `out`. A longer one fails with EFBIG. */
 int file_read(int dir, const char *path, size_t limit, struct buffer *out, struct error *err);
 int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, struct error *err);
+/* For a file that fstat has shown to have `size` bytes: one read, and `out` grows only once. */
+int file_read_sized(int fd, size_t size, const char *name, size_t limit, struct buffer *out,
+		    struct error *err);
 /* Splits such a file at any of `separators`. An unreadable file adds nothing. */
 void file_read_words(int dir, const char *path, size_t limit, const char *separators,
 		     struct strlist *words);

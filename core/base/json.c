@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/file.h"
+#include "core/base/json_escape.h"
 #include "core/base/text.h"
 
 /* Above the largest record: an escaped command line of ARG_MAX. */
@@ -17,9 +18,14 @@ __attribute__((constructor)) static void use_our_allocator(void)
 	cJSON_InitHooks(&(cJSON_Hooks){ .malloc_fn = xmalloc, .free_fn = free });
 }
 
+/* Most members differ in their first letter, which saves cJSON's strcmp for each. */
 cJSON *json_get(const cJSON *object, const char *key)
 {
-	return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+	cJSON *item = key && cJSON_IsObject(object) ? object->child : NULL;
+
+	while (item && (!item->string || *item->string != *key || strcmp(item->string, key) != 0))
+		item = item->next;
+	return item;
 }
 
 const char *json_text(const cJSON *object, const char *key)
@@ -88,19 +94,7 @@ void json_put_bytes(cJSON *object, const char *key, const char *bytes, size_t le
 	auto_buffer struct buffer out = { 0 };
 
 	buffer_add_byte(&out, '"');
-	for (size_t at = 0; at < len;) {
-		uint32_t c;
-
-		at += text_decode(bytes + at, len - at, &c);
-		if (c == '"' || c == '\\')
-			buffer_add_byte(&out, '\\');
-		if (c == '\n')
-			buffer_add_text(&out, "\\n");
-		else if (c < 0x20)
-			buffer_printf(&out, "\\u%04x", c);
-		else
-			text_encode(&out, c);
-	}
+	json_escape(&out, bytes, len);
 	buffer_add_byte(&out, '"');
 	json_put(object, key, cJSON_CreateRaw(out.data));
 }

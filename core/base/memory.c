@@ -41,8 +41,17 @@ char *xstrndup(const char *text, size_t len)
 
 char *xvasprintf(const char *fmt, va_list ap)
 {
-	char *text;
+	char *text, first[256];
+	va_list again;
 
+	/* vasprintf allocates twice, and most texts are short. */
+	va_copy(again, ap);
+
+	int len = vsnprintf(first, sizeof(first), fmt, again);
+
+	va_end(again);
+	if (len >= 0 && (size_t)len < sizeof(first))
+		return memcpy(xmalloc(len + 1), first, len + 1);
 	return checked(vasprintf(&text, fmt, ap) < 0 ? NULL : text);
 }
 
@@ -66,9 +75,10 @@ void string_set(char **slot, const char *text)
 
 void *array_grow(void *items, size_t count, size_t size)
 {
-	/* The capacity is implied: the next power of two. */
+	/* The capacity is implied: the next power of two. A short list of pointers never moves. */
 	if ((count & (count - 1)) == 0)
-		items = checked(reallocarray(items, count ? count * 2 : 1, size));
+		items = checked(
+			reallocarray(items, MAX(count * 2, size > sizeof(void *) ? 1 : 8), size));
 	memset((char *)items + count * size, 0, size);
 	return items;
 }

@@ -6,11 +6,12 @@
 /* Appends the components of `path` to the normalised path between `start` and `end`. */
 static char *append_components(const char *start, char *end, const char *path)
 {
-	for (size_t len; (len = strcspn(path += strspn(path, "/"), "/")); path += len) {
+	for (size_t len; *path; path += len + (path[len] == '/')) {
+		len = strchrnul(path, '/') - path;
 		if (len == 2 && path[0] == '.' && path[1] == '.') {
 			while (end > start && *--end != '/')
 				;
-		} else if (len != 1 || path[0] != '.') {
+		} else if (len > 1 || (len && path[0] != '.')) {
 			*end++ = '/';
 			end = mempcpy(end, path, len);
 		}
@@ -32,11 +33,12 @@ char *path_resolve(const char *dir, const char *path)
 
 char *path_join(const char *dir, const char *rest)
 {
-	size_t len = strlen(dir);
-	bool slash = *rest && len && dir[len - 1] != '/';
-	char *joined = xmalloc(len + strlen(rest) + 2);
+	size_t len = strlen(dir), rest_size = strlen(rest) + 1;
+	char *joined = xmalloc(len + rest_size + 1), *end = mempcpy(joined, dir, len);
 
-	stpcpy(stpcpy(stpcpy(joined, dir), slash ? "/" : ""), rest);
+	if (*rest && len && dir[len - 1] != '/')
+		*end++ = '/';
+	memcpy(end, rest, rest_size);
 	return joined;
 }
 
@@ -58,7 +60,7 @@ const char *path_base(const char *path)
 
 const char *path_within(const char *path, const char *dir)
 {
-	size_t len = strcmp(dir, "/") == 0 ? 0 : strlen(dir);
+	size_t len = dir[0] == '/' && !dir[1] ? 0 : strlen(dir);
 
 	if (strncmp(path, dir, len) != 0)
 		return NULL;

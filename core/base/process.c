@@ -2,6 +2,7 @@
 #include "core/base/process.h"
 
 #include <malloc.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -106,6 +107,29 @@ size_t process_raise_file_limit(void)
 	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max }) < 0)
 		return limit.rlim_cur;
 	return limit.rlim_max;
+}
+
+void process_run_beside(pid_t child)
+{
+	cpu_set_t all, others;
+	int own = sched_getcpu();
+
+	if (own < 0 || sched_getaffinity(0, sizeof(all), &all) < 0)
+		return;
+	others = all;
+	CPU_CLR(own, &others);
+	if (sched_setaffinity(child, sizeof(others), &others) == 0)
+		sched_setaffinity(child, sizeof(all), &all);
+}
+
+void process_prefault_heap(size_t size)
+{
+	/* Freeing a mapped block raises malloc's thresholds, so the next stays in the heap. */
+	free(xmalloc(size));
+
+	auto_free char *block = xmalloc(size);
+
+	madvise(block - (uintptr_t)block % getpagesize(), size, MADV_POPULATE_WRITE);
 }
 
 void process_trim_memory(void)

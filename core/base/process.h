@@ -20,6 +20,14 @@ void process_reset_signals(void);
 /* Raises RLIMIT_NOFILE to its hard limit, and returns it. Children inherit it. */
 size_t process_raise_file_limit(void);
 
+/*
+ * Moves a new child to another core, and then lets it use all of ours again. The kernel may have
+ * queued it behind this process, and can take a millisecond to notice a core that has become idle.
+ */
+void process_run_beside(pid_t child);
+
+/* Gets that many bytes of free heap in one call, which is faster than a fault for each page. */
+void process_prefault_heap(size_t size);
 /* Returns unused heap and stack pages to the kernel. Call it after being idle this long. */
 void process_trim_memory(void);
 #define PROCESS_TRIM_MS 1000

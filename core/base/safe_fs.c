@@ -39,7 +39,7 @@ int safe_fs_read(int dir, const char *path, size_t limit, struct buffer *out, st
 		return fail(err, errno, "open %s", path);
 	if (!S_ISREG(st.st_mode))
 		return fail(err, 0, "read %s: not a regular file", path);
-	return file_read_fd(fd, path, limit, out, err);
+	return file_read_sized(fd, st.st_size, path, limit, out, err);
 }
 
 int safe_fs_make_dirs(int dir, const char *path, mode_t mode, struct error *err)

@@ -91,7 +91,8 @@ static size_t find_name(const struct strlist *list, const char *name)
 	size_t len = strlen(name), i = 0;
 
 	while (i < list->count &&
-	       (strncmp(list->items[i], name, len) != 0 || list->items[i][len] != '='))
+	       ((len && list->items[i][0] != name[0]) || strncmp(list->items[i], name, len) != 0 ||
+		list->items[i][len] != '='))
 		i++;
 	return i;
 }
@@ -106,8 +107,10 @@ const char *strlist_get(const struct strlist *list, const char *name)
 void strlist_set(struct strlist *list, const char *name, const char *value)
 {
 	size_t i = find_name(list, name);
-	char *pair = value ? xasprintf("%s=%s", name, value) : NULL;
+	char *pair = value ? xmalloc(strlen(name) + strlen(value) + 2) : NULL;
 
+	if (pair)
+		stpcpy(stpcpy(stpcpy(pair, name), "="), value);
 	if (i < list->count)
 		strlist_remove(list, i);
 	if (pair)

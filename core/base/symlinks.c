@@ -1,56 +1,104 @@
 /* symlinks.c - resolve a path one symlink at a time. */
 #include "core/base/symlinks.h"
 
-#include <search.h>
 #include <string.h>
 
 #include "core/base/buffer.h"
 #include "core/base/fd.h"
+#include "core/base/hash.h"
 #include "core/base/path.h"
 #include "core/base/safe_fs.h"
 
 /* The kernel's limit. */
 #define LINKS_MAX 40
 
-static bool is_remembering;
-/* A tree of strings: a path, a NUL, and its target, which is empty if it is no symlink. */
-static void *remembered;
+#define BUCKETS 256
+
+/* A path whose folder is a real path. */
+struct entry {
+	struct entry *next;
+	size_t len;
+	char text[]; /* the path, a NUL, and its target, which is empty if it is no symlink */
+};
+
+/* A hash table, or NULL while nothing is remembered. */
+static struct entry **remembered;
+static struct strlist *traced;
 
 void symlinks_remember(bool on)
 {
-	is_remembering = on;
-	tdestroy(take_ptr(&remembered), free);
+	for (size_t i = 0; remembered && i < BUCKETS; i++) {
+		for (struct entry *entry; (entry = remembered[i]); free(entry))
+			remembered[i] = entry->next;
+	}
+	free(remembered);
+	remembered = on ? xcalloc(BUCKETS, sizeof(struct entry *)) : NULL;
 }
 
-static int compare_paths(const void *a, const void *b)
+void symlinks_trace(struct strlist *names)
 {
-	return strcmp(a, b);
+	if (names && remembered)
+		symlinks_remember(true);
+	traced = names;
+}
+
+static struct entry **bucket_of(const char *path, size_t len)
+{
+	return &remembered[hash_bytes(0, path, len) % BUCKETS];
+}
+
+/* The target of the first `len` bytes of `path`, or NULL if that is not known. */
+static const char *recall(const char *path, size_t len)
+{
+	for (const struct entry *entry = remembered ? *bucket_of(path, len) : NULL; entry;
+	     entry = entry->next)
+		if (entry->len == len && memcmp(entry->text, path, len) == 0)
+			return entry->text + len + 1;
+	return NULL;
+}
+
+static void remember(const struct buffer *path, const char *target)
+{
+	struct entry **bucket = bucket_of(path->data, path->len);
+	struct entry *entry = xmalloc(sizeof(*entry) + path->len + strlen(target) + 2);
+
+	entry->next = *bucket;
+	entry->len = path->len;
+	stpcpy(stpcpy(entry->text, path->data) + 1, target);
+	*bucket = entry;
 }
 
 /* Leaves `target` empty if `path` is no symlink. Returns -1 with errno set. */
-static int read_link(const char *path, char target[PATH_MAX])
+static int read_link(const struct buffer *path, char target[PATH_MAX])
 {
-	char **found = tfind(path, &remembered, compare_paths);
-	size_t size = strlen(path) + 1;
+	const char *known = recall(path->data, path->len);
 
-	if (found) {
-		stpcpy(target, *found + size);
+	if (known) {
+		stpcpy(target, known);
 		return 0;
 	}
+	if (traced)
+		strlist_add(traced, path->data);
 
-	ssize_t len = readlink(path, target, PATH_MAX - 1);
+	ssize_t len = readlink(path->data, target, PATH_MAX - 1);
 
 	if (len < 0 && errno != EINVAL)
 		return -1;
 	target[MAX(len, 0)] = '\0';
-	if (!is_remembering)
-		return 0;
+	if (remembered)
+		remember(path, target);
+	return 0;
+}
 
-	char *entry = xmalloc(size + strlen(target) + 1);
+/* The length of the longest start of `path` that is remembered to be a real path. */
+static size_t known_len(const char *path)
+{
+	for (const char *end = strchr(path, '\0'); end; end = memrchr(path, '/', end - path)) {
+		const char *target = recall(path, end - path);
 
-	stpcpy(stpcpy(entry, path) + 1, target);
-	if (!tsearch(entry, &remembered, compare_paths))
-		free(entry);
+		if (target && !*target)
+			return end - path;
+	}
 	return 0;
 }
 
@@ -69,16 +117,19 @@ static void remove_last_name(struct buffer *path)
 		buffer_truncate(path, strrchr(path->data, '/') - path->data);
 }
 
-static char *follow(const char *path, struct strlist *links)
+/* The first `real_len` bytes of `path` are a real path. So is `direct`, unless it is NULL. */
+static char *follow(const char *path, size_t real_len, const char *direct, struct strlist *links)
 {
 	/* Neither this nor a folder above it is a symlink, so they need no system call. */
-	auto_free char *known = is_remembering ? xstrdup("/") : find_direct_folder(path);
+	auto_free char *known = direct ? xstrdup(direct) : NULL;
 	auto_buffer struct buffer real = { 0 }; /* empty for the root */
-	auto_free char *todo = xstrdup(path);
+	auto_free char *todo = NULL;
 	char target[PATH_MAX];
 	int followed = 0;
 
-	for (const char *at = todo; *at;) {
+	buffer_reserve(&real, strlen(path));
+	buffer_add(&real, path, real_len);
+	for (const char *at = path + real_len; *at;) {
 		const char *name = at, *end = strchrnul(name, '/');
 		size_t len = end - name;
 
@@ -90,9 +141,9 @@ static char *follow(const char *path, struct strlist *links)
 		}
 		buffer_add_byte(&real, '/');
 		buffer_add(&real, name, len);
-		if (path_within(known, real.data))
+		if (known && path_within(known, real.data))
 			continue;
-		if (read_link(real.data, target) < 0)
+		if (read_link(&real, target) < 0)
 			return NULL;
 		if (!*target)
 			continue;
@@ -116,15 +167,23 @@ static char *follow(const char *path, struct strlist *links)
 
 char *symlinks_resolve(const char *path, struct strlist *links)
 {
-	if (is_remembering && *path == '/')
-		return follow(path, links);
+	if ((remembered || traced) && *path == '/') {
+		size_t len = known_len(path);
+
+		return path[len] ? follow(path, len, NULL, links) : xstrdup(path);
+	}
 
 	/* Most paths have no symlink, which one openat2 call confirms. */
 	auto_fd int direct = safe_fs_open(AT_FDCWD, path, O_PATH, 0);
 
 	if (direct >= 0)
 		return path_resolve("/", path);
-	return errno == ENOENT ? NULL : follow(path, links);
+	if (errno == ENOENT)
+		return NULL;
+
+	auto_free char *folder = find_direct_folder(path);
+
+	return follow(path, 0, folder, links);
 }
 
 char *symlinks_resolve_new(const char *path)

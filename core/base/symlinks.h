@@ -17,3 +17,8 @@ char *symlinks_resolve_new(const char *path);
  * for a short task that resolves many paths, and changes none of them.
  */
 void symlinks_remember(bool on);
+/*
+ * Until it is called with NULL, adds to `names` each path that these functions look up on their
+ * way, even a missing one. Its folder is a real path.
+ */
+void symlinks_trace(struct strlist *names);

@@ -119,11 +119,30 @@ const char *skip_prefix(const char *text, const char *prefix)
 	return text;
 }
 
+/* Compares the first and the last letter, in any case, which is faster than fnmatch. */
+static bool may_match(const char *text, size_t len, const char *pattern, size_t pattern_len)
+{
+	const int fold = 'a' - 'A';
+	unsigned char first = pattern[0], last = pattern[pattern_len - 1];
+
+	return (!(isalnum(first) || first == '.') || (text[0] | fold) == (first | fold)) &&
+	       (!isalnum(last) || (len && (text[len - 1] | fold) == (last | fold)));
+}
+
 bool text_matches_any(const char *text, const char *patterns, int flags)
 {
-	split_each (pattern, patterns, " ")
+	size_t len = strlen(text);
+
+	for (const char *end; *patterns; patterns = end + (*end == ' ')) {
+		end = strchrnul(patterns, ' ');
+		if (end == patterns || !may_match(text, len, patterns, end - patterns))
+			continue;
+
+		auto_free char *pattern = xstrndup(patterns, end - patterns);
+
 		if (fnmatch(pattern, text, flags) == 0)
 			return true;
+	}
 	return false;
 }
 
@@ -187,4 +206,13 @@ void suggest_add(struct suggest *nearest, const char *candidate)
 		nearest->best = candidate;
 		nearest->distance = distance;
 	}
+}
+
+char *text_excerpt(const char *text, size_t max)
+{
+	size_t len = text_whole_len(text, strnlen(text, max));
+	auto_free char *start = xstrndup(text, len);
+	auto_free char *safe = text_sanitise(start);
+
+	return xasprintf("%s%s", safe, text[len] ? "…" : "");
 }

@@ -21,6 +21,8 @@ static inline bool text_is_control(uint32_t c)
 
 /* One line that is safe on a terminal: controls and direction overrides become '?'. */
 char *text_sanitise(const char *text);
+/* The same for at most `max` bytes of it, and an ellipsis if there is more. */
+char *text_excerpt(const char *text, size_t max);
 /* Quote words for a shell, where they need it. */
 char *text_quote(const char *word);
 char *text_quote_all(const struct strlist *words);

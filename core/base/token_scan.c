@@ -81,8 +81,9 @@ static const struct {
 /* The length of the one of `endings` that the name ends with, or 0. */
 static size_t ending_len(const char *name, size_t len, const char *endings)
 {
-	for (size_t own; (own = strcspn(endings, " ")); endings += own + 1)
-		if (len >= own && strncasecmp(name + len - own, endings, own) == 0)
+	for (size_t own; (own = strchrnul(endings, ' ') - endings); endings += own + 1)
+		if (len >= own && tolower((unsigned char)name[len - own]) == *endings &&
+		    strncasecmp(name + len - own, endings, own) == 0)
 			return own;
 	return 0;
 }
@@ -90,7 +91,8 @@ static size_t ending_len(const char *name, size_t len, const char *endings)
 static bool has_part(const char *name, size_t len, const char *part)
 {
 	for (size_t i = 0, own = strlen(part); i + own <= len; i++)
-		if (strncasecmp(name + i, part, own) == 0)
+		if (tolower((unsigned char)name[i]) == *part &&
+		    strncasecmp(name + i, part, own) == 0)
 			return true;
 	return false;
 }

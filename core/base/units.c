@@ -27,8 +27,13 @@ static const struct unit sizes[] = {
 	{ 0 },
 };
 static const struct unit times[] = {
-	{ "ms ", 1 },      { " s ", 1000 },    { "m min ", 60000 },
-	{ "h ", 3600000 }, { "d ", 86400000 }, { 0 },
+	{ "ms ", 1 },
+	{ " s sec second seconds ", 1000 },
+	{ "m min minute minutes ", 60000 },
+	{ "h hour hours ", 3600000 },
+	{ "d day days ", 86400000 },
+	{ "w week weeks ", 604800000 },
+	{ 0 },
 };
 
 static int64_t factor_of(const struct unit *unit, const char *suffix)
@@ -66,6 +71,27 @@ static bool parse(const char *typed, const struct unit *units, int64_t *out)
 	return true;
 }
 
+/* One quantity, or the sum of several that each have a unit: 1h30m. */
+static bool parse_duration(const char *text, int64_t *ms)
+{
+	int64_t sum = 0, part_ms;
+
+	if (parse(text, times, ms))
+		return true;
+	do {
+		size_t number = strspn(text, " 0123456789.");
+		size_t unit = strcspn(text + number, "0123456789.");
+		auto_free char *part = xstrndup(text, number + unit);
+
+		if (!unit || !parse(part, times, &part_ms) ||
+		    (sum += part_ms) > (int64_t)QUANTITY_MAX)
+			return false;
+		text += number + unit;
+	} while (*text);
+	*ms = sum;
+	return true;
+}
+
 int units_parse_count(const char *text, int64_t *count, struct error *err)
 {
 	return parse(text, counts, count) ? 0 : fail_usage(err, "'%s' is not a whole number", text);
@@ -81,10 +107,78 @@ int units_parse_size(const char *text, int64_t *bytes, struct error *err)
 
 int units_parse_time(const char *text, int64_t *ms, struct error *err)
 {
-	if (parse(text, times, ms))
+	if (parse_duration(text, ms))
 		return 0;
 	fail_usage(err, "'%s' is not a time", text);
 	return fail_hint(err, "give seconds, or a number with ms, s, m or h: 90, 500ms, 2h");
+}
+
+static struct tm local_time(int64_t unix_ms)
+{
+	time_t seconds = MAX(unix_ms, 0) / 1000;
+	struct tm tm = { 0 };
+
+	localtime_r(&seconds, &tm);
+	return tm;
+}
+
+/* What follows a date: nothing, or a time with optional seconds, fraction and zone. */
+static bool parse_clock(const char *text, struct tm *tm, int64_t *unix_ms)
+{
+	const char *rest = text;
+	int64_t fraction_ms = 0;
+	struct tm zone = { 0 };
+
+	if (*text && (!strchr("Tt ", *text) || !(rest = strptime(text + 1, "%H:%M", tm))))
+		return false;
+	if (*rest == ':' && !(rest = strptime(rest, ":%S", tm)))
+		return false;
+	if (*rest == '.')
+		for (int scale = 100; isdigit((unsigned char)*++rest); scale /= 10)
+			fraction_ms += (int64_t)(*rest - '0') * scale;
+
+	const char *end = *rest ? strptime(rest, "%z", &zone) : rest;
+
+	*unix_ms = (*rest ? timegm(tm) - zone.tm_gmtoff : mktime(tm)) * 1000 + fraction_ms;
+	return end && !*end;
+}
+
+/* The latest moment at which the clock showed that time. */
+static bool parse_time_of_day(const char *text, int64_t *unix_ms)
+{
+	auto_free char *clock = xasprintf("T%s", text);
+	int64_t now_ms = units_now_ms();
+
+	for (int days = 0; days < 2; days++) {
+		struct tm tm = local_time(now_ms);
+
+		tm.tm_mday -= days;
+		tm.tm_sec = 0;
+		tm.tm_isdst = -1;
+		if (!parse_clock(clock, &tm, unix_ms))
+			return false;
+		if (*unix_ms <= now_ms)
+			break;
+	}
+	return true;
+}
+
+int units_parse_since(const char *text, int64_t *unix_ms, struct error *err)
+{
+	struct tm tm = { .tm_isdst = -1 };
+	const char *clock = strptime(text, "%Y-%m-%d", &tm);
+	int64_t age_ms;
+
+	if (text_equal(text, "today")) {
+		*unix_ms = units_midnight_ms(units_now_ms());
+	} else if (parse_duration(text, &age_ms)) {
+		*unix_ms = MAX(units_now_ms() - age_ms, 0);
+	} else if (clock ? !parse_clock(clock, &tm, unix_ms) : !parse_time_of_day(text, unix_ms)) {
+		fail_usage(err, "'%s' is not an age or a date", text);
+		return fail_hint(err,
+				 "write 30m, 7d, today, 14:00, 2025-03-31 or 2025-03-31T14:00");
+	}
+	return 0;
 }
 
 struct label units_size(uint64_t bytes)
@@ -131,6 +225,24 @@ struct label units_timestamp(int64_t unix_ms)
 	snprintf(label.text + len, sizeof(label.text) - len, ".%03dZ",
 		 (int)(MAX(unix_ms, 0) % 1000));
 	return label;
+}
+
+struct label units_date(int64_t unix_ms)
+{
+	struct label label = { "" };
+	struct tm tm = local_time(unix_ms);
+
+	strftime(label.text, sizeof(label.text), "%Y-%m-%d", &tm);
+	return label;
+}
+
+int64_t units_midnight_ms(int64_t unix_ms)
+{
+	struct tm tm = local_time(unix_ms);
+
+	tm.tm_hour = tm.tm_min = tm.tm_sec = 0;
+	tm.tm_isdst = -1;
+	return (int64_t)mktime(&tm) * 1000;
 }
 
 static int64_t read_clock(clockid_t clock)

@@ -1,4 +1,4 @@
 /* version.h - the version number. */
 #pragma once
 
-#define AGENTTOP_VERSION "0.1.0"
+#define AGENTTOP_VERSION "0.2.0"

@@ -221,3 +221,12 @@ int keeper_client_set_changes(struct session *session, const cJSON *counts, stru
 
 	return reply ? 0 : -1;
 }
+
+void keeper_client_set_applied(const struct session *session, bool applied)
+{
+	cJSON *request = keeper_client_request("applied");
+	struct error ignored;
+
+	json_put_bool(request, "applied", applied);
+	cJSON_Delete(keeper_client_ask(session, request, &ignored));
+}

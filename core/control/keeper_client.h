@@ -36,6 +36,8 @@ int keeper_client_dismiss(struct session *session, enum attention_kind kind, con
 			  struct error *err);
 /* The same for the record's `changes`, which may be NULL. */
 int keeper_client_set_changes(struct session *session, const cJSON *counts, struct error *err);
+/* For a running session: see `unapplied_set_applied`. An older keeper keeps no such mark. */
+void keeper_client_set_applied(const struct session *session, bool applied);
 
 /* For the keeper: listen in `dir` without blocking, and accept a client of the same user. */
 int control_listen(int dir, struct error *err);

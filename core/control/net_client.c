@@ -2,12 +2,16 @@
 #include "core/control/net_client.h"
 
 #include "core/base/fd.h"
+#include "core/base/text.h"
 #include "core/control/keeper_client.h"
 #include "core/settings/edit.h"
 #include "core/storage/storage.h"
 
 /* In the state area. Each approver holds a read lock on it until it exits. */
 #define APPROVER_FILE "attended"
+#define SHOWN_REFS_MAX 4
+#define SHOWN_REF_BYTES 40
+#define SHORT_ID_DIGITS 7
 
 static cJSON *final_report(const struct session *session, struct error *err)
 {
@@ -34,6 +38,45 @@ cJSON *net_client_list(const struct session *session, struct error *err)
 	return just_ended ? final_report(session, err) : report;
 }
 
+static char *describe_commits(const cJSON *item)
+{
+	const char *ref = json_text(item, "ref") ?: "", *change = json_text(item, "change");
+	const char *from = json_text(item, "old") ?: "", *to = json_text(item, "new") ?: "";
+	auto_free char *name = text_excerpt(
+		skip_prefix(ref, "refs/heads/") ?: skip_prefix(ref, "refs/tags/") ?: ref,
+		SHOWN_REF_BYTES);
+
+	if (text_equal(change, "delete"))
+		return xasprintf("%s was %.*s", name, SHORT_ID_DIGITS, from);
+	if (text_equal(change, "create"))
+		return xasprintf("%s at %.*s", name, SHORT_ID_DIGITS, to);
+	return xasprintf("%s %.*s -> %.*s", name, SHORT_ID_DIGITS, from, SHORT_ID_DIGITS, to);
+}
+
+char *net_client_describe_request(const cJSON *row)
+{
+	auto_strlist struct strlist commits = { 0 };
+	const char *summary = json_text(row, "summary") ?: "";
+	const cJSON *item;
+	bool updates = false;
+
+	cJSON_ArrayForEach (item, json_get(row, "refs")) {
+		updates |= text_equal(json_text(item, "change"), "update");
+		if (json_text(item, "new") && commits.count <= SHOWN_REFS_MAX)
+			strlist_adopt(&commits, commits.count < SHOWN_REFS_MAX
+							? describe_commits(item)
+							: xstrdup("..."));
+	}
+	if (!commits.count)
+		return text_sanitise(summary);
+
+	auto_free char *list = strlist_join(&commits, ", ");
+	auto_free char *text =
+		xasprintf("%s (%s%s)", summary, list, updates ? "; it may be a forced push" : "");
+
+	return text_sanitise(text);
+}
+
 static int save(const char *project, const struct network_decision *decision, struct error *err)
 {
 	const char *list = decision->internal ? "network.allow_internal" : "network.allow";
@@ -46,8 +89,13 @@ static int save(const char *project, const struct network_decision *decision, st
 }
 
 int net_client_decide(const struct session *session, const struct network_decision *decision,
-		      struct error *err)
+		      char **summary, struct error *err)
 {
+	static const char *const requests[] = { [NETWORK_ALLOW_ONCE] = "net-allow",
+						[NETWORK_ALLOW] = "net-allow",
+						[NETWORK_DENY] = "net-deny",
+						[NETWORK_RELEASE] = "net-answer",
+						[NETWORK_REFUSE] = "net-answer" };
 	const struct record *record = &session->record;
 
 	if (decision->always && !record->project) {
@@ -56,17 +104,22 @@ int net_client_decide(const struct session *session, const struct network_decisi
 				 decision->choice == NETWORK_DENY ? "deny" : "allow");
 	}
 
-	cJSON *request =
-		keeper_client_request(decision->choice == NETWORK_DENY ? "net-deny" : "net-allow");
+	cJSON *request = keeper_client_request(requests[decision->choice]);
 
 	json_put_text(request, "rule", decision->rule);
-	json_put_bool(request, "once", decision->choice == NETWORK_ALLOW_ONCE);
-	json_put_bool(request, "internal", decision->internal);
+	if (decision->choice >= NETWORK_RELEASE) {
+		json_put_text(request, "id", decision->request);
+		json_put_bool(request, "release", decision->choice == NETWORK_RELEASE);
+	} else {
+		json_put_bool(request, "once", decision->choice == NETWORK_ALLOW_ONCE);
+		json_put_bool(request, "internal", decision->internal);
+	}
 
 	auto_json cJSON *reply = keeper_client_ask(session, request, err);
 
 	if (!reply)
 		return -1;
+	string_set(summary, json_text(reply, "summary"));
 	if (decision->always && save(record->project, decision, err) < 0)
 		return fail_while(err, "the rule is in force, but not saved");
 	return 0;

@@ -4,7 +4,8 @@
  * The keeper's requests (see control.h):
  *
  *   net-list     {}                       replies as `net_client_list` does
- *   net-allow    {rule, once, internal}
+ *   net-allow    {rule, once, internal}   `once` first tries "net-answer", to release
+ *   net-answer   {rule, id, release}      answers a held request; replies {summary}
  *   net-deny     {rule}
  *   net-publish  {ports}                  "[HOSTPORT:]PORT"; replies {host_port, port}
  *
@@ -22,6 +23,8 @@ enum network_choice {
 	NETWORK_ALLOW_ONCE, /* the connections that are pending; with none, the next one */
 	NETWORK_ALLOW,      /* until the session ends */
 	NETWORK_DENY,       /* the same; closes open connections */
+	NETWORK_RELEASE,    /* one held request */
+	NETWORK_REFUSE,
 };
 
 struct network_decision {
@@ -29,6 +32,7 @@ struct network_decision {
 	const char *rule;
 	bool internal; /* it may resolve to a private address: needed where a row says "internal" */
 	bool always;   /* also save it in the user's settings, for the session's project */
+	const char *request; /* the id of a held request; NULL: the oldest that `rule` matches */
 };
 
 /*
@@ -38,6 +42,10 @@ struct network_decision {
  *                internal}, oldest first. `rule` is the shortest one for it. `reason` says why it
  *                was refused or last failed, or is null. `quiet` ones raise no attention.
  *                `barred` ones were allowed but failed a check: of their address, if `internal`.
+ *                No rule can allow a `final` one, so it raises no attention either.
+ *                After these come single requests that are held (`pending`) or were, or that a
+ *                rule refused. They have no `rule`, and add {id, method, path, summary,
+ *                repository, refs}.
  *   ports        the numbers of the TCP ports that are listened on inside
  *   published    {host_port, port}
  *
@@ -45,8 +53,12 @@ struct network_decision {
  */
 cJSON *net_client_list(const struct session *session, struct error *err);
 
+/* The summary of a request's row, with the commits of a push's first refs. Safe on a terminal. */
+char *net_client_describe_request(const cJSON *row);
+
+/* If it answered a held request, `*summary` becomes that request's. */
 int net_client_decide(const struct session *session, const struct network_decision *decision,
-		      struct error *err);
+		      char **summary, struct error *err);
 /* Returns the port on the host's loopback. */
 int net_client_publish(const struct session *session, const char *ports, struct error *err);
 

@@ -28,7 +28,7 @@ struct session_stop {
 	void (*on_done)(void *owner, const struct stop_result *result);
 	void *owner;
 	int64_t grace_ms, started_ms, deadline_ms;
-	bool asked, killed;
+	bool asked, killed, was_queued;
 	int keeper, init; /* pidfds */
 	struct channel *channel;
 	ev_timer tick;
@@ -168,12 +168,24 @@ static bool has_ended(struct session_stop *stop)
 	return stop->asked && record->started_ms != stop->started_ms && !is_running(stop->keeper);
 }
 
+/* The process that held it in the queue may have left it to its keeper, with the request unread. */
+static void follow_to_keeper(struct session_stop *stop)
+{
+	if (!stop->was_queued || stop->channel || stop->exit_report || !stop->asked ||
+	    !registry_refresh(&stop->session) || record_has_ended(&stop->session.record))
+		return;
+	drop_fd(&stop->keeper);
+	stop->asked = stop->was_queued = false;
+	stop->started_ms = stop->session.record.started_ms;
+}
+
 /* Returns 1 when the session has ended, and 0 to keep waiting. */
 static int advance(struct session_stop *stop, struct error *err)
 {
 	bool overdue = units_monotonic_ms() >= stop->deadline_ms;
 
 	tick_in(stop, MIN(stop->tick.repeat * 1.5, TICK_MAX_S));
+	follow_to_keeper(stop);
 	if (has_ended(stop)) {
 		if (!overdue && (is_running(stop->keeper) || is_running(stop->init)))
 			return 0;
@@ -214,6 +226,7 @@ void session_stop_start(struct ev_loop *loop, struct session *session, int64_t g
 		.grace_ms = grace_ms < 0 ? MAX(session->record.grace_ms, 0) : grace_ms,
 		.started_ms = session->record.started_ms,
 		.deadline_ms = units_monotonic_ms() + KEEPER_TIMEOUT_MS,
+		.was_queued = record_ticket(&session->record),
 		.keeper = -1,
 		.init = -1,
 	};

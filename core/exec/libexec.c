@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "core/base/child.h"
 #include "core/base/fd.h"
 #include "core/base/path.h"
 
@@ -40,4 +41,24 @@ int libexec_open(const char *name, struct error *err)
 		return fd;
 	fail(err, path ? errno : ENOENT, "open the helper %s", name);
 	return fail_hint(err, "install agenttop again, with 'make install'");
+}
+
+pid_t libexec_start(int program, const char *name, const int *fds, size_t count, char *const *env)
+{
+	pid_t pid = child_fork(&(struct child_options){ .keep_all = true });
+
+	if (pid != 0)
+		return pid;
+
+	/* The program follows the others, and is closed by its own exec. */
+	int *moved = xcalloc(count + 1, sizeof(int)), last = STDERR_FILENO + 1 + (int)count;
+
+	for (size_t i = 0; i <= count; i++)
+		moved[i] = fcntl(i < count ? fds[i] : program, F_DUPFD_CLOEXEC, last + 1);
+	for (size_t i = 0; i <= count; i++)
+		moved[i] = dup3(moved[i], STDERR_FILENO + 1 + (int)i, i < count ? 0 : O_CLOEXEC);
+	fd_close_others(moved, count + 1);
+	if (chdir("/") == 0)
+		fexecve(last, (char *[]){ xstrdup(name), NULL }, env);
+	_exit(EXIT_CANNOT_RUN);
 }

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "core/registry/registry.h"
-
-/* A member of a record's `extra`: what the last check of its clone found. Removal checks again. */
-#define RECORD_UNAPPLIED "unapplied"
+#include "core/registry/unapplied.h"
 
 /*
  * Fails if removing the locked session would lose work. Returns 1 if it must go to the trash, and 0

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/log/overstrike.h"
 
 #define ESC '\033'
 
@@ -22,10 +23,31 @@ enum {
 	IN_STRING,
 };
 
+static void add_backspace(struct log_filter *filter, struct buffer *out)
+{
+	buffer_add_byte(out, '\b');
+	filter->overstruck = true;
+}
+
+static void apply_backspaces(struct log_filter *filter, struct buffer *out)
+{
+	if (filter->overstruck)
+		overstrike_apply(out, filter->line_start, filter->before, filter->keeps_colour);
+	filter->overstruck = false;
+}
+
+static void end_line(struct log_filter *filter, struct buffer *out)
+{
+	apply_backspaces(filter, out);
+	buffer_add_byte(out, '\n');
+	filter->line_start = out->len;
+	filter->before = 0;
+}
+
 static void emit(struct log_filter *filter, const char *bytes, size_t len, struct buffer *out)
 {
 	if (filter->after_cr && filter->mid_line)
-		buffer_add_byte(out, '\n');
+		end_line(filter, out);
 	filter->after_cr = false;
 	filter->mid_line = true;
 	buffer_add(out, bytes, len);
@@ -96,7 +118,7 @@ static void add_control(struct log_filter *filter, char byte, struct buffer *out
 	if (byte == ESC) {
 		filter->state = IN_ESCAPE;
 	} else if (byte == '\n') {
-		buffer_add_byte(out, '\n');
+		end_line(filter, out);
 		filter->mid_line = filter->after_cr = false;
 		filter->state = IN_TEXT;
 	} else if (byte == '\a') {
@@ -105,6 +127,8 @@ static void add_control(struct log_filter *filter, char byte, struct buffer *out
 		filter->after_cr = true;
 	} else if (byte == '\t' && filter->state == IN_TEXT) {
 		emit(filter, "\t", 1, out);
+	} else if (byte == '\b' && filter->state == IN_TEXT && !filter->after_cr) {
+		add_backspace(filter, out);
 	}
 }
 
@@ -137,10 +161,30 @@ static size_t add_some(struct log_filter *filter, const char *bytes, size_t len,
 	return run;
 }
 
+/* Of text that is not empty. 0 if it may end in an SGR sequence. */
+static uint32_t last_character(const char *text, size_t len)
+{
+	size_t at = len - 1;
+	uint32_t character;
+
+	while (at && (text[at] & 0xc0) == 0x80)
+		at--;
+	text_decode(text + at, len - at, &character);
+	return character == 'm' && memchr(text, ESC, len) ? 0 : character;
+}
+
 void log_filter_add(struct log_filter *filter, const char *bytes, size_t len, struct buffer *out)
 {
+	filter->line_start = out->len;
+	if (filter->backed)
+		add_backspace(filter, out);
 	for (size_t at = 0; at < len;)
 		at += add_some(filter, bytes + at, len - at, out);
+	filter->backed = filter->overstruck && out->data[out->len - 1] == '\b';
+	apply_backspaces(filter, out);
+	if (out->len > filter->line_start)
+		filter->before = last_character(out->data + filter->line_start,
+						out->len - filter->line_start);
 }
 
 void log_filter_finish(struct log_filter *filter, struct buffer *out)

@@ -256,6 +256,33 @@ int64_t log_reader_time(struct log_reader *reader, enum stream stream, uint64_t 
 	return find_segment(reader, stream, offset)->entry.time_ms;
 }
 
+uint64_t log_reader_rank(struct log_reader *reader, enum stream stream, uint64_t offset)
+{
+	return find_segment(reader, stream, offset)->rank;
+}
+
+struct log_cursor log_reader_find_time(struct log_reader *reader, int64_t time_ms)
+{
+	uint64_t oldest = roundup(reader->index.window.start, ENTRY_SIZE) / ENTRY_SIZE;
+	uint64_t low = oldest, high = reader->index.window.end / ENTRY_SIZE;
+	struct log_cursor cursor = log_reader_end(reader);
+
+	while (low < high) {
+		uint64_t probe = low + (high - low) / 2;
+		struct log_index_entry entry;
+
+		if (!read_entry(reader, probe, &entry) || entry.time_ms < time_ms) {
+			low = probe + 1;
+			continue;
+		}
+		high = probe;
+		for (int stream = 0; stream < STREAMS; stream++)
+			cursor.at[stream] = MIN(cursor.at[stream], entry.offsets[stream]);
+	}
+	/* Bytes that are older than the index count as having its oldest time. */
+	return low == oldest ? (struct log_cursor){ 0 } : cursor;
+}
+
 /* Finds the byte that is next to the cursor in the merged order. Returns its stream, or -1. */
 static int choose_stream(struct log_reader *reader, const struct log_cursor *cursor, bool forwards,
 			 uint64_t *offset)

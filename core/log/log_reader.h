@@ -73,5 +73,9 @@ int64_t log_reader_back(struct log_reader *reader, struct log_cursor *cursor, in
 int log_reader_copy(struct log_reader *reader, enum stream stream, uint64_t since, size_t limit,
 		    struct buffer *out, struct ring_window *got, struct error *err);
 
+/* Of two bytes in different streams, the lower rank arrived first; if equal, the lower stream. */
+uint64_t log_reader_rank(struct log_reader *reader, enum stream stream, uint64_t offset);
+/* The position before the first bytes that arrived at `time_ms` or later. */
+struct log_cursor log_reader_find_time(struct log_reader *reader, int64_t time_ms);
 /* When the byte at `offset` arrived, as in a piece. */
 int64_t log_reader_time(struct log_reader *reader, enum stream stream, uint64_t offset);

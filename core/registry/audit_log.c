@@ -114,19 +114,23 @@ static void add(const char *session, const char *event, const cJSON *data, size_
 	json_put_text(line, "event", event);
 	json_put_text(line, "session", session);
 
-	cJSON *copy =
-		json_put(line, "data", data ? cJSON_Duplicate(data, true) : cJSON_CreateObject());
+	if (data)
+		cJSON_AddItemReferenceToObject(line, "data", (cJSON *)data);
+	else
+		json_put(line, "data", cJSON_CreateObject());
 
-	for (int cuts = 0;; cuts++) {
-		auto_free char *text = json_to_display(line, false);
+	auto_free char *text = json_to_display(line, false);
+	/* Parsed, because a member may be raw text. */
+	auto_json cJSON *shorter = strlen(text) > limit ? cJSON_Parse(text) : NULL;
+	cJSON *rest = json_get(shorter, "data");
 
-		if (strlen(text) <= limit || !copy->child) {
-			append(text);
-			return;
-		}
-		if (cuts == 8 || !drop_largest(copy))
-			copy = json_put(line, "data", cJSON_CreateObject());
+	for (int cuts = 0; rest && rest->child && strlen(text) > limit; cuts++) {
+		if (cuts == 8 || !drop_largest(rest))
+			rest = json_put(shorter, "data", cJSON_CreateObject());
+		free(text);
+		text = json_to_display(shorter, false);
 	}
+	append(text);
 }
 
 void audit_log_add(const char *session, const char *event, const cJSON *data)

@@ -6,10 +6,13 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/registry/clone_forecast.h"
 
 #define RECORD_VERSION 1
 #define COMMAND_SHOWN_MAX 200
 #define ATTENTION_TEXT_MAX 512
+/* An address is kept whole: see WEB_ADDRESS_MAX. */
+#define ATTENTION_URL_MAX 2048
 /* A session this young has not been written back to disk, and many are removed at once. */
 #define YOUNG_MS 1000
 /* Padding after a running session's record: room for its exit status if the disk fills. */
@@ -18,6 +21,7 @@
 const char *const status_names[STATUSES] = {
 	[STATUS_STARTING] = "starting", [STATUS_RUNNING] = "running", [STATUS_EXITED] = "exited",
 	[STATUS_KILLED] = "killed",     [STATUS_FAILED] = "failed",   [STATUS_LOST] = "lost",
+	[STATUS_QUEUED] = "queued",
 };
 
 const char *const state_names[STATES] = {
@@ -26,10 +30,15 @@ const char *const state_names[STATES] = {
 };
 
 const char *const attention_names[ATTENTION_KINDS] = {
-	[ATTENTION_AGENT] = "agent",
-	[ATTENTION_NETWORK] = "network",
-	[ATTENTION_FILES] = "files",
-	[ATTENTION_EXIT] = "exit",
+	[ATTENTION_AGENT] = "agent", [ATTENTION_NETWORK] = "network", [ATTENTION_FILES] = "files",
+	[ATTENTION_EXIT] = "exit",   [ATTENTION_BUDGET] = "budget",   [ATTENTION_NOTICE] = "notice",
+	[ATTENTION_URL] = "url",     [ATTENTION_REQUEST] = "request",
+};
+
+const char *const check_names[CHECK_STATUSES] = {
+	[CHECK_RUNNING] = "running",
+	[CHECK_PASSED] = "passed",
+	[CHECK_FAILED] = "failed",
 };
 
 static int index_of(const char *const *names, int count, const char *name)
@@ -53,6 +62,12 @@ void record_done(struct record *record)
 	free(record->attention);
 	free(record->project);
 	free(record->state_source);
+	free(record->agent);
+	free(record->task);
+	free(record->last);
+	free(record->asking);
+	strlist_done(&record->answers);
+	strlist_done(&record->forecast.conflicts);
 	free(record->reason);
 	free(record->network);
 	strlist_done(&record->command);
@@ -80,6 +95,11 @@ size_t jobs_shown_len(const char *command)
 	return text_whole_len(command, strnlen(command, COMMAND_SHOWN_MAX));
 }
 
+const char *record_last(const struct record *record)
+{
+	return record->asking ?: record->last;
+}
+
 bool record_name_is_valid(const char *name)
 {
 	size_t len =
@@ -91,6 +111,11 @@ bool record_name_is_valid(const char *name)
 bool record_has_ended(const struct record *record)
 {
 	return record->status > STATUS_RUNNING;
+}
+
+int64_t record_ticket(const struct record *record)
+{
+	return json_int(record->extra, RECORD_TICKET, 0);
 }
 
 int record_exit_status(const struct record *record)
@@ -121,7 +146,8 @@ char *record_outcome(const struct record *record)
 
 bool record_raise(struct record *record, enum attention_kind kind, const char *text)
 {
-	size_t len = text_whole_len(text, strnlen(text, ATTENTION_TEXT_MAX)), of_kind = 0;
+	size_t most = kind == ATTENTION_URL ? ATTENTION_URL_MAX : ATTENTION_TEXT_MAX;
+	size_t len = text_whole_len(text, strnlen(text, most)), of_kind = 0;
 	auto_free char *kept = xstrndup(text, len);
 
 	for (size_t i = 0; i < record->attention_count; i++) {
@@ -149,6 +175,22 @@ bool record_clear(struct record *record, enum attention_kind kind, const char *t
 			record->attention[record->attention_count++] = item;
 	}
 	return record->attention_count != before;
+}
+
+const char *record_newest(const struct record *record, enum attention_kind kind, size_t *count)
+{
+	const char *text = NULL;
+	size_t found = 0;
+
+	for (size_t i = 0; i < record->attention_count; i++) {
+		if (record->attention[i].kind == kind) {
+			text = record->attention[i].text;
+			found++;
+		}
+	}
+	if (count)
+		*count = found;
+	return text;
 }
 
 int record_attention_kind(const char *name)
@@ -197,6 +239,24 @@ cJSON *record_json(const struct record *record)
 		json_put_int(changes, "added", record->changes.added);
 		json_put_int(changes, "removed", record->changes.removed);
 	}
+	json_put_text(json, "agent", record->agent);
+	json_put_text(json, "task", record->task);
+	json_put_text(json, "last", record_last(record));
+	json_put_text(json, "state_since",
+		      record->state_since_ms ? units_timestamp(record->state_since_ms).text : NULL);
+	json_put(json, "question",
+		 record->question ? cJSON_CreateNumber((double)record->question)
+				  : cJSON_CreateNull());
+	json_put(json, "usage", usage_json(&record->usage));
+	json_put(json, "clone", clone_forecast_json(record));
+
+	cJSON *check =
+		json_put(json, "check", record->check ? cJSON_CreateObject() : cJSON_CreateNull());
+
+	if (record->check) {
+		json_put_text(check, "status", check_names[record->check]);
+		json_put_text(check, "at", units_timestamp(record->check_ms).text);
+	}
 	return json;
 }
 
@@ -204,6 +264,11 @@ cJSON *record_pack(const struct record *record)
 {
 	cJSON *json = record_json(record);
 
+	/* An older release cannot read a record whose status it does not know. */
+	if (record->status == STATUS_QUEUED) {
+		json_put_text(json, "status", status_names[STATUS_STARTING]);
+		json_put_bool(json, "queued", true);
+	}
 	json_put_text(json, "state_source", record->state_source);
 	json_put_int(json, "init_pid", record->init_pid);
 	json_put_int(json, "created_ms", record->created_ms);
@@ -211,8 +276,18 @@ cJSON *record_pack(const struct record *record)
 	json_put_int(json, "ended_ms", record->ended_ms);
 	json_put_int(json, "grace_ms", record->grace_ms);
 	json_put_text(json, "network", record->network);
+	if (record->check)
+		json_put_int(json, "check_ms", record->check_ms);
+	if (record->state_since_ms)
+		json_put_int(json, "state_since_ms", record->state_since_ms);
+	if (record->asking) {
+		json_put_text(json, "asking", record->asking);
+		json_put_text(json, "last", record->last);
+	}
+	if (record->answers.count)
+		json_put_strings(json, "answers", &record->answers);
 	if (record->extra)
-		cJSON_AddItemReferenceToObject(json, "extra", record->extra);
+		json_put(json, "extra", cJSON_Duplicate(record->extra, true));
 	return json;
 }
 
@@ -220,6 +295,7 @@ int record_save(int dir, const struct record *record, struct error *err)
 {
 	auto_json cJSON *json = record_pack(record);
 
+	cJSON_DeleteItemFromObject(json, "clone");
 	json_put_int(json, "version", RECORD_VERSION);
 
 	auto_free char *text = json_to_string(json);
@@ -247,12 +323,25 @@ bool record_unpack(const cJSON *json, struct record *record)
 	record_done(record);
 	memcpy(record->name, name, strlen(name));
 	memcpy(record->id, id, SESSION_ID_LEN);
-	record->status = status;
+	record->status =
+		status == STATUS_STARTING && json_bool(json, "queued") ? STATUS_QUEUED : status;
 	record->state = state_named(json_text(json, "state"));
 	string_set(&record->project, json_text(json, "project"));
 	string_set(&record->state_source, json_text(json, "state_source"));
 	string_set(&record->reason, json_text(json, "reason"));
 	string_set(&record->network, json_text(json, "network"));
+	string_set(&record->agent, json_text(json, "agent"));
+	string_set(&record->task, json_text(json, "task"));
+	string_set(&record->last, json_text(json, "last"));
+	string_set(&record->asking, json_text(json, "asking"));
+	json_strings(json, "answers", &record->answers);
+	record->state_since_ms = json_int(json, "state_since_ms", 0);
+	record->check = MAX(
+		index_of(check_names, CHECK_STATUSES, json_text(json_get(json, "check"), "status")),
+		0);
+	record->check_ms = json_int(json, "check_ms", 0);
+	record->question = json_int(json, "question", 0);
+	record->usage = usage_from_json(json_get(json, "usage"));
 	json_strings(json, "command", &record->command);
 	record->exit_code = (int)json_int(json, "exit_code", -1);
 	record->signal = (int)(json_int(json, "signal", 0) & 0x7f);
@@ -264,6 +353,7 @@ bool record_unpack(const cJSON *json, struct record *record)
 	record->ended_ms = json_int(json, "ended_ms", 0);
 	record->grace_ms = json_int(json, "grace_ms", 0);
 	record_set_changes(record, json_get(json, "changes"));
+	clone_forecast_unpack(json_get(json, "clone"), record);
 	cJSON_ArrayForEach (item, attention) {
 		int kind = record_attention_kind(json_text(item, "kind"));
 
@@ -281,7 +371,9 @@ int record_load(int dir, struct record *record, struct error *err)
 
 	if (!json)
 		return -1;
-	if (!record_unpack(json, record))
+	/* A relative project would be looked for in the reader's own directory. */
+	if (!record_unpack(json, record) || (record->project && *record->project != '/'))
 		return fail(err, 0, "read %s: damaged, or not written by agenttop", RECORD_FILE);
+	clone_forecast_load(dir, record);
 	return 0;
 }

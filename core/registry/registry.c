@@ -10,12 +10,14 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "core/base/fd.h"
 #include "core/base/file.h"
 #include "core/base/random.h"
 #include "core/base/safe_fs.h"
+#include "core/base/symlinks.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/registry/audit_log.h"
@@ -48,6 +50,14 @@ void records_done(struct records *records)
 int registry_open(struct error *err)
 {
 	return storage_open(STORAGE_STATE, "sessions", err);
+}
+
+char *registry_real_path(const char *name)
+{
+	auto_free char *path = storage_path(STORAGE_STATE, "sessions");
+	auto_free char *real = symlinks_resolve_new(path);
+
+	return xasprintf("%s/%s", real, name);
 }
 
 static int open_session(int sessions, const char *name)
@@ -99,10 +109,21 @@ static void mark_lost(struct record *record)
 {
 	record->status = STATUS_LOST;
 	record->state = STATE_NONE;
+	record->state_since_ms = record->question = 0;
+	string_set(&record->asking, NULL);
+	strlist_done(&record->answers);
+	if (json_int(record->extra, REGISTRY_QUEUED_PROMPTS, 0))
+		record_raise(record, ATTENTION_NOTICE,
+			     "it was lost before a queued prompt was sent");
+	cJSON_DeleteItemFromObject(record->extra, REGISTRY_QUEUED_PROMPTS);
 	record->keeper_pid = record->init_pid = 0;
+	if (record->check == CHECK_RUNNING)
+		record->check = CHECK_NONE;
 	record_clear(record, ATTENTION_AGENT, NULL);
 	record_clear(record, ATTENTION_NETWORK, NULL);
-	record_raise(record, ATTENTION_EXIT, "lost: its keeper died");
+	record_clear(record, ATTENTION_REQUEST, NULL);
+	record_raise(record, ATTENTION_EXIT,
+		     record_ticket(record) ? "lost while it was queued" : "lost: its keeper died");
 }
 
 bool registry_read(int dir, const char *name, struct record *record)
@@ -131,8 +152,21 @@ bool registry_read(int dir, const char *name, struct record *record)
 	return true;
 }
 
+/* A directory that is open follows its session to a new name. */
+static void follow_rename(struct session *session)
+{
+	struct record stored = { 0 };
+
+	if (!is_registered(session->dir, session->record.name) &&
+	    record_load(session->dir, &stored, &(struct error){ 0 }) == 0 &&
+	    is_registered(session->dir, stored.name))
+		memcpy(session->record.name, stored.name, sizeof(stored.name));
+	record_done(&stored);
+}
+
 bool registry_refresh(struct session *session)
 {
+	follow_rename(session);
 	return registry_read(session->dir, session->record.name, &session->record);
 }
 
@@ -230,7 +264,8 @@ static const struct record *pick_by_id(const struct records *records, const char
 static const struct record *pick_newest(const struct records *records, struct error *err)
 {
 	for (size_t i = 0; i < records->count; i++)
-		if (!record_has_ended(&records->items[i]))
+		if (!record_has_ended(&records->items[i]) &&
+		    records->items[i].status != STATUS_QUEUED)
 			return &records->items[i];
 	fail(err, 0, "find a session: none is running");
 	err->code = ENOENT;
@@ -303,10 +338,18 @@ int registry_find_named(const char *name, struct session *session, struct error 
 	return fail_unknown(name, NULL, err);
 }
 
+int registry_fail_queued(const char *name, struct error *err)
+{
+	fail(err, 0, "session %s is queued, and has not started yet", name);
+	return fail_hint(err, "it starts once fewer than agents.max_working agents are working");
+}
+
 int registry_find_running(const char *wanted, struct session *session, struct error *err)
 {
 	if (registry_find(wanted, session, err) < 0)
 		return -1;
+	if (session->record.status == STATUS_QUEUED)
+		return registry_fail_queued(session->record.name, err);
 	if (!record_has_ended(&session->record))
 		return 0;
 
@@ -353,6 +396,16 @@ static bool is_id_in_use(const char *name)
 	       find_id(&records, name);
 }
 
+static int fail_taken(const char *name, bool is_id, struct error *err)
+{
+	fail(err, 0, "name the session %s: %s", name,
+	     is_id ? "that is another session's id" : "the name is in use");
+	err->code = EEXIST;
+	if (is_id)
+		return fail_hint(err, "choose another name");
+	return fail_hint(err, "choose another name, or free this one with 'agenttop rm %s'", name);
+}
+
 static int publish(int sessions, const char *temp, struct session *session, bool numbered,
 		   struct error *err)
 {
@@ -360,11 +413,8 @@ static int publish(int sessions, const char *temp, struct session *session, bool
 	auto_free char *base = xstrdup(name);
 
 	if (is_id_in_use(name)) {
-		if (!numbered) {
-			fail(err, 0, "name the session %s: that is another session's id", name);
-			err->code = EEXIST;
-			return fail_hint(err, "choose another name");
-		}
+		if (!numbered)
+			return fail_taken(name, true, err);
 		pick_free_name(sessions, base, name);
 	}
 	for (;;) {
@@ -378,11 +428,8 @@ static int publish(int sessions, const char *temp, struct session *session, bool
 		if (errno != ENOTEMPTY && errno != EEXIST && errno != ENOTDIR)
 			return fail(err, errno, "name the session %s", name);
 		if (!numbered)
-			break;
+			return fail_taken(name, false, err);
 	}
-	fail(err, 0, "name the session %s: the name is in use", name);
-	err->code = EEXIST;
-	return fail_hint(err, "choose another name, or free this one with 'agenttop rm %s'", name);
 }
 
 static bool lock_new(struct session *session)
@@ -501,10 +548,48 @@ int registry_lock(struct session *session, struct error *err)
 	return 0;
 }
 
+void registry_unlock(struct session *session)
+{
+	fcntl(session->lock, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK });
+	drop_fd(&session->lock);
+}
+
 int registry_revive(struct session *session, struct error *err)
 {
 	if (lock_byte(session->lock, BYTE_ALIVE) < 0)
 		return fail(err, errno, "lock session %s", session->record.name);
+	return 0;
+}
+
+int registry_rename(struct session *session, const char *name, struct error *err)
+{
+	auto_fd int sessions = open_session(session->dir, "..");
+	auto_fd int own = open_session(session->dir, ".");
+	auto_json cJSON *data = cJSON_CreateObject();
+	struct record *record = &session->record;
+	struct error ignored;
+
+	if (!name || !record_name_is_valid(name))
+		return fail(err, EINVAL, "name the session");
+	if (is_id_in_use(name))
+		return fail_taken(name, true, err);
+	if (!is_registered(session->dir, record->name))
+		return fail_unknown(record->name, NULL, err);
+	if (flock(own, LOCK_EX | LOCK_NB) < 0) {
+		fail(err, 0, "another command is using its private copies");
+		err->code = EAGAIN;
+		return fail_hint(err, "try again once that has ended");
+	}
+	if (renameat(sessions, record->name, sessions, name) < 0)
+		return errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR
+			       ? fail_taken(name, false, err)
+			       : fail(err, errno, "name the session %s", name);
+	json_put_text(data, "id", record->id);
+	json_put_text(data, "from", record->name);
+	audit_log_add(name, "renamed", data);
+	snprintf(record->name, sizeof(record->name), "%s", name);
+	/* Readers take the name from the directory. */
+	record_save(session->dir, record, &ignored);
 	return 0;
 }
 

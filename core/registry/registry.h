@@ -3,6 +3,9 @@
 
 #include "core/registry/record.h"
 
+/* A member of a record's `extra`: how many prompts its keeper has yet to type. */
+#define REGISTRY_QUEUED_PROMPTS "queued_prompts"
+
 #define REGISTRY_LOCK_FILE "lock"
 
 /* An open session. Declare it as `auto_session struct session s = SESSION_INIT`. */
@@ -21,6 +24,8 @@ struct session {
 void session_done(struct session *session);
 
 int registry_open(struct error *err);
+/* Of the directory that a session of this name has, or would have. */
+char *registry_real_path(const char *name);
 
 /*
  * Reads the record of the session `name` from `dir`. It is lost if its keeper died, or if the
@@ -32,8 +37,9 @@ bool registry_is_alive(int dir);
 
 /* By full id, then name, then unique id prefix; NULL is the newest running. Else ENOENT. */
 int registry_find(const char *wanted, struct session *session, struct error *err);
-/* The same, but fails if it has ended. */
+/* The same, but fails if it has ended or is queued. */
 int registry_find_running(const char *wanted, struct session *session, struct error *err);
+int registry_fail_queued(const char *name, struct error *err);
 /* By name only: for a name found earlier, which must not be matched as an id. */
 int registry_find_named(const char *name, struct session *session, struct error *err);
 /* The same, but ENOENT if the session of that name has another id. `id` may be NULL. */
@@ -75,8 +81,15 @@ int registry_adopt(const char *path, char name[SESSION_NAME_MAX + 1], struct err
 
 /* Locks an ended session for writing, and rereads its record. EBUSY if it is running. */
 int registry_lock(struct session *session, struct error *err);
+/* Unlike closing the lock, this releases it even while a child still has the descriptor. */
+void registry_unlock(struct session *session);
 /* For a locked session: marks it alive again. */
 int registry_revive(struct session *session, struct error *err);
+/*
+ * For a locked session: renames its directory. EEXIST if the name is in use, and EAGAIN while
+ * someone who writes there by path holds flock() on it.
+ */
+int registry_rename(struct session *session, const char *name, struct error *err);
 /* For a locked session: removes its directory. */
 int registry_remove(struct session *session, struct error *err);
 

@@ -13,6 +13,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/timer.h"
+#include "core/registry/clone_forecast.h"
 #include "core/storage/storage.h"
 
 /* The kernel reports a close slightly before it releases the file's locks. */
@@ -66,12 +67,14 @@ static void watch_session(struct registry_watch *watcher, const char *name)
 {
 	int descriptor = add_watch(watcher, name, IN_MOVED_TO | IN_CLOSE_WRITE);
 
-	if (descriptor < 0 || find_watch(watcher, descriptor))
+	if (descriptor < 0)
 		return;
 
-	struct dir_watch *watch = array_push(watcher->watches, watcher->watch_count);
+	/* A renamed session keeps its watch. */
+	struct dir_watch *watch = find_watch(watcher, descriptor)
+					  ?: array_push(watcher->watches, watcher->watch_count);
 
-	watch->descriptor = descriptor;
+	*watch = (struct dir_watch){ .descriptor = descriptor };
 	memcpy(watch->name, name, strnlen(name, SESSION_NAME_MAX));
 }
 
@@ -159,7 +162,7 @@ static void handle_event(struct registry_watch *watcher, const struct inotify_ev
 	} else if (watch && event->mask & IN_IGNORED) {
 		memmove(watch, watch + 1,
 			(watcher->watches + --watcher->watch_count - watch) * sizeof(*watch));
-	} else if (watch && text_equal(file, RECORD_FILE)) {
+	} else if (watch && (text_equal(file, RECORD_FILE) || text_equal(file, FORECAST_FILE))) {
 		strlist_add_once(changed, watch->name);
 	} else if (watch && text_equal(file, REGISTRY_LOCK_FILE)) {
 		strlist_add_once(changed, watch->name);

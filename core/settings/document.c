@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/base/fd.h"
-#include "core/base/safe_fs.h"
 #include "core/base/text.h"
 #include "core/settings/jsonc.h"
 #include "core/settings/toml.h"
@@ -115,20 +114,6 @@ cJSON *document_parse(const char *name, const char *bytes, size_t len, struct er
 	if (text_ends_with(name, ".env"))
 		return parse_variables(bytes, len);
 	return parse_json(name, bytes, len, err);
-}
-
-cJSON *document_load(const char *path, struct error *err)
-{
-	auto_free char *real = realpath(path, NULL);
-	auto_buffer struct buffer bytes = { 0 };
-
-	if (!real) {
-		fail(err, errno == ENOTDIR ? ENOENT : errno, "open %s", path);
-		return NULL;
-	}
-	if (safe_fs_read(AT_FDCWD, real, DOCUMENT_SIZE_MAX, &bytes, err) < 0)
-		return NULL;
-	return document_parse(path, buffer_text(&bytes), bytes.len, err);
 }
 
 char *document_format(const char *name, const cJSON *root)

@@ -15,6 +15,4 @@
 bool document_has_format(const char *name);
 
 cJSON *document_parse(const char *name, const char *bytes, size_t len, struct error *err);
-/* For the user's own files: follows symlinks. A missing file sets `err->code` to ENOENT. */
-cJSON *document_load(const char *path, struct error *err);
 char *document_format(const char *name, const cJSON *root);

@@ -70,7 +70,8 @@ static bool has_item(const cJSON *list, const cJSON *wanted)
 
 static void merge_value(cJSON *values, const cJSON *value)
 {
-	enum setting_shape shape = setting_find(value->string)->shape;
+	const struct setting *row = setting_find(value->string);
+	enum setting_shape shape = row->shape;
 	cJSON *existing = json_get(values, value->string);
 	const cJSON *item;
 
@@ -83,9 +84,11 @@ static void merge_value(cJSON *values, const cJSON *value)
 	cJSON_ArrayForEach (item, value) {
 		if (shape == SHAPE_MAP)
 			json_put(existing, item->string, cJSON_Duplicate(item, true));
-		else if (!has_item(existing, item))
+		else if (row->separate || !has_item(existing, item))
 			cJSON_AddItemToArray(existing, cJSON_Duplicate(item, true));
 	}
+	if (row->separate && value->child)
+		cJSON_AddItemToArray(existing, cJSON_CreateArray());
 }
 
 static void merge(struct settings *settings, const cJSON *values)
@@ -184,7 +187,7 @@ static cJSON *current(const struct settings *settings, const struct setting *row
 	if (given) {
 		cJSON *copy = cJSON_Duplicate(given, true);
 
-		/* The nested arrays are only for `settings_patterns`. */
+		/* The nested arrays are only for `settings_patterns`, or end a list. */
 		for (cJSON *item = copy->child, *next; item; item = next) {
 			next = item->next;
 			if (cJSON_IsArray(item))
@@ -209,6 +212,12 @@ static bool tightens(const struct settings *settings, const struct setting *row,
 
 	if (row->tightest)
 		return cJSON_Compare(value, bound, true);
+	if (row->ordered) {
+		const char *chosen = strstr(row->choices, cJSON_GetStringValue(value) ?: "");
+
+		return chosen && chosen != row->choices &&
+		       chosen >= strstr(row->choices, cJSON_GetStringValue(bound) ?: "");
+	}
 	return value->valuedouble > 0 &&
 	       (bound->valuedouble <= 0 || value->valuedouble <= bound->valuedouble);
 }
@@ -480,6 +489,8 @@ void settings_list(const struct settings *settings, const char *key, struct strl
 			strlist_adopt(out, cJSON_IsObject(list) ? xasprintf("%s=%s", item->string,
 									    item->valuestring)
 								: xstrdup(item->valuestring));
+		else if (setting_find(key)->separate)
+			strlist_add(out, SETTING_LIST_END);
 }
 
 void settings_patterns(const struct settings *settings, const char *key, struct strlist *out)

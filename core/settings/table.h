@@ -7,6 +7,9 @@
 
 #include "core/base/memory.h"
 
+/* In what `settings_list` gives for a `separate` row. */
+#define SETTING_LIST_END "--"
+
 enum setting_type {
 	SETTING_TEXT,
 	SETTING_BOOL,
@@ -46,6 +49,8 @@ struct setting {
 	enum setting_shape shape;
 	enum setting_scope scope;
 	bool splits;              /* a list whose items also split at commas */
+	bool separate;            /* for SHAPE_APPEND: SETTING_LIST_END follows each file's items */
+	bool ordered;             /* for SETTING_TIGHTENS: each choice is tighter than the last */
 	const char *preset;       /* the default, as on a command line; NULL is unset or empty */
 	const char *tightest;     /* for SETTING_TIGHTENS: "none", "false" */
 	const char *harmless_max; /* for SETTING_HARMLESS: more than this needs trust */

@@ -22,28 +22,29 @@ char *value_path(const char *dir, const char *written)
 }
 
 /* The entry of `choices` that equals `text` ignoring case, or NULL. */
-static cJSON *find_choice(const char *choices, const char *text)
+/* Returns where `choices` has it, in any case. */
+static const char *find_choice(const char *choices, const char *text)
 {
-	auto_strlist struct strlist words = { 0 };
+	size_t len = strlen(text);
 
-	strlist_split(&words, choices, "|");
-	strlist_each (word, &words)
-		if (strcasecmp(word, text) == 0)
-			return cJSON_CreateString(word);
+	for (const char *end; *choices; choices = end + (*end == '|')) {
+		end = strchrnul(choices, '|');
+		if ((size_t)(end - choices) == len && strncasecmp(choices, text, len) == 0)
+			return choices;
+	}
 	return NULL;
 }
 
 bool value_is_true(const char *text)
 {
 	auto_free char *trimmed = text_trim(xstrdup(text ?: ""));
-	auto_json cJSON *yes = find_choice("true|yes|on|1", trimmed);
 
-	return yes;
+	return find_choice("true|yes|on|1", trimmed);
 }
 
 static cJSON *read_bool(const char *text, struct error *err)
 {
-	auto_json cJSON *no = find_choice("false|no|off|0", text);
+	bool no = find_choice("false|no|off|0", text);
 
 	if (no || value_is_true(text))
 		return cJSON_CreateBool(!no);
@@ -53,11 +54,13 @@ static cJSON *read_bool(const char *text, struct error *err)
 
 static cJSON *read_choice(const struct setting *row, const char *text, struct error *err)
 {
-	cJSON *choice = find_choice(row->choices, text);
+	const char *found = find_choice(row->choices, text);
+	auto_free char *choice = found ? xstrndup(found, strlen(text)) : NULL;
 
-	if (!choice)
-		fail_usage(err, "'%s' is not one of %s", text, row->choices);
-	return choice;
+	if (choice)
+		return cJSON_CreateString(choice);
+	fail_usage(err, "'%s' is not one of %s", text, row->choices);
+	return NULL;
 }
 
 static cJSON *read_number(const char *text, struct error *err)

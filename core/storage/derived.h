@@ -18,5 +18,12 @@ int64_t derived_begin(void);
  * those that do not exist. Nothing is stored if one has changed since `began`, or on a failure.
  */
 void derived_save(const char *key, int64_t began, const struct strlist *files, const cJSON *value);
+/*
+ * The same, and it also depends on `names`, which are looked up without following a symlink. For
+ * one that is a directory, only its mode and owner count, so its other entries may change. Nothing
+ * is stored unless all of them are on local file systems.
+ */
+void derived_save_lookups(const char *key, int64_t began, const struct strlist *files,
+			  const struct strlist *names, const cJSON *value);
 /* For a dry run, which creates nothing: this process and its children store no more values. */
 void derived_stop_saving(void);

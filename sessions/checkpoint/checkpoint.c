@@ -308,6 +308,20 @@ bool checkpoints_session_runs(const char *name, const char *id, struct record *r
 	return runs;
 }
 
+int checkpoints_refuse_working(const char *name, const char *id, struct error *err)
+{
+	struct record record = { 0 };
+	bool works = checkpoints_session_runs(name, id, &record) &&
+		     (record.state == STATE_WORKING || !record.tty);
+
+	record_done(&record);
+	if (!works)
+		return 0;
+	fail(err, 0, "session %s is working", name);
+	return fail_hint(err, "'agenttop wait %s --for idle' or 'agenttop stop %s' first", name,
+			 name);
+}
+
 int checkpoints_scan(struct checkpoints *store, struct error *err)
 {
 	auto_session struct session owner = SESSION_INIT;

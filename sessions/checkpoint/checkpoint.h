@@ -71,6 +71,8 @@ void checkpoints_done(struct checkpoints *store);
 int checkpoints_scan(struct checkpoints *store, struct error *err);
 /* Whether the session with this id is registered and has not ended. `record` is optional. */
 bool checkpoints_session_runs(const char *name, const char *id, struct record *record);
+/* Fails if it is in a turn. A session on pipes has no state, and its whole run is one turn. */
+int checkpoints_refuse_working(const char *name, const char *id, struct error *err);
 
 /* Whether the entry is of this work tree and, with `own`, of the session if there is one. */
 bool checkpoint_is_here(const struct checkpoints *store, const cJSON *entry, bool own);

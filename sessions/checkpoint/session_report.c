@@ -15,7 +15,8 @@
 /* The log's "named" holds this many paths, and then forgets the oldest. */
 #define NAMED_MAX 1000
 
-void session_report_changes(struct checkpoints *store, const char *name, const char *id)
+void session_report_changes(struct checkpoints *store, const char *name, const char *id,
+			    change_counter *count)
 {
 	auto_session struct session session = SESSION_INIT;
 	auto_changeset struct changeset set = { 0 };
@@ -24,10 +25,11 @@ void session_report_changes(struct checkpoints *store, const char *name, const c
 	if (registry_find_same(name, id, &session, &ignored) < 0)
 		return;
 
-	auto_json cJSON *counts = checkpoints_session_changes(store, id, &set, NULL, &ignored) < 0
-					  ? NULL
-					  : patch_count(store->objects, store->path, &set);
+	/* A turn that pulls changes other people's files too. */
+	auto_json cJSON *counts = count(&session.record);
 
+	if (!counts && checkpoints_session_changes(store, id, &set, NULL, &ignored) == 0)
+		counts = patch_count(store->objects, store->path, &set);
 	/* A keeper that is just exiting drops the request. */
 	if (keeper_client_set_changes(&session, counts, &ignored) < 0)
 		keeper_client_set_changes(&session, counts, &ignored);

@@ -74,13 +74,6 @@ void stat_cache_save(struct stat_cache *cache, int dir, const char *name)
 		file_replace_lazily(dir, name, cache->new.data, cache->new.len, 0600, &ignored);
 }
 
-void stat_cache_done(struct stat_cache *cache)
-{
-	buffer_done(&cache->old);
-	buffer_done(&cache->new);
-	free(cache->slots);
-}
-
 const struct object_id *stat_cache_find_index(const struct stat_cache *cache,
 					      const struct object_id *entries)
 {

@@ -27,7 +27,6 @@ struct stat_cache {
 void stat_cache_load(struct stat_cache *cache, int dir, const char *name);
 /* Keeps only what was added since the load. A failure costs only time. */
 void stat_cache_save(struct stat_cache *cache, int dir, const char *name);
-void stat_cache_done(struct stat_cache *cache);
 
 /* The stored index that has these entries, or NULL. */
 const struct object_id *stat_cache_find_index(const struct stat_cache *cache,

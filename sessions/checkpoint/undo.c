@@ -16,6 +16,7 @@
 #include "core/base/message.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/control/keeper_client.h"
 #include "core/gc/session_gc.h"
 #include "core/registry/registry.h"
 #include "sessions/checkpoint/patch.h"
@@ -361,27 +362,17 @@ static char *title_of(const cJSON *entry, bool to)
 			 session ?: "");
 }
 
-/* A session on pipes has no state, and its whole run is one turn. */
 static int refuse_working(const struct checkpoints *store, struct error *err)
 {
 	const cJSON *session;
 
-	cJSON_ArrayForEach (session, store->sessions) {
-		const char *name = json_text(session, "name");
-		struct record record = { 0 };
-		bool concerns = store->session_id ? text_equal(session->string, store->session_id)
-						  : !json_bool(session, "clone");
-		bool works = concerns && checkpoints_session_runs(name, session->string, &record) &&
-			     (record.state == STATE_WORKING || !record.tty);
-
-		record_done(&record);
-		if (works) {
-			fail(err, 0, "session %s is working", name);
-			return fail_hint(
-				err, "'agenttop wait %s --for idle' or 'agenttop stop %s' first",
-				name, name);
-		}
-	}
+	if (store->session_id)
+		return checkpoints_refuse_working(store->session, store->session_id, err);
+	cJSON_ArrayForEach (session, store->sessions)
+		if (!json_bool(session, "clone") &&
+		    checkpoints_refuse_working(json_text(session, "name"), session->string, err) <
+			    0)
+			return -1;
 	return 0;
 }
 
@@ -413,26 +404,57 @@ static bool mark_unapplied(const cJSON *reversed)
 		return false;
 	if (registry_lock(&session, &ignored) == 0) {
 		json_put_bool(record_extra(&session.record), RECORD_UNAPPLIED, true);
+		unapplied_set_applied(&session.record, false);
 		record_save(session.dir, &session.record, &ignored);
+	} else {
+		keeper_client_set_applied(&session, false);
 	}
 	return true;
 }
 
-/* A clone's record of what was applied goes back too; for a redo, unless it has changed again. */
+static bool have_same_sync(const char *state, const char *other)
+{
+	const char *mine = strstr(state, "\nSYNC=") ?: "\nSYNC=\n";
+	const char *theirs = strstr(other ?: "", "\nSYNC=") ?: "\nSYNC=\n";
+
+	return strncmp(mine, theirs, strcspn(mine + 1, "\n") + 2) == 0;
+}
+
+/*
+ * A clone's apply state, which common.sh describes, goes back too. In the clone, that is its base,
+ * which belongs to all of its files. In the project it is what was applied: for a redo, unless it
+ * has changed again.
+ */
 static void reverse_state_file(const cJSON *reversed, cJSON *entry)
 {
-	const char *path = json_text(reversed, "state_file");
+	const char *path = json_text(reversed, "state_file"),
+		   *after = json_text(reversed, "state_new");
+	bool in_clone = !text_equal(json_text(entry, "clone"), "");
 	auto_buffer struct buffer text = { 0 };
 	struct error ignored;
 
-	if (!path || file_read(AT_FDCWD, path, UNDO_STATE_FILE_MAX, &text, &ignored) < 0 ||
-	    !(json_bool(entry, "redo")
-		      ? text_equal(buffer_text(&text), json_text(reversed, "state_new"))
-		      : mark_unapplied(reversed)))
+	if (!path || (in_clone && json_bool(entry, "partial")) ||
+	    file_read(AT_FDCWD, path, UNDO_STATE_FILE_MAX, &text, &ignored) < 0 ||
+	    !(json_bool(entry, "redo") && !in_clone ? text_equal(buffer_text(&text), after)
+						    : mark_unapplied(reversed)))
 		return;
 	json_put_text(entry, "state_file", path);
 	json_put_text(entry, "state_old", buffer_text(&text));
-	json_put_text(entry, "state_new", json_text(reversed, "state_old"));
+	if (in_clone || have_same_sync(buffer_text(&text), after)) {
+		json_put_text(entry, "state_new", json_text(reversed, "state_old"));
+		return;
+	}
+	buffer_add_text(&text, "UNDONE=yes\n");
+	json_put_text(entry, "state_new", buffer_text(&text));
+}
+
+/* The first write that has changed a clone's base since the scan of `entry`, or NULL. */
+static const cJSON *next_change_of_base(const struct checkpoints *store, const cJSON *entry)
+{
+	while (entry &&
+	       !(checkpoint_is_here(store, entry, false) && json_text(entry, "state_file")))
+		entry = entry->next;
+	return *store->tree.clone ? entry : NULL;
 }
 
 static int write_plan(struct undo *undo, const cJSON *reversed, const char *title,
@@ -455,8 +477,9 @@ static int write_plan(struct undo *undo, const cJSON *reversed, const char *titl
 		json_put_text(entry, "reverses", json_text(reversed, "id"));
 		json_put_text(entry, "session", json_text(reversed, "session"));
 		json_put_text(entry, "session_id", json_text(reversed, "session_id"));
-		reverse_state_file(reversed, entry);
 	}
+	reverse_state_file(options->to ? next_change_of_base(undo->store, reversed) : reversed,
+			   entry);
 	if (transaction_begin(undo->tx, &undo->store->tree, err) < 0)
 		return -1;
 	return checkpoints_write(undo->store, undo->tx, undo->plan, entry, err);

@@ -84,16 +84,22 @@ static int start_server(struct fixture *fixture, struct error *err)
 		listener < 0 ? -1
 			     : listen_on((struct sockaddr *)&abstract,
 					 fixture_address(fixture->top, &abstract));
+	char own_name[16];
+
+	/* The child inherits the name that the probe looks for, so it has it before it first runs.
+	 */
+	prctl(PR_GET_NAME, own_name);
+	prctl(PR_SET_NAME, path_base(fixture->top));
+
 	pid_t pid = abstract_listener < 0 ? -1
 					  : child_fork(&(struct child_options){
 						    .keep_all = true, .death_signal = SIGKILL });
 
+	if (pid == 0)
+		serve(listener);
+	prctl(PR_SET_NAME, own_name);
 	if (pid < 0)
 		return fail(err, errno, "start a server on the loopback");
-	if (pid == 0) {
-		prctl(PR_SET_NAME, path_base(fixture->top));
-		serve(listener);
-	}
 	fixture->server = pid;
 	fixture->port = ntohs(tcp.sin_port);
 	return 0;

@@ -42,6 +42,7 @@ static void add_lines(const struct terminal *term, int dir, cJSON *snapshot, str
 	terminal_unlogged(term, text);
 	terminal_finished_lines(term, &finished);
 	json_put_text(snapshot, "finished", buffer_text(&finished));
+	json_put_bool(snapshot, "redrawing", terminal_holds_lines(term));
 	json_put_int(snapshot, "end", ring_end(dir, STREAM_TEXT));
 }
 
@@ -59,6 +60,10 @@ static cJSON *snapshot_new(struct terminal *term, int dir, enum snapshot_form fo
 		paint_screen(term, &target, PAINT_BOTH_SCREENS, &text);
 	else if (form == SNAPSHOT_LINES)
 		add_lines(term, dir, snapshot, &text);
+	if (form == SNAPSHOT_COLOUR && terminal_mode(term, 25)) {
+		json_put_int(snapshot, "cursor_x", shape.x);
+		json_put_int(snapshot, "cursor_y", shape.y);
+	}
 	json_put_int(snapshot, "cols", shape.cols);
 	json_put_int(snapshot, "rows", shape.rows);
 	json_put_text(snapshot, "summary", summary);
@@ -91,6 +96,7 @@ void snapshot_save(struct terminal *term, int dir, struct log_writer *log)
 	struct error ignored; /* without the file, the ring is replayed */
 
 	terminal_unlogged(term, &lines);
+	cJSON_AddTrueToObject(saved, "wide_emoji");
 	json_put_int(saved, "offset", ring_end(dir, STREAM_STDOUT));
 	json_put_text(saved, "lines", buffer_text(&lines));
 	json_put_int(saved, "lines_at", ring_end(dir, STREAM_TEXT));
@@ -104,6 +110,8 @@ static cJSON *from_saved(const cJSON *saved, int dir, enum snapshot_form form)
 		terminal_new((int)json_int(saved, "cols", 80), (int)json_int(saved, "rows", 24));
 	const char *paint = json_text(saved, "text");
 
+	if (!cJSON_HasObjectItem(saved, "wide_emoji"))
+		terminal_use_narrow_emoji(term);
 	if (paint && form != SNAPSHOT_LINES)
 		terminal_feed(term, paint, strlen(paint), 0);
 
@@ -140,18 +148,26 @@ static void strip_timestamps(const struct buffer *lines, struct buffer *out)
 	}
 }
 
-static bool ends_alike(const char *lines, size_t len, const struct buffer *tail)
+/* The length of the longest prefix of `lines` that ends as `tail` does, or 0. */
+static size_t find_tail(const struct buffer *lines, const struct buffer *tail)
 {
-	size_t shared = MIN(len, tail->len);
+	for (size_t len = lines->len; len && tail->len; len--) {
+		size_t shared = MIN(len, tail->len);
 
-	return shared && memcmp(lines + len - shared, tail->data + tail->len - shared, shared) == 0;
+		if (!memcmp(lines->data + len - shared, tail->data + tail->len - shared, shared))
+			return len;
+	}
+	return 0;
 }
 
 /*
  * Lines reach the text ring in batches, after the raw bytes, so a kill can lose the last batch. Its
  * start is found by matching the ring's last text, so repetitive output can lose some repetitions.
+ * An earlier release's model may have logged lines that are still on this one's screen. They are
+ * looked for only in a `first_run`, since a later run can print what the one before it logged.
  */
-static void prepend_lost_lines(cJSON *snapshot, int dir, const struct buffer *replayed)
+static void prepend_lost_lines(cJSON *snapshot, int dir, const struct buffer *replayed,
+			       bool first_run)
 {
 	auto_buffer struct buffer lines = { 0 }, logged = { 0 }, tail = { 0 };
 
@@ -159,14 +175,19 @@ static void prepend_lost_lines(cJSON *snapshot, int dir, const struct buffer *re
 	strip_timestamps(&logged, &tail);
 	strip_timestamps(replayed, &lines);
 
-	size_t stored = lines.len;
+	size_t stored = find_tail(&lines, &tail);
+	auto_buffer struct buffer plain = { 0 };
 
-	while (stored && !ends_alike(lines.data, stored, &tail))
-		stored--;
 	if (lines.len - stored > BATCH_MAX)
 		return;
 	buffer_add_text(&lines, json_text(snapshot, "text"));
-	json_put_text(snapshot, "text", buffer_text(&lines) + stored);
+	if (!stored && first_run)
+		strip_timestamps(&lines, &plain);
+
+	size_t shown = find_tail(&plain, &tail);
+
+	json_put_text(snapshot, "text",
+		      shown ? buffer_text(&plain) + shown : buffer_text(&lines) + stored);
 }
 
 static cJSON *from_ring(uint64_t since, int dir, enum snapshot_form form, struct error *err)
@@ -201,8 +222,8 @@ static cJSON *from_ring(uint64_t since, int dir, enum snapshot_form form, struct
 
 	cJSON *snapshot = found < 0 ? NULL : snapshot_new(term, dir, form);
 
-	if (snapshot && replayed.len)
-		prepend_lost_lines(snapshot, dir, &replayed);
+	if (snapshot && form == SNAPSHOT_LINES)
+		prepend_lost_lines(snapshot, dir, &replayed, since == 0);
 	terminal_free(term);
 	return snapshot;
 }

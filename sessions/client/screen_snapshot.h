@@ -12,9 +12,10 @@
 enum snapshot_form {
 	SNAPSHOT_SUMMARY, /* nothing else */
 	SNAPSHOT_TEXT,    /* "text": a line for each row */
-	SNAPSHOT_COLOUR,  /* the same with SGR */
+	SNAPSHOT_COLOUR,  /* the same with SGR; "cursor_x" and "cursor_y" if it is visible */
 	SNAPSHOT_PAINT,   /* "text": to be fed to a new model of that size */
-	SNAPSHOT_LINES,   /* "text", "finished" (see terminal_unlogged), the text ring's "end" */
+	SNAPSHOT_LINES,   /* "text", "finished" (see terminal_unlogged), the text ring's "end", and
+			     "redrawing" (see terminal_holds_lines) */
 	SNAPSHOT_FORMS,
 };
 

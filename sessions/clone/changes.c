@@ -1,6 +1,8 @@
 /* changes.c - diff a session's changes, and find those that the host may execute. */
 #include "sessions/clone/changes.h"
 
+#include <ctype.h>
+
 #include "core/base/fd.h"
 #include "core/base/message.h"
 #include "core/base/path.h"
@@ -34,6 +36,9 @@ int changes_load(struct changes *changes, struct error *err)
 
 	const char *owner = json_text(changes->session.record.extra, CLONE_OWNER);
 
+	if (record_ticket(&changes->session.record) &&
+	    !json_bool(changes->session.record.extra, CLONE_MARK))
+		return fail(err, 0, "session %s has not run yet", changes->session.record.name);
 	if (owner) {
 		fail(err, 0, "session %s has no clone of its own", changes->session.record.name);
 		return fail_hint(err, "its work is in the clone of session %s", owner);
@@ -150,12 +155,14 @@ void changes_find_executed(struct changes *changes)
 			strlist_add(&changes->executed, path);
 }
 
-int changes_diff(struct changes *changes, const struct strlist *options,
+int changes_diff(struct changes *changes, bool unapplied, const struct strlist *options,
 		 const struct strlist *paths, struct error *err)
 {
 	const struct record *record = &changes->session.record;
 	const struct request *request = &changes->request;
-	const char *since = request->clone ? "clone" : json_text(record->extra, CLONE_COMMIT);
+	const char *since = !request->clone ? json_text(record->extra, CLONE_COMMIT)
+			    : unapplied     ? "applied"
+					    : "clone";
 	auto_strlist struct strlist arguments = { 0 };
 
 	if (!request->project)
@@ -173,6 +180,52 @@ int changes_diff(struct changes *changes, const struct strlist *options,
 		return fail_while(err, "diff %s", record->name);
 	changes_find_executed(changes);
 	return 0;
+}
+
+/* The number before `word` in a line of git's --shortstat. */
+static int64_t number_before(const char *line, const char *word)
+{
+	const char *start = strstr(line, word);
+
+	if (!start)
+		return 0;
+	while (start > line && isdigit((unsigned char)start[-1]))
+		start--;
+	return strtoll(start, NULL, 10);
+}
+
+/* A clone begins with no reflog, and its apply state with version 1. */
+static bool may_have_moved(const struct request *request)
+{
+	auto_free char *log = clone_path(request, CLONE_TREE "/.git/logs/HEAD");
+	auto_free char *state = clone_path(request, CLONE_APPLY_STATE "/state");
+	auto_fd int fd = open(state, O_RDONLY | O_CLOEXEC);
+	char version;
+
+	return access(log, F_OK) == 0 || (read(fd, &version, 1) == 1 && version != '1');
+}
+
+cJSON *changes_count_moved(const struct record *record)
+{
+	auto_changes struct changes changes = CHANGES_INIT;
+	struct strlist options = { (char *[]){ "--shortstat", NULL }, 1 };
+	struct error ignored;
+
+	if (!json_bool(record->extra, CLONE_MARK) ||
+	    registry_find_same(record->name, record->id, &changes.session, &ignored) < 0 ||
+	    changes_load(&changes, &ignored) < 0 || !may_have_moved(&changes.request) ||
+	    changes_diff(&changes, false, &options, &(struct strlist){ 0 }, &ignored) < 0 ||
+	    !changes.result.moved.count)
+		return NULL;
+
+	const char *text = text_trim(changes.result.patch.data ?: (char[]){ "" });
+	const char *line = strrchr(text, '\n') ?: text;
+	cJSON *counts = cJSON_CreateObject();
+
+	json_put_int(counts, "files", (int64_t)changes.result.changed.count);
+	json_put_int(counts, "added", number_before(line, " insertion"));
+	json_put_int(counts, "removed", number_before(line, " deletion"));
+	return counts;
 }
 
 bool changes_withholds_any(const struct changes *changes, const struct strlist *paths)

@@ -23,9 +23,14 @@ struct changes {
 int changes_load(struct changes *changes, struct error *err);
 void changes_done(struct changes *changes);
 
-/* Fills `changes->result`. `options` are those of git diff; `paths`, in the project, narrow it. */
-int changes_diff(struct changes *changes, const struct strlist *options,
+/*
+ * Fills `changes->result`. `options` are those of git diff; `paths`, in the project, narrow it.
+ * With `unapplied`, a clone's patch has only the bytes that no `apply` has taken.
+ */
+int changes_diff(struct changes *changes, bool unapplied, const struct strlist *options,
 		 const struct strlist *paths, struct error *err);
+/* {files, added, removed} of a clone whose base a sync or a pull has moved; else NULL. */
+cJSON *changes_count_moved(const struct record *record);
 
 /*
  * Lists the checkout's auto-run paths, relative to its top: those that git runs or reads, and the

@@ -22,9 +22,13 @@
 #include "core/base/text.h"
 #include "core/gc/session_gc.h"
 #include "core/storage/derived.h"
+#include "sessions/clone/cargo_home.h"
 #include "sessions/clone/clone_config.h"
 #include "sessions/clone/git_script.h"
+#include "sessions/clone/host_objects.h"
+#include "sessions/clone/warm.h"
 #include "sessions/git/repository.h"
+#include "sessions/policy/request_validate.h"
 
 /* `registry_sweep` removes one that an interrupted start left. */
 #define TEMP_PREFIX "sessions/" STORAGE_CREATING
@@ -34,10 +38,34 @@
 
 EMBED(script_setup, "sessions/clone/scripts/setup.sh");
 
+void clone_resolve(struct request *request)
+{
+	bool by_default = request->clone_for_agent && request->agent.profile && !request->clone &&
+			  !request->no_clone && !request->project_ro;
+
+	request->clone_for_agent = false;
+	if (!request->project || (!request->clone && !by_default))
+		return;
+
+	auto_free char *home = symlinks_resolve_new(request->user_home);
+	auto_free char *top = repository_find_top(request->project, home);
+
+	if (!top && by_default) {
+		message_notice("starting without a clone, because %s is not in a git repository",
+			       request->project);
+		return;
+	}
+	request->clone = request->credentials.no_github = request->credentials.no_ssh_agent = true;
+	if (top && !text_equal(top, request->project))
+		request_widen_project(request, top);
+}
+
 void clone_locate(struct request *request, const char *name)
 {
 	char id[SESSION_ID_LEN + 1];
 
+	if (!name || !request->clone_dir)
+		clone_resolve(request);
 	if (!request->clone || (!name && request->clone_dir))
 		return;
 	random_hex(id, sizeof(id));
@@ -69,12 +97,7 @@ static int check_source(const struct policy *policy, struct error *err)
 		fail_usage(err, "--clone needs a project");
 		return fail_hint(err, "name one with --project");
 	}
-	if (top && !text_equal(top, project)) {
-		fail_usage(err, "clone %s: it is a sub-folder of the repository %s", project, top);
-		return fail_hint(err, "clone all of it, with --project %s --workdir %s", top,
-				 path_within(project, top));
-	}
-	if (!top || !repository_find_dirs(top, &dirs)) {
+	if (!text_equal(top, project) || !repository_find_dirs(top, &dirs)) {
 		fail_usage(err, "clone %s: it is not a git repository", project);
 		return fail_hint(err, "run 'git init' there, or leave out --clone");
 	}
@@ -132,6 +155,7 @@ int clone_mount(struct policy *policy, struct error *err)
 	policy_mount(policy, MOUNT_STORAGE, store, SCRIPT_OBJECTS, false);
 	if (access(tree, F_OK) == 0 ? access(lfs, F_OK) == 0 : uses_lfs(policy->repository))
 		policy_mount(policy, MOUNT_STORAGE, lfs, SCRIPT_LFS, false);
+	host_objects_cover(policy, tree);
 	add_setup(request, &policy->command_prefix);
 	return 0;
 }
@@ -274,9 +298,11 @@ static int create_clone(struct policy *policy, struct error *err)
 	const struct request *request = policy->request;
 	auto_git_dirs struct git_dirs dirs;
 	auto_script_result struct script_result result = { 0 };
+	auto_strlist struct strlist arguments = { 0 };
 
 	if (!repository_find_dirs(request->project, &dirs))
 		return fail(err, 0, "it is not a git repository");
+	warm_arguments(request, &arguments);
 
 	auto_fd int dir = storage_open(STORAGE_STATE, request->clone_dir, err);
 	auto_fd int tree = dir < 0 ? -1 : file_make_dirs(dir, CLONE_TREE, 0755, err);
@@ -285,8 +311,8 @@ static int create_clone(struct policy *policy, struct error *err)
 
 	if (store < 0 || link_objects(store, dirs.common, err) < 0 ||
 	    link_lfs_objects(dir, dirs.common, err) < 0 ||
-	    git_script_run(SCRIPT_CREATE, request, request->project, &request->clone_include,
-			   &result, err) < 0 ||
+	    git_script_run(SCRIPT_CREATE, request, request->project, &arguments, &result, err) <
+		    0 ||
 	    clone_config_write(policy, tree, err) < 0)
 		return -1;
 	strlist_each (glob, &result.unmatched)
@@ -328,13 +354,19 @@ int clone_prepare(struct launch *launch, struct error *err)
 	const struct request *request = &launch->request;
 	auto_free char *tree = request->clone ? clone_path(request, CLONE_TREE) : NULL;
 
+	auto_free char *state = tree ? clone_path(request, CLONE_APPLY_STATE) : NULL;
+
+	if (!tree) {
+		if (!launch->restarted && launch->policy.repository)
+			launch->commit = read_head(request, launch->policy.repository);
+		return 0;
+	}
 	if (is_temporary(request) && create_clone(&launch->policy, err) < 0)
 		return fail_while(err, "clone %s", request->project);
-	if (tree)
-		clone_config_report_programs(&launch->policy, tree);
-	else if (!launch->restarted && launch->policy.repository)
-		launch->commit = read_head(request, launch->policy.repository);
-	return 0;
+	clone_config_report_programs(&launch->policy, tree);
+	warm_report(&launch->policy, state);
+	cargo_home_use(&launch->policy);
+	return host_objects_link(tree, err);
 }
 
 /* A clone counts as unapplied until a check shows otherwise, so a crash loses nothing. */
@@ -374,6 +406,8 @@ int clone_finalise(struct launch *launch, struct error *err)
 		path_rebase(&policy->mounts.items[i].host, temp, moved);
 	for (size_t i = 0; i < policy->guard_count; i++)
 		path_rebase(&policy->guards[i].host, temp, moved);
+	cargo_home_fill(policy);
+	cargo_home_use(policy);
 	return 0;
 }
 

@@ -15,8 +15,14 @@
 #define CLONE_OWNER "clone_of"
 
 /*
- * Sets `clone_dir`: in the session `name`, or for NULL a new temporary directory. A new request
- * that already has another session's `clone_dir` keeps it, and shares that clone.
+ * For a new request whose agent is known: applies `agents.clone`, and makes a clone's project the
+ * top of its repository. A second call changes nothing.
+ */
+void clone_resolve(struct request *request);
+/*
+ * Sets `clone_dir`: in the session `name`, or for NULL a new temporary directory. A new request is
+ * resolved first. If it already has another session's `clone_dir` it keeps that, and shares the
+ * clone.
  */
 void clone_locate(struct request *request, const char *name);
 /* The real path of a part. */

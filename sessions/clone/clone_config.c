@@ -137,7 +137,8 @@ void clone_config_report(struct policy *policy)
 			     "fetch more with 'git lfs fetch' inside");
 }
 
-static void list_commands(const struct request *request, const char *top, struct strlist *commands)
+static void list_commands(const struct request *request, const char *top, const char *keys,
+			  struct strlist *commands)
 {
 	auto_user_config struct user_config config = { 0 };
 	const struct gitconfig *sources[] = { &config.all, &config.local };
@@ -145,8 +146,7 @@ static void list_commands(const struct request *request, const char *top, struct
 	user_config_read(&config, request, top);
 	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
 		strlist_each (setting, &sources[i]->settings)
-			if (gitconfig_key_matches(setting, FILTER_KEYS) &&
-			    !git_credential_in(setting))
+			if (gitconfig_key_matches(setting, keys) && !git_credential_in(setting))
 				strlist_add(commands, gitconfig_value(setting));
 }
 
@@ -154,20 +154,20 @@ bool clone_config_filters_name(const struct request *request, const char *top)
 {
 	auto_strlist struct strlist commands = { 0 };
 
-	list_commands(request, top, &commands);
+	list_commands(request, top, FILTER_KEYS, &commands);
 	strlist_each (command, &commands)
 		if (strstr(command, top))
 			return true;
 	return false;
 }
 
-void clone_config_list_programs(const struct request *request, const char *top,
-				struct strlist *paths)
+void clone_config_list_named(const struct request *request, const char *top, const char *keys,
+			     struct strlist *paths)
 {
 	auto_strlist struct strlist commands = { 0 }, words = { 0 };
 	struct stat st;
 
-	list_commands(request, top, &commands);
+	list_commands(request, top, keys, &commands);
 	strlist_each (command, &commands) {
 		/* The path of the work tree may hold separators. */
 		const char *own = strstr(command, top);
@@ -185,6 +185,12 @@ void clone_config_list_programs(const struct request *request, const char *top,
 	}
 }
 
+void clone_config_list_programs(const struct request *request, const char *top,
+				struct strlist *paths)
+{
+	clone_config_list_named(request, top, FILTER_KEYS, paths);
+}
+
 void clone_config_report_programs(struct policy *policy, const char *tree)
 {
 	auto_strlist struct strlist paths = { 0 };
@@ -199,6 +205,6 @@ void clone_config_report_programs(struct policy *policy, const char *tree)
 						   (int)strcspn(inside, "/"), inside);
 
 		if (lstat(copy, &st) < 0)
-			left_out_add(policy, what, "a clone has no ignored files", remedy);
+			left_out_add(policy, what, "git ignores it, so the clone lacks it", remedy);
 	}
 }

@@ -15,3 +15,6 @@ bool clone_config_filters_name(const struct request *request, const char *top);
 /* Adds the absolute path of each file in `top` that a filter's command names. */
 void clone_config_list_programs(const struct request *request, const char *top,
 				struct strlist *paths);
+/* The same for the commands of the settings `keys`. */
+void clone_config_list_named(const struct request *request, const char *top, const char *keys,
+			     struct strlist *paths);

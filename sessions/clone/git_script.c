@@ -16,6 +16,7 @@
 #include "core/base/safe_fs.h"
 #include "core/base/symlinks.h"
 #include "core/base/text.h"
+#include "core/exec/libexec.h"
 #include "sessions/clone/clone.h"
 #include "sessions/clone/clone_config.h"
 #include "sessions/git/repository.h"
@@ -28,11 +29,17 @@
 
 EMBED(script_common, "sessions/clone/scripts/common.sh");
 EMBED(script_filters, "sessions/clone/scripts/filters.sh");
+EMBED(script_base, "sessions/clone/scripts/base.sh");
+EMBED(script_clone_merge, "sessions/clone/scripts/merge.sh");
+EMBED(script_sync, "sessions/clone/scripts/sync.sh");
+EMBED(script_forecast, "sessions/clone/scripts/forecast.sh");
 EMBED(script_head, "sessions/clone/scripts/head.sh");
 EMBED(script_create, "sessions/clone/scripts/create.sh");
 EMBED(script_check, "sessions/clone/scripts/check.sh");
 EMBED(script_diff, "sessions/clone/scripts/diff.sh");
 EMBED(script_apply, "sessions/clone/scripts/apply.sh");
+EMBED(script_landing, "sessions/clone/scripts/landing.sh");
+EMBED(script_commit, "sessions/clone/scripts/commit.sh");
 EMBED(script_branch, "sessions/clone/scripts/branch.sh");
 
 enum access_mode {
@@ -52,8 +59,11 @@ static const struct script_spec {
 	[SCRIPT_CHECK] = { script_check, READ, READ, READ, READ, "10" },
 	[SCRIPT_SAVE] = { script_check, READ, WRITE, READ, READ, "3600" },
 	[SCRIPT_DIFF] = { script_diff, OPTIONAL, OPTIONAL, READ, READ, "600" },
+	[SCRIPT_SYNC] = { script_sync, READ, READ, READ, WRITE, "3600" },
+	[SCRIPT_FORECAST] = { script_forecast, READ, READ, READ, READ, "60" },
 	[SCRIPT_APPLY] = { script_apply, READ, READ, READ, WRITE, "3600" },
 	[SCRIPT_BRANCH] = { script_branch, READ, WRITE, READ, WRITE, "3600" },
+	[SCRIPT_COMMIT] = { script_commit, READ, WRITE, READ, WRITE, "3600" },
 	[SCRIPT_PROJECT_DIFF] = { script_diff, READ, READ, ABSENT, ABSENT, "600" },
 	[SCRIPT_HEAD] = { script_head, READ, READ, ABSENT, ABSENT, "10" },
 };
@@ -65,6 +75,12 @@ static const struct {
 	{ "changed", offsetof(struct script_result, changed) },
 	{ "added", offsetof(struct script_result, added) },
 	{ "deleted", offsetof(struct script_result, deleted) },
+	{ "placed", offsetof(struct script_result, placed) },
+	{ "marked", offsetof(struct script_result, marked) },
+	{ "unresolved", offsetof(struct script_result, unresolved) },
+	{ "applying", offsetof(struct script_result, applying) },
+	{ "behind", offsetof(struct script_result, behind) },
+	{ "moved", offsetof(struct script_result, moved) },
 	{ "kept", offsetof(struct script_result, kept) },
 	{ "dropped", offsetof(struct script_result, dropped) },
 	{ "replaced", offsetof(struct script_result, replaced) },
@@ -77,6 +93,13 @@ static const struct {
 	{ "other_ref", offsetof(struct script_result, other_refs) },
 	{ "unmatched", offsetof(struct script_result, unmatched) },
 	{ "branch", offsetof(struct script_result, branch) },
+	{ "tip", offsetof(struct script_result, tip) },
+	{ "to_sign", offsetof(struct script_result, to_sign) },
+	{ "landed", offsetof(struct script_result, landed) },
+	{ "reflog", offsetof(struct script_result, reflog) },
+	{ "outgoing", offsetof(struct script_result, outgoing) },
+	{ "pushed", offsetof(struct script_result, pushed) },
+	{ "plan", offsetof(struct script_result, plan) },
 	{ "unapplied", offsetof(struct script_result, unapplied) },
 	{ "finding", offsetof(struct script_result, findings) },
 	{ "warning", offsetof(struct script_result, warnings) },
@@ -118,8 +141,9 @@ void script_result_parse(const struct buffer *out, struct script_result *result)
 }
 
 /* The scripts see the work tree as its session does, with the private copies of its folders. */
-static void mount_copies(struct policy *policy, const struct request *request, const char *tree)
+static void mount_copies(struct oneshot *oneshot, const struct request *request, const char *tree)
 {
+	auto_buffer struct buffer names = { 0 };
 	auto_private_copies struct private_copies copies = PRIVATE_COPIES_INIT;
 	auto_free char *owner = path_parent(request->clone_dir);
 	auto_session struct session session = SESSION_INIT;
@@ -136,9 +160,12 @@ static void mount_copies(struct policy *policy, const struct request *request, c
 		auto_fd int source = safe_fs_open(AT_FDCWD, own, O_PATH | O_DIRECTORY, 0);
 		auto_fd int target = safe_fs_open(AT_FDCWD, original, O_PATH | O_DIRECTORY, 0);
 
-		if (!private_copy_is_git(copy) && source >= 0 && target >= 0)
-			policy_mount(policy, MOUNT_STORAGE, own, guest, false);
+		if (private_copy_is_git(copy) || source < 0 || target < 0)
+			continue;
+		policy_mount(&oneshot->policy, MOUNT_STORAGE, own, guest, false);
+		buffer_printf(&names, "%s\n", copy->name);
 	}
+	strlist_set(&oneshot->request.env, "CLONE_COPIES", buffer_text(&names));
 }
 
 static void mount_clone(struct oneshot *oneshot, const struct script_spec *spec,
@@ -153,7 +180,7 @@ static void mount_clone(struct oneshot *oneshot, const struct script_spec *spec,
 
 	policy_mount(policy, MOUNT_STORAGE, tree, PLAN_OWN_DIR "/clone", spec->clone == WRITE);
 	if (spec->clone != WRITE)
-		mount_copies(policy, request, tree);
+		mount_copies(oneshot, request, tree);
 	policy_mount(policy, MOUNT_STORAGE, state, PLAN_OWN_DIR "/book", spec->state == WRITE);
 	policy_mount(policy, MOUNT_STORAGE, store, SCRIPT_OBJECTS, false);
 	if (access(lfs, F_OK) == 0)
@@ -161,6 +188,11 @@ static void mount_clone(struct oneshot *oneshot, const struct script_spec *spec,
 	if (spec->text == script_check && access(home, F_OK) == 0)
 		policy_mount(policy, MOUNT_STORAGE, home, PLAN_OWN_DIR "/home", false);
 	strlist_set(&oneshot->request.env, "CLONE_PATH", tree);
+
+	auto_free char *helpers = spec->text == script_create ? libexec_directory() : NULL;
+
+	if (helpers)
+		policy_mount(policy, MOUNT_STORAGE, helpers, PLAN_OWN_DIR "/libexec", false);
 }
 
 static int mount_project(struct oneshot *oneshot, const struct script_spec *spec, const char *top,
@@ -321,12 +353,15 @@ static int run_script(const struct script_folders *folders, enum git_script scri
 		policy_mount(&oneshot.policy, MOUNT_STORAGE, folders->scratch,
 			     PLAN_OWN_DIR "/scratch", true);
 	}
-	if (script == SCRIPT_APPLY || script == SCRIPT_BRANCH)
+	if (folders || script == SCRIPT_BRANCH)
 		oneshot.doing = "merging";
 	list_hidden(&oneshot, request, top);
 	filter_path(&oneshot, top);
 	policy_generate(&oneshot.policy, PLAN_OWN_DIR "/common.sh", script_common);
 	policy_generate(&oneshot.policy, PLAN_OWN_DIR "/filters.sh", script_filters);
+	policy_generate(&oneshot.policy, PLAN_OWN_DIR "/base.sh", script_base);
+	policy_generate(&oneshot.policy, PLAN_OWN_DIR "/merge.sh", script_clone_merge);
+	policy_generate(&oneshot.policy, PLAN_OWN_DIR "/landing.sh", script_landing);
 	policy_generate(&oneshot.policy, GUEST_SCRIPT, spec->text);
 	strlist_add(command, "timeout");
 	strlist_add(command, spec->seconds);
@@ -348,9 +383,9 @@ int git_script_run(enum git_script script, const struct request *request, const 
 	return run_script(NULL, script, request, top, arguments, result, err);
 }
 
-int git_script_stage(const struct script_folders *folders, const struct request *request,
-		     const struct strlist *arguments, struct script_result *result,
-		     struct error *err)
+int git_script_stage(enum git_script script, const struct script_folders *folders,
+		     const struct request *request, const struct strlist *arguments,
+		     struct script_result *result, struct error *err)
 {
-	return run_script(folders, SCRIPT_APPLY, request, request->project, arguments, result, err);
+	return run_script(folders, script, request, request->project, arguments, result, err);
 }

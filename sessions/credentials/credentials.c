@@ -15,6 +15,7 @@
 #include "core/base/text.h"
 #include "sessions/credentials/cloud.h"
 #include "sessions/credentials/github.h"
+#include "sessions/credentials/request_plan.h"
 #include "sessions/credentials/trust.h"
 #include "sessions/policy/environment.h"
 
@@ -135,6 +136,8 @@ int credentials_plan(struct policy *policy, struct error *err)
 		fail_usage(err, "WebSockets cannot be refused on the host's network");
 		return fail_hint(err, "use --network bridge, which goes through the gateway");
 	}
+	if (request_plan_rules(policy, err) < 0)
+		return -1;
 	if (options->ssh_agent || !options->no_ssh_agent)
 		plan_ssh_agent(credentials);
 	if (net_policy_has_gateway(net)) {

@@ -13,6 +13,7 @@
 #include "core/base/symlinks.h"
 #include "core/base/text.h"
 #include "sessions/credentials/ca_bundle.h"
+#include "sessions/credentials/request_plan.h"
 #include "sessions/policy/left_out.h"
 
 /* These are read, and are set inside. */
@@ -117,9 +118,13 @@ int trust_plan(struct policy *policy, struct error *err)
 	struct credentials *credentials = &policy->credentials;
 	auto_strlist struct strlist names = { 0 }, folders = { 0 };
 
+	request_plan_finish(policy);
+
+	bool has_rules = request_rules_exist(&policy->net.requests);
+
 	credentials->intercepts = net_policy_has_gateway(&policy->net) &&
 				  (credentials->secrets.count || credentials->file_secrets.count ||
-				   !credentials->websockets);
+				   !credentials->websockets || has_rules);
 
 	/* Settings inside already name the bundle. */
 	bool is_needed = credentials->intercepts || credentials->ca_files.count ||
@@ -139,7 +144,8 @@ int trust_plan(struct policy *policy, struct error *err)
 	}
 	if (credentials->intercepts && choose_gateway_roots(credentials, err) < 0)
 		return -1;
-	if (!credentials->file_secrets.count && !credentials->own_roots.count)
+	if (!credentials->file_secrets.count && !credentials->own_roots.count &&
+	    !policy->net.requests.http.count)
 		strlist_done(&credentials->java_stores);
 	credentials->bundle = ca_bundle_path(credentials);
 	mount_bundle(policy, "", GUEST_CA_BUNDLE);

@@ -37,6 +37,7 @@ struct attempt {
 	struct head_tail streams[2];
 	bool interrupted;
 	bool unusable; /* this interpreter did not start */
+	int64_t started_ms;
 };
 
 void eval_spec_done(struct eval_spec *spec)
@@ -170,6 +171,7 @@ static int start(struct attempt *attempt, struct error *err)
 	if (runner_protocol_init(&attempt->runner, attempt->loop, attempt->spec, &launch->policy,
 				 attempt->hooks.pipes, err) < 0)
 		return -1;
+	attempt->started_ms = units_monotonic_ms();
 
 	int sock = launch_start(launch, err);
 
@@ -202,9 +204,6 @@ static cJSON *try_interpreter(struct attempt *attempt, struct error *err)
 
 	if (start(attempt, err) < 0)
 		return NULL;
-
-	int64_t started_ms = units_monotonic_ms();
-
 	ev_run(attempt->loop, 0);
 	runner_protocol_finish(&attempt->runner);
 	registry_refresh(session);
@@ -220,7 +219,7 @@ static cJSON *try_interpreter(struct attempt *attempt, struct error *err)
 	}
 	return result_from_session(&(struct result_input){
 		&attempt->launch, &attempt->runner, attempt->streams, attempt->warnings,
-		units_monotonic_ms() - started_ms, attempt->interrupted });
+		units_monotonic_ms() - attempt->started_ms, attempt->interrupted });
 }
 
 static cJSON *try_each(const struct eval_spec *spec, const char *code, bool keep, struct error *err)

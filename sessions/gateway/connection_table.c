@@ -13,6 +13,7 @@
 #include "core/control/net_client.h"
 #include "core/registry/audit_log.h"
 #include "sessions/network/package_mirrors.h"
+#include "sessions/network/push_check.h"
 
 /* When the table is full, two rows of this name count further allowed and refused hosts. */
 #define OVERFLOW_HOST "*"
@@ -34,10 +35,10 @@ struct row {
 	enum verdict verdict;
 	int64_t ask_count;
 	char *reason;
-	int64_t pending_until_ms; /* 0 if it was never pending */
-	bool internal, quiet;     /* as in net_client.h */
-	bool attention_raised;    /* and not withdrawn by this table */
-	bool allow_once;          /* allow its next connection */
+	int64_t pending_until_ms;    /* 0 if it was never pending */
+	bool internal, quiet, final; /* as in net_client.h */
+	bool attention_raised;       /* and not withdrawn by this table */
+	bool allow_once;             /* allow its next connection */
 };
 
 struct connection_table {
@@ -119,7 +120,7 @@ static void set_verdict(const struct connection_table *table, struct row *row, e
 	row->verdict = verdict;
 	row->quiet = quiet;
 	string_set(&row->reason, reason);
-	set_attention(table, row, verdict != VERDICT_ALLOWED && !quiet);
+	set_attention(table, row, verdict != VERDICT_ALLOWED && !quiet && !row->final);
 }
 
 static struct net_rule endpoint_of(const struct row *row)
@@ -174,8 +175,8 @@ static void send_refusal(const struct connection_table *table, const struct row 
 {
 	auto_json cJSON *json = row_json(row);
 	struct net_rule endpoint = endpoint_of(row);
-	auto_free char *text =
-		net_rule_refusal_text(&endpoint, reason, table->setup.session, REMEDY_ALLOW);
+	auto_free char *text = net_rule_refusal_text(&endpoint, reason, table->setup.session,
+						     row->final ? REMEDY_NONE : REMEDY_ALLOW);
 
 	json_put_text(json, "text", text);
 	table->setup.send_to_gateway(table->setup.owner, GATEWAY_REFUSE, json);
@@ -300,6 +301,20 @@ static void handle_ask(struct connection_table *table, char *host, int port)
 		schedule_expiry(table);
 }
 
+/* With rules for requests, a bare address must be allowed by itself. */
+static bool needs_exact_rule(const struct connection_table *table, const struct row *row)
+{
+	const struct net_policy *net = table->setup.access;
+	struct net_rule endpoint = endpoint_of(row);
+	auto_strlist struct strlist exact = { 0 };
+
+	if (!request_rules_exist(&net->requests) || !net_rule_is_literal(&endpoint) ||
+	    push_check_refuses(&net->requests, row->host, row->port))
+		return false;
+	net_policy_list_internal(net, &exact);
+	return !net_rule_find(&exact, row->host, row->port);
+}
+
 static void handle_blocked(struct connection_table *table, const char *host, int port,
 			   const char *reason, bool internal)
 {
@@ -314,8 +329,22 @@ static void handle_blocked(struct connection_table *table, const char *host, int
 	}
 	row->ask_count++;
 	row->internal = internal;
+	row->final = !internal && !needs_exact_rule(table, row);
 	set_verdict(table, row, VERDICT_DENIED, reason, false);
 	add_event(table, "network_refused", row);
+}
+
+static bool is_refused_ssh(const struct connection_table *table, const char *host, int port)
+{
+	return push_check_refuses(&table->setup.access->requests, host, port) &&
+	       !net_rule_find(&table->setup.access->deny, host, port);
+}
+
+/* It is never pending, since no answer could allow it. */
+static void refuse_ssh(struct connection_table *table, char *host, int port)
+{
+	handle_blocked(table, host, port, PUSH_CHECK_SSH_REASON, false);
+	send_refusal(table, &(struct row){ host, port, .final = true }, PUSH_CHECK_SSH_REASON);
 }
 
 static void handle_failed(struct connection_table *table, const char *host, int port,
@@ -340,7 +369,9 @@ void connection_table_handle(struct connection_table *table, enum gateway_messag
 	if (!name || !net_rule_normalize_host(name, strlen(name), host) || port < 1 ||
 	    port > UINT16_MAX)
 		return;
-	if (type == GATEWAY_ASK)
+	if (type == GATEWAY_ASK && is_refused_ssh(table, host, (int)port))
+		refuse_ssh(table, host, (int)port);
+	else if (type == GATEWAY_ASK)
 		handle_ask(table, host, (int)port);
 	else if (type == GATEWAY_BLOCKED)
 		handle_blocked(table, host, (int)port, reason, json_bool(json, "internal"));
@@ -359,6 +390,8 @@ static void update_verdict(struct connection_table *table, struct row *row,
 		set_verdict(table, row, VERDICT_DENIED, reason_for(decision), true);
 	else if (row->blocked && row->internal && net_rule_find(internal, row->host, row->port))
 		set_verdict(table, row, VERDICT_DENIED, "it was an internal address", true);
+	else if (row->blocked && !row->final && net_rule_find(internal, row->host, row->port))
+		set_verdict(table, row, VERDICT_DENIED, "its address was not allowed", true);
 	else if (!row->blocked && row->verdict == VERDICT_DENIED && decision >= DECISION_ALLOWED)
 		set_verdict(table, row, VERDICT_ALLOWED, NULL, false);
 }
@@ -455,6 +488,7 @@ cJSON *connection_table_json(const struct connection_table *table)
 		json_put_bool(json, "barred", row->blocked);
 		json_put_bool(json, "internal", row->internal);
 		json_put_bool(json, "quiet", row->quiet);
+		json_put_bool(json, "final", row->final);
 		cJSON_AddItemToArray(array, json);
 	}
 	return array;

@@ -20,16 +20,20 @@ enum {
 
 enum gateway_message {
 	/* From the keeper. */
-	GATEWAY_SETUP = 1, /* first and once: {session, dns_range, web} */
-	GATEWAY_RULES,     /* {allow, deny, internal}: drop all grants; reset what is denied */
+	GATEWAY_SETUP = 1, /* first and once: {session, dns_range, web, requests} */
+	/* {session, allow, deny, internal, push_hosts}: drop all grants; reset what is denied */
+	GATEWAY_RULES,
 	/*
 	 * {host, port, row, once, unchecked, mirror, to_host, to_port}: allows the waiting
 	 * connections, and later ones too unless `once`. A map has `to_host`. With `unchecked`, any
 	 * TLS server name is accepted. A `mirror` may have a private address.
 	 */
 	GATEWAY_GRANT,
-	GATEWAY_REFUSE, /* {host, port, text}: refuses the waiting connections */
-	GATEWAY_SECRET, /* {name, value}, on request; no value if it is unavailable */
+	GATEWAY_REFUSE,    /* {host, port, text}: refuses the waiting connections */
+	GATEWAY_SECRET,    /* {name, value}, on request; no value if it is unavailable */
+	GATEWAY_PROVIDERS, /* {hosts}: each request to these needs a GATEWAY_BUDGET from now on */
+	GATEWAY_BUDGET,    /* {ticket, hold}: unless `hold`, the requests up to `ticket` go on */
+	GATEWAY_ANSWER, /* {ticket, reason}: releases a held request, or refuses it for `reason` */
 
 	/* From the gateway. */
 	GATEWAY_ASK = 64, /* {host, port}, for each connection that no grant covers */
@@ -37,7 +41,17 @@ enum gateway_message {
 	GATEWAY_FAILED,   /* {host, port, reason}: the host could not be reached */
 	GATEWAY_FATAL,    /* see frame_put_error: the gateway cannot start */
 	GATEWAY_ASK_SECRET, /* {name}: a request uses its placeholder */
+	GATEWAY_ASK_BUDGET, /* {ticket}: of the newest request that waits; 0 once none does */
+	/*
+	 * {ticket, host, port, method, path, summary, repository, refs, reason}: a request is held.
+	 * With a `reason`, it was refused instead. `refs` has {ref, change, old, new}.
+	 */
+	GATEWAY_REQUEST,
+	GATEWAY_WITHDRAWN, /* {ticket}: a held or released request ended before it was sent */
 };
+
+/* Limit on the refs of a push that are listed. */
+#define GATEWAY_REFS_MAX 50
 
 /* Limit on the hosts and ports that have counters of their own. */
 #define GATEWAY_ROWS 4096

@@ -12,7 +12,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "core/base/child.h"
 #include "core/base/fd.h"
 #include "core/base/process.h"
 #include "core/base/units.h"
@@ -141,28 +140,17 @@ static int create_shared_memory(struct supervisor *supervisor, struct error *err
 	return 0;
 }
 
-_Noreturn static void exec_gateway(const struct supervisor *supervisor, int sock)
+static pid_t spawn_gateway(const struct supervisor *supervisor, int sock)
 {
-	/* In the order of gateway_protocol.h, then the executable. */
+	/* In the order of gateway_protocol.h. */
 	int fds[] = { sock, supervisor->sockets[REDIRECT_FD_DNS],
-		      supervisor->sockets[REDIRECT_FD_LISTENER], supervisor->memory,
-		      supervisor->program };
-	struct strlist env = { 0 };
+		      supervisor->sockets[REDIRECT_FD_LISTENER], supervisor->memory };
+	auto_strlist struct strlist env = { 0 };
 
-	for (size_t i = 0; i < ARRAY_LEN(fds); i++)
-		fds[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, GATEWAY_FD_END + 1);
-	for (int i = 0; i < (int)ARRAY_LEN(fds); i++) {
-		int fd = GATEWAY_FD_KEEPER + i;
-
-		fds[i] = dup3(fds[i], fd, fd == GATEWAY_FD_END ? O_CLOEXEC : 0);
-	}
-	fd_close_others(fds, ARRAY_LEN(fds));
 	strlist_add(&env, "LC_ALL=C");
 	for (size_t i = 0; i < ARRAY_LEN(passed_variables); i++)
 		strlist_set(&env, passed_variables[i], getenv(passed_variables[i]));
-	if (chdir("/") == 0)
-		fexecve(GATEWAY_FD_END, (char *[]){ GATEWAY_HELPER, NULL }, env.items);
-	_exit(EXIT_CANNOT_RUN);
+	return libexec_start(supervisor->program, GATEWAY_HELPER, fds, ARRAY_LEN(fds), env.items);
 }
 
 static int start_gateway(struct supervisor *supervisor, struct error *err)
@@ -176,10 +164,8 @@ static int start_gateway(struct supervisor *supervisor, struct error *err)
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail(err, errno, "start the gateway");
 
-	pid_t pid = child_fork(&(struct child_options){ .keep_all = true });
+	pid_t pid = spawn_gateway(supervisor, ends[1]);
 
-	if (pid == 0)
-		exec_gateway(supervisor, ends[1]);
 	if (pid < 0)
 		return fail(err, errno, "start the gateway");
 	supervisor->pidfd = xpidfd_open(pid);

@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/fd.h"
+#include "core/base/file.h"
 #include "core/base/path.h"
 #include "core/base/safe_fs.h"
 #include "core/base/symlinks.h"
@@ -162,21 +164,24 @@ const char *gitconfig_value(const char *setting)
 
 const char *gitconfig_name(const char *setting)
 {
-	const char *dot = memrchr(setting, '.', strcspn(setting, "\n"));
+	const char *dot = memrchr(setting, '.', strchrnul(setting, '\n') - setting);
 
 	return dot ? dot + 1 : setting;
 }
 
 bool gitconfig_key_matches(const char *setting, const char *keys)
 {
-	const char *name = gitconfig_name(setting);
-	size_t section_len = strcspn(setting, ".") + 1, name_len = strcspn(name, "\n");
+	size_t section_len = strchrnul(setting, '.') - setting + 1;
 
 	for (const char *end; *keys; keys = end + (*end != '\0')) {
 		end = strchrnul(keys, ' ');
 		if (*keys != *setting || (size_t)(end - keys) <= section_len ||
 		    strncmp(keys, setting, section_len) != 0)
 			continue;
+
+		const char *name = gitconfig_name(setting);
+		size_t name_len = strchrnul(name, '\n') - name;
+
 		keys += section_len;
 		if (*keys == '*' ||
 		    ((size_t)(end - keys) == name_len && strncmp(keys, name, name_len) == 0))
@@ -200,11 +205,14 @@ static bool is_name(const char *name, size_t len)
 
 static void write_escaped(struct buffer *text, const char *bytes, size_t len)
 {
+	char *start = buffer_reserve(text, 2 * len), *end = start;
+
 	for (size_t i = 0; i < len; i++) {
-		if (strchr("\"\\\n", bytes[i]))
-			buffer_add_byte(text, '\\');
-		buffer_add_byte(text, (char)(bytes[i] == '\n' ? 'n' : bytes[i]));
+		if (bytes[i] == '"' || bytes[i] == '\\' || bytes[i] == '\n')
+			*end++ = '\\';
+		*end++ = (char)(bytes[i] == '\n' ? 'n' : bytes[i]);
 	}
+	buffer_commit(text, end - start);
 }
 
 void gitconfig_write(struct buffer *text, const char *setting)
@@ -213,20 +221,23 @@ void gitconfig_write(struct buffer *text, const char *setting)
 	size_t section_len = strcspn(setting, "."), name_len = strcspn(name, "\n");
 	const char *sub = setting + section_len + 1;
 	/* Other programs that read these files do not all know quotes. */
-	const char *quote = strpbrk(value, " \t\r\v\f#;") ? "\"" : "";
+	bool is_quoted = strpbrk(value, " \t\r\v\f#;");
 
 	if (name == setting || !is_name(setting, section_len) || !is_name(name, name_len) ||
 	    !isalpha((unsigned char)*name))
 		return;
-	buffer_printf(text, "[%.*s", (int)section_len, setting);
+	buffer_add_byte(text, '[');
+	buffer_add(text, setting, section_len);
 	if (sub < name) {
 		buffer_add_text(text, " \"");
 		write_escaped(text, sub, name - 1 - sub);
 		buffer_add_byte(text, '"');
 	}
-	buffer_printf(text, "]\n\t%.*s = %s", (int)name_len, name, quote);
+	buffer_add_text(text, "]\n\t");
+	buffer_add(text, name, name_len);
+	buffer_add_text(text, is_quoted ? " = \"" : " = ");
 	write_escaped(text, value, strlen(value));
-	buffer_printf(text, "%s\n", quote);
+	buffer_add_text(text, is_quoted ? "\"\n" : "\n");
 }
 
 char *gitconfig_path(const struct gitconfig *config, const char *dir, const char *value)
@@ -278,8 +289,11 @@ static char *git_dir_pattern(const struct gitconfig *config, const char *file, c
 	auto_free char *real = symlinks_resolve_new(named);
 	struct buffer pattern = { 0 };
 
-	for (const char *at = real[1] ? real : ""; *at; at++)
-		buffer_printf(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+	for (const char *at = real[1] ? real : ""; *at; at++) {
+		if (strchr("*?[\\", *at))
+			buffer_add_byte(&pattern, '\\');
+		buffer_add_byte(&pattern, *at);
+	}
 	buffer_add_text(&pattern, !typed[len] && text_ends_with(typed, "/") ? "/" : typed + len);
 	return buffer_take(&pattern);
 }
@@ -351,15 +365,16 @@ static void add_setting(struct gitconfig *config, char *setting, const char *pat
 
 int gitconfig_read_text(const char *path, size_t limit, struct buffer *text, struct error *err)
 {
+	auto_fd int fd = safe_fs_open(AT_FDCWD, path, O_RDONLY, 0);
 	struct stat st;
 
-	if (stat(path, &st) < 0)
+	if (fd < 0 || fstat(fd, &st) < 0)
 		return fail(err, errno, "open %s", path);
 	if ((size_t)st.st_size > limit)
 		return fail(err, EFBIG, "read %s (at most %zu bytes)", path, limit);
-	/* As much as `file_read_fd` asks for, so that the buffer is never moved. */
-	buffer_reserve(text, 2 * (size_t)st.st_size + 2000);
-	return safe_fs_read(AT_FDCWD, path, limit, text, err);
+	if (!S_ISREG(st.st_mode))
+		return fail(err, 0, "read %s: not a regular file", path);
+	return file_read_sized(fd, st.st_size, path, limit, text, err);
 }
 
 static void read_file(struct gitconfig *config, const char *path, struct gitconfig_origin origin)
@@ -372,7 +387,7 @@ static void read_file(struct gitconfig *config, const char *path, struct gitconf
 		return;
 	strlist_add(&config->files, path);
 
-	auto_free char *real = access(path, F_OK) == 0 ? symlinks_resolve(path, &links) : NULL;
+	auto_free char *real = symlinks_resolve(path, &links);
 	enum gitconfig_trust trust =
 		real && config->check_file && (config->depth || !config->untrusted)
 			? config->check_file(config->owner, path, !origin.untrusted)

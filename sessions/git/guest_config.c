@@ -14,6 +14,7 @@
 #include "core/base/token_scan.h"
 #include "sessions/git/git_credential.h"
 #include "sessions/git/global_file.h"
+#include "sessions/git/https_remotes.h"
 #include "sessions/git/local_config.h"
 #include "sessions/git/named_files.h"
 #include "sessions/git/repository.h"
@@ -337,6 +338,8 @@ static void generate(struct policy *policy, bool is_session)
 	if (config.all.error.text[0])
 		left_out_add(policy, "the rest of git's configuration", config.all.error.text,
 			     "shorten it");
+	if (is_session)
+		https_remotes_plan(policy, &config, &system);
 	write_defaults(policy, &system);
 	write_settings(&context, config.user_start, 0, &system);
 	cover_system_files(policy, &config, system.data);

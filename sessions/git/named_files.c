@@ -287,6 +287,9 @@ static bool mount_program(struct named_file *named, const char *path, bool any_f
 	if (stat(path, &st) < 0 || !S_ISREG(st.st_mode) || plan_reserves(path) ||
 	    (!mount_is_ours(mount) && policy_has(policy, path)) || policy_image_has(policy, path))
 		return true;
+	/* The clone may not exist yet. clone_config.c reports a program that it lacks. */
+	if (policy->request->clone && path_within(path, policy->project_guest))
+		return true;
 	if (!any_file && !(st.st_mode & 0111) && !script_scan_is_script(path)) {
 		if (!depth)
 			refuse(named, path, "it is no program, and may be private", mount_it);

@@ -97,7 +97,7 @@ char *repository_find_top(const char *project, const char *real_home)
 			return st.st_uid == geteuid() || text_equal(dir, project) ? take_ptr(&dir)
 										  : NULL;
 		string_set(&dir, parent);
-	} while (!path_within(real_home, dir));
+	} while (*dir == '/' && !path_within(real_home, dir));
 	return NULL;
 }
 

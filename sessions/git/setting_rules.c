@@ -178,8 +178,12 @@ static bool project_uses_filter(const struct item *item)
 
 static void keep_filter(struct item *item)
 {
+	const struct policy *policy = item->policy;
+	/* A clone may lack a program that git ignores. */
+	bool is_in_clone = policy->request->clone && strstr(item->value, policy->project_guest);
+
 	keep(item);
-	if (named_file_mount_programs(&item->named, item->value))
+	if (named_file_mount_programs(&item->named, item->value) && !is_in_clone)
 		return;
 	put(item, "required", "true");
 	item->quiet |= item->policy->image && !project_uses_filter(item);

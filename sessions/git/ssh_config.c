@@ -39,6 +39,7 @@ struct reader {
 	struct strlist servers; /* of the project's remotes */
 	const char *dir;        /* for a relative Include */
 	size_t files, bytes;
+	char **hostname; /* if set, nothing is copied: it gets the first HostName of the server */
 };
 
 /* The lines from one Host or Match to the next. */
@@ -248,6 +249,9 @@ static void read_lines(struct reader *reader, char *text, struct block *block, b
 			begin_block(reader, block, keyword, value);
 		} else if (block->skipped) {
 			continue;
+		} else if (reader->hostname && !has_word("include", keyword)) {
+			if (has_word("hostname", keyword) && block->server && !*reader->hostname)
+				*reader->hostname = xstrdup(next_argument(&value));
 		} else if (is_copied(reader, keyword, value)) {
 			write_line(block, out, keyword, value);
 		} else if (has_word("include", keyword)) {
@@ -339,6 +343,27 @@ void ssh_config_generate(struct policy *policy, const struct strlist *remote_url
 	if (text.len)
 		policy_generate(policy, SSH_CONFIG_GUEST, text.data);
 	strlist_done(&reader.servers);
+}
+
+char *ssh_config_hostname(struct policy *policy, const char *server)
+{
+	auto_free char *dir = path_join(policy->request->user_home, ".ssh");
+	auto_free char *path = path_join(dir, "config");
+	auto_buffer struct buffer ignored = { 0 };
+	char *hostname = NULL;
+	struct reader reader = { policy, .dir = dir, .hostname = &hostname };
+
+	strlist_add(&reader.servers, server);
+	read_top(&reader, path, true, &ignored);
+	strlist_done(&reader.servers);
+	if (hostname && strstr(hostname, "%h")) {
+		auto_free char *pattern = hostname;
+		const char *token = strstr(pattern, "%h");
+
+		hostname =
+			xasprintf("%.*s%s%s", (int)(token - pattern), pattern, server, token + 2);
+	}
+	return hostname;
 }
 
 /* With -F, ssh reads no other file, so this one must name the known hosts. */

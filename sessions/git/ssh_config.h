@@ -15,6 +15,8 @@
 
 /* What stays out is reported for the servers of `remote_urls` only. */
 void ssh_config_generate(struct policy *policy, const struct strlist *remote_urls);
+/* The HostName that the user's file gives `server`, or NULL. */
+char *ssh_config_hostname(struct policy *policy, const char *server);
 /* The guest path of a file for `ssh -F path`. No session can write a `trusted` command. */
 char *ssh_config_copy(struct policy *policy, const struct strlist *remote_urls, const char *path,
 		      bool trusted);

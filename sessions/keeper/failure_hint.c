@@ -41,7 +41,7 @@ static char *hint_docker(const struct policy *policy, const char *line)
 {
 	return xstrdup("a session cannot use the host's Docker, which would give it the whole "
 		       "machine; start the container on the host, and reach its port with "
-		       "--tcp-map NAME:PORT=127.0.0.1:PORT");
+		       "--host-port PORT");
 }
 
 static char *hint_work_tree(const struct policy *policy, const char *line)

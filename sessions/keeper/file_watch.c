@@ -6,6 +6,7 @@
  */
 #include <signal.h>
 
+#include "core/base/path.h"
 #include "core/base/safe_fs.h"
 #include "core/base/text.h"
 #include "core/base/timer.h"
@@ -220,7 +221,7 @@ void file_watch_prepare(struct keeper *keeper)
 	struct file_watch *watch = keeper->files = xcalloc(1, sizeof(*watch));
 
 	watch->keeper = keeper;
-	watched_files_begin(&watch->watched, keeper->policy);
+	watched_files_begin(&watch->watched, keeper->policy, keeper->launch->searched);
 	watched_files_list(&watch->watched, keeper->policy, &watch->stamps, NULL);
 	ev_signal_init(&watch->change, on_change, CHANGE_SIGNAL);
 	ev_init(&watch->check, on_check);
@@ -233,6 +234,19 @@ void file_watch_start(struct keeper *keeper)
 		return;
 	ev_signal_start(keeper->loop, &keeper->files->change);
 	timer_ensure(keeper->loop, &keeper->files->check, FIRST_CHECK_S);
+}
+
+void file_watch_move(struct keeper *keeper, const char *from, const char *to)
+{
+	struct file_watch *watch = keeper->files;
+
+	if (!watch)
+		return;
+	for (size_t i = 0; i < watch->dirs.count; i++)
+		path_rebase(&watch->dirs.items[i], from, to);
+	/* What it finds at the old path would look like a change. */
+	subprocess_abandon(take_ptr(&watch->child));
+	timer_ensure(keeper->loop, &watch->check, FIRST_CHECK_S);
 }
 
 void file_watch_finish(struct keeper *keeper)

@@ -390,6 +390,36 @@ void guard_watch_start(struct keeper *keeper)
 	timer_ensure(keeper->loop, &guards->search, FIRST_SEARCH_S);
 }
 
+struct seen_list {
+	struct seen_path **items;
+	size_t count;
+};
+
+static void collect_seen(const void *node, VISIT visit, void *closure)
+{
+	struct seen_list *list = closure;
+
+	if (visit == leaf || visit == postorder)
+		list->items[list->count++] = *(struct seen_path *const *)node;
+}
+
+void guard_watch_move(struct keeper *keeper, const char *from, const char *to)
+{
+	struct guard_watch *guards = keeper->guards;
+	struct seen_list list = { .items = xcalloc(guards->seen_count + 1, sizeof(void *)) };
+
+	twalk_r(guards->seen, collect_seen, &list);
+	for (size_t i = 0; i < list.count; i++) {
+		tdelete(list.items[i], &guards->seen, compare_seen);
+		path_rebase(&list.items[i]->path, from, to);
+		if (!tsearch(list.items[i], &guards->seen, compare_seen))
+			abort();
+	}
+	free(list.items);
+	subprocess_free(take_ptr(&guards->child));
+	timer_ensure(keeper->loop, &guards->search, FIRST_SEARCH_S);
+}
+
 void guard_watch_end(struct keeper *keeper)
 {
 	struct guard_watch *guards = keeper->guards;

@@ -10,7 +10,9 @@
 #include <sys/ioctl.h>
 
 #include "core/base/process.h"
+#include "core/base/timer.h"
 #include "core/control/control.h"
+#include "sessions/keeper/checks.h"
 #include "sessions/keeper/console.h"
 #include "sessions/keeper/failure_hint.h"
 #include "sessions/keeper/job_log.h"
@@ -54,7 +56,7 @@ static void job_free(struct job *job)
 	while (*link != job)
 		link = &(*link)->next;
 	*link = job->next;
-	ev_timer_stop(job->keeper->loop, &job->orphaned);
+	ev_timer_stop(job->keeper->loop, &job->grace);
 	close_watcher(job, &job->input);
 	close_watcher(job, &job->outputs[0]);
 	close_watcher(job, &job->outputs[1]);
@@ -121,6 +123,7 @@ static size_t read_output(struct job *job, enum stream stream)
 	else if (n == PIPE_DEFAULT && fcntl(io->fd, F_GETPIPE_SZ) == PIPE_DEFAULT)
 		fcntl(io->fd, F_SETPIPE_SZ, PIPE_LARGE);
 	job_log_write(job->job_log, stream, bytes, n);
+	checks_note_output(job, bytes, n);
 	if (has_owner(job))
 		failure_hint_note(&job->tail, bytes, n);
 	if (job->log) {
@@ -189,9 +192,15 @@ void job_signal(struct job *job, int number)
 	sandbox_signal(&job->keeper->sandbox, job->id, number, job->tty ? -1 : job->input.fd);
 }
 
-static void on_orphaned(struct ev_loop *loop, ev_timer *timer, int revents)
+static void on_grace(struct ev_loop *loop, ev_timer *timer, int revents)
 {
 	job_signal(timer->data, SIGKILL);
+}
+
+void job_terminate(struct job *job, double grace_s)
+{
+	job_signal(job, job->tty ? SIGHUP : SIGTERM);
+	timer_ensure(job->keeper->loop, &job->grace, grace_s);
 }
 
 struct job *job_new(struct keeper *keeper, bool tty, int cols, int rows)
@@ -206,8 +215,8 @@ struct job *job_new(struct keeper *keeper, bool tty, int cols, int rows)
 	ev_io_init(&job->outputs[0], on_output, -1, EV_READ);
 	ev_io_init(&job->outputs[1], on_output, -1, EV_READ);
 	ev_io_init(&job->input, on_input, -1, EV_WRITE);
-	ev_timer_init(&job->orphaned, on_orphaned, (double)keeper->request->grace_ms / 1000, 0);
-	job->outputs[0].data = job->outputs[1].data = job->input.data = job->orphaned.data = job;
+	ev_init(&job->grace, on_grace);
+	job->outputs[0].data = job->outputs[1].data = job->input.data = job->grace.data = job;
 	if (tty)
 		job->console = console_new(job);
 	return job;
@@ -264,6 +273,8 @@ void job_started(struct job *job, struct init_message *message)
 void job_spawn_failed(struct job *job, const struct error *why)
 {
 	job_log_close(job->job_log, why->status ?: EXIT_SANDBOX);
+	checks_note_output(job, why->text, strlen(why->text));
+	checks_note_exit(job, why->status ?: EXIT_SANDBOX);
 	peers_report_start(job, why);
 	job_free(job);
 }
@@ -283,14 +294,14 @@ static void drain(struct job *job)
 	job->exited = true;
 	job_pause(job, false);
 	close_watcher(job, &job->input);
-	ev_timer_stop(job->keeper->loop, &job->orphaned);
+	ev_timer_stop(job->keeper->loop, &job->grace);
 }
 
 void job_exited(struct job *job, int wait_status)
 {
 	drain(job);
 	job_log_close(take_ptr(&job->job_log), process_status(wait_status));
-	peers_report_exit(job, process_status(wait_status));
+	peers_report_exit(job, checks_note_exit(job, process_status(wait_status)));
 	free_if_done(job);
 }
 
@@ -366,10 +377,9 @@ void job_orphan(struct job *job)
 	struct keeper *keeper = job->keeper;
 
 	job_pause(job, false);
-	if (job != keeper->main) {
-		job_signal(job, job->tty ? SIGHUP : SIGTERM);
-		ev_timer_start(keeper->loop, &job->orphaned);
-	} else if (!job->tty) {
+	checks_note_orphan(job);
+	if (job != keeper->main)
+		job_terminate(job, (double)keeper->request->grace_ms / 1000);
+	else if (!job->tty)
 		lifecycle_stop(keeper, "stopped", keeper->request->grace_ms);
-	}
 }

@@ -22,7 +22,7 @@ struct job {
 	struct log_writer *log;  /* optional */
 	struct job_log *job_log; /* optional */
 	struct console *console; /* for a pty */
-	ev_timer orphaned;       /* the grace after its client has disconnected */
+	ev_timer grace;          /* of `job_terminate` */
 };
 
 /* The first job of a keeper is the session's command. */
@@ -44,6 +44,8 @@ void job_input(struct job *job, const char *bytes, size_t len);
 void job_release_input(struct job *job);
 void job_end_input(struct job *job);
 void job_signal(struct job *job, int number);
+/* SIGTERM, or SIGHUP on a pty, and SIGKILL after `grace_s`. */
+void job_terminate(struct job *job, double grace_s);
 void job_resize(struct job *job, int cols, int rows);
 /* Back-pressure: while paused, the job blocks once its pipes or pty are full. */
 void job_pause(struct job *job, bool paused);

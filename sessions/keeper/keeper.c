@@ -14,9 +14,12 @@
 #include "core/control/keeper_client.h"
 #include "core/registry/audit_log.h"
 #include "core/settings/settings.h"
+#include "sessions/keeper/checks.h"
 #include "sessions/keeper/console.h"
+#include "sessions/keeper/conversation.h"
 #include "sessions/keeper/job.h"
 #include "sessions/keeper/keeper_network.h"
+#include "sessions/keeper/keeper_ports.h"
 #include "sessions/keeper/lifecycle.h"
 #include "sessions/keeper/notify_command.h"
 #include "sessions/keeper/peer.h"
@@ -24,6 +27,8 @@
 #include "sessions/keeper/session_cgroup.h"
 #include "sessions/keeper/systemd_scope.h"
 #include "sessions/keeper/turns.h"
+#include "sessions/keeper/url_requests.h"
+#include "sessions/keeper/usage_meter.h"
 #include "sessions/mounts/dependency_caches.h"
 #include "sessions/sandbox/error_hints.h"
 
@@ -54,7 +59,12 @@ static const struct {
 	{ .start = systemd_scope_start, .end = systemd_scope_end },
 	{ .start = dir_restore_start, .end = dir_restore_end },
 	{ .start = console_start },
+	{ conversation_prepare, conversation_start, conversation_end },
+	{ .start = url_requests_start, .end = url_requests_end },
+	{ .prepare = keeper_ports_prepare, .end = keeper_ports_end },
 	{ .prepare = keeper_network_prepare, .end = keeper_network_end },
+	{ .prepare = usage_meter_prepare, .end = usage_meter_end },
+	{ .prepare = checks_prepare, .end = checks_end },
 	{ .end = call_collect_hook },
 	{ .start = guard_watch_start, .end = guard_watch_end },
 	{ .start = file_watch_start, .end = file_watch_finish },
@@ -94,6 +104,7 @@ void keeper_save(struct keeper *keeper)
 {
 	struct error ignored;
 
+	checks_note_record(keeper->checks);
 	if (keeper->session->lock >= 0)
 		record_save(keeper->session->dir, keeper->record, &ignored);
 	peers_notify(keeper);
@@ -132,6 +143,7 @@ static void handle_message(struct keeper *keeper, struct init_message *message)
 	case INIT_STARTED:
 		if (job && !job->started)
 			job_started(job, message);
+		url_requests_note_job(keeper);
 		break;
 	case INIT_SPAWN_FAILED:
 		if (job == keeper->main)
@@ -148,7 +160,7 @@ static void handle_message(struct keeper *keeper, struct init_message *message)
 			job_exited(job, message->value);
 		break;
 	case INIT_SOCKETS_MADE:
-		keeper_network_take_sockets(keeper, message);
+		keeper_ports_take_sockets(keeper, message);
 		break;
 	default:
 		break;
@@ -230,8 +242,7 @@ static void detach_from_caller(struct launch *launch, int caller)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
-/* The path of the user's settings may point into argv, and be relative. */
-static void resolve_settings_path(void)
+void keeper_resolve_settings_path(void)
 {
 	struct settings_options options = *settings_options();
 
@@ -240,8 +251,7 @@ static void resolve_settings_path(void)
 	settings_set_options(&options);
 }
 
-/* A relative AGENTTOP_HOME must keep its meaning. */
-static int leave_directory(struct error *err)
+int keeper_leave_directory(struct error *err)
 {
 	const char *own = getenv("AGENTTOP_HOME");
 	auto_free char *real = own && *own && own[0] != '/' ? realpath(own, NULL) : NULL;
@@ -254,10 +264,12 @@ static int leave_directory(struct error *err)
 static int save_launch(const struct keeper *keeper, struct error *err)
 {
 	const struct launch *launch = keeper->launch;
-	auto_json cJSON *json = cJSON_CreateObject();
+	auto_json cJSON *json = cJSON_CreateObject(), *policy = policy_json(&launch->policy);
+	/* It is long, so it is printed once for both files. */
+	auto_free char *printed = json_to_string(policy);
 
 	json_put(json, "request", request_to_json(&launch->request));
-	json_put(json, "policy", policy_json(&launch->policy));
+	json_put(json, "policy", cJSON_CreateRaw(printed));
 	keeper_audit(keeper, launch->restarted ? "restarted" : "created", json, "policy");
 	return json_save(launch->session.dir, LAUNCH_FILE, LAUNCH_VERSION, json, err);
 }
@@ -312,7 +324,7 @@ static int start_session(struct keeper *keeper, struct error *err)
 	keeper->sandbox = launch->sandbox;
 	if (keeper->sandbox.pid)
 		watch_sandbox(keeper);
-	if (leave_directory(err) < 0)
+	if (keeper_leave_directory(err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
 		if (parts[i].prepare && parts[i].prepare(keeper, err) < 0)
@@ -324,7 +336,7 @@ static int start_session(struct keeper *keeper, struct error *err)
 	}
 	prctl(PR_SET_DUMPABLE, 0);
 	if (sandbox_send_plan(&keeper->sandbox, &launch->plan, err) < 0 ||
-	    session_cgroup_add_init(keeper, err) < 0)
+	    session_cgroup_add_init(keeper, err) < 0 || keeper_ports_open(keeper, err) < 0)
 		return -1;
 	pass_hook_pipes(keeper);
 	file_watch_prepare(keeper);
@@ -338,7 +350,7 @@ _Noreturn void keeper_main(struct launch *launch, int caller)
 	struct error err;
 
 	detach_from_caller(launch, caller);
-	resolve_settings_path();
+	keeper_resolve_settings_path();
 	process_set_title("agenttop-keeper");
 	/* With poll, each keystroke would scan ten descriptors four times. */
 	keeper.loop = ev_loop_new(EVBACKEND_EPOLL | EVBACKEND_POLL | EVFLAG_NOENV);

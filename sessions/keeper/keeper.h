@@ -46,14 +46,25 @@ struct keeper {
 	struct guard_watch *guards;
 	struct file_watch *files;
 	struct keeper_network *network;
+	struct keeper_ports *ports;
+	struct url_requests *urls;
 	struct notify_command *notifier;
 	struct systemd_scope *scope;
 	struct limit_watch *limits;
 	struct turns *turns;
+	struct checks *checks;
+	struct usage_meter *meter; /* these two only for an agent */
+	struct budget_hold *budget;
+	struct conversation *conversation;
 };
 
 /* Runs in a forked child. `caller` is its first client, which gets the result of the start. */
 _Noreturn void keeper_main(struct launch *launch, int caller);
+
+/* The path of the user's settings may point into argv, and be relative. */
+void keeper_resolve_settings_path(void);
+/* Changes to /. A relative AGENTTOP_HOME keeps its meaning. */
+int keeper_leave_directory(struct error *err);
 
 /* Opens the control socket and writes launch.json. */
 int keeper_open_socket(struct keeper *keeper, struct error *err);
@@ -75,11 +86,17 @@ void file_watch_prepare(struct keeper *keeper);
 void file_watch_start(struct keeper *keeper);
 /* Once the sandbox is gone, before the last checkpoint. A second call does nothing. */
 void file_watch_finish(struct keeper *keeper);
+/* The session's directory, which holds its clone and private copies, has been renamed. */
+void file_watch_move(struct keeper *keeper, const char *from, const char *to);
+void guard_watch_move(struct keeper *keeper, const char *from, const char *to);
 void guard_watch_start(struct keeper *keeper);
 void guard_watch_end(struct keeper *keeper);
 void idle_trim_start(struct keeper *keeper);
 void limit_watch_start(struct keeper *keeper);
 void limit_watch_end(struct keeper *keeper);
+
+/* The request that gives the session a new name; in keeper_rename.c. */
+int keeper_serve_rename(struct peer *peer, const cJSON *request, struct error *err);
 
 /* For lifecycle.c: call that hook of each part. */
 void keeper_start_parts(struct keeper *keeper);

@@ -6,6 +6,7 @@
 #include "sessions/keeper/lifecycle.h"
 
 #include <signal.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 
 #include "core/base/text.h"
@@ -15,6 +16,7 @@
 #include "core/exec/subprocess.h"
 #include "core/gc/trash.h"
 #include "sessions/clone/removal.h"
+#include "sessions/keeper/conversation.h"
 #include "sessions/keeper/job.h"
 #include "sessions/keeper/notify_command.h"
 #include "sessions/keeper/peer.h"
@@ -40,6 +42,7 @@ static void set_running(struct keeper *keeper)
 	if (keeper->stage == STAGE_STARTING)
 		keeper->stage = STAGE_RUNNING;
 	keeper->record->status = STATUS_RUNNING;
+	cJSON_DeleteItemFromObject(keeper->record->extra, RECORD_TICKET);
 	keeper->record->keeper_pid = getpid();
 	keeper->record->init_pid = keeper->sandbox.pid;
 	if (timeout_ms)
@@ -94,6 +97,7 @@ static void record_exit(struct keeper *keeper)
 	string_set(&record->state_source, NULL);
 	record_clear(record, ATTENTION_AGENT, NULL);
 	record_clear(record, ATTENTION_NETWORK, NULL);
+	record_clear(record, ATTENTION_REQUEST, NULL);
 }
 
 static bool is_exit_seen(const struct keeper *keeper)
@@ -121,15 +125,23 @@ static void release_session(struct keeper *keeper)
 	}
 	if (!is_exit_seen(keeper))
 		keeper_raise(keeper, ATTENTION_EXIT, outcome);
+	/* Nobody is there to see a start from the queue fail. */
 	if (!launch->request.remove || unapplied || keeper->needs_trash ||
-	    registry_remove(&launch->session, &ignored) < 0)
+	    record_ticket(keeper->record) || registry_remove(&launch->session, &ignored) < 0)
 		keeper_save(keeper);
 	if (keeper->needs_trash && trash_put(&launch->session, &err) < 0)
 		strlist_adopt(&keeper->notes,
 			      xasprintf("session %s is kept: %s", keeper->record->name, err.text));
-	for (size_t i = 0; i < launch->policy.volume_count; i++)
+	/* A child that was forked just now may not have closed its copies of the locks yet. */
+	for (size_t i = 0; i < launch->policy.volume_count; i++) {
+		flock(launch->policy.volumes[i].fd, LOCK_UN);
 		drop_fd(&launch->policy.volumes[i].fd);
-	drop_fd(&launch->session.lock);
+	}
+	/* After a failed start from the queue, the waiter still needs the lock that they share. */
+	if (record_ticket(keeper->record))
+		drop_fd(&launch->session.lock);
+	else
+		registry_unlock(&launch->session);
 }
 
 static void end(struct keeper *keeper)
@@ -226,6 +238,7 @@ static void on_clone_checked(void *owner, struct subprocess_result *result)
 	struct keeper *keeper = owner;
 
 	json_put_bool(record_extra(keeper->record), RECORD_UNAPPLIED, result->status != 0);
+	unapplied_set_applied(keeper->record, result->status == 0);
 	keeper->needs_trash = json_bool(result->value, "trash");
 	json_strings(result->value, "notes", &keeper->notes);
 	if (result->status && keeper->request->remove)
@@ -256,11 +269,16 @@ static void start_clone_check(struct keeper *keeper)
 		dispatch(keeper, EVENT_EXITED);
 }
 
+static void end_turns(struct keeper *keeper)
+{
+	turns_end(keeper, start_clone_check);
+}
+
 void lifecycle_exited(struct keeper *keeper)
 {
 	keeper->stage = STAGE_STOPPING;
 	file_watch_finish(keeper);
-	turns_end(keeper, start_clone_check);
+	conversation_finish(keeper, end_turns);
 }
 
 static _Noreturn void exit_keeper(struct keeper *keeper)

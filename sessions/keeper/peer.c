@@ -37,6 +37,8 @@ static void peer_free(struct peer *peer)
 	struct job *owned = peer->owner ? peer->job : NULL;
 
 	leave_job(peer);
+	if (peer->shows_pane && keeper->main->console)
+		attached_note_pane(keeper->main->console->attached, peer->channel, 0, 0);
 	while (*link != peer)
 		link = &(*link)->next;
 	*link = peer->next;
@@ -71,7 +73,7 @@ static bool handle_request(struct peer *peer, const struct frame *frame)
 
 	if (request)
 		requests_serve(peer, request);
-	return request;
+	return request && !peer->handed_over;
 }
 
 static bool handle_input(struct peer *peer, const struct frame *frame)
@@ -188,6 +190,7 @@ struct peer *peer_new(struct keeper *keeper, int sock)
 	struct peer *peer = xmalloc(sizeof(*peer));
 
 	*peer = (struct peer){ .keeper = keeper, .next = keeper->peers, .outdated = true };
+	peer->sock = sock;
 	peer->channel = channel_new(keeper->loop, sock, &events, peer);
 	keeper->peers = peer;
 	if (++keeper->peer_count >= PEERS_MAX)
@@ -207,6 +210,19 @@ void peer_set_size(struct peer *peer, const cJSON *json)
 {
 	peer->cols = (int)json_int(json, "cols", 0);
 	peer->rows = (int)json_int(json, "rows", 0);
+}
+
+int peer_serve_pane(struct peer *peer, const cJSON *request, struct error *err)
+{
+	struct console *console = peer->keeper->main->console;
+
+	if (!console)
+		return fail(err, 0, "session %s has no screen", peer->keeper->record->name);
+	peer->shows_pane = true;
+	attached_note_pane(console->attached, peer->channel, (int)json_int(request, "cols", 0),
+			   (int)json_int(request, "rows", 0));
+	peer_reply(peer, NULL);
+	return 0;
 }
 
 bool peer_is_behind(const struct peer *peer)

@@ -16,7 +16,9 @@
 #include "core/exec/subprocess.h"
 #include "sessions/checkpoint/session_report.h"
 #include "sessions/checkpoint/turn.h"
+#include "sessions/clone/changes.h"
 #include "sessions/clone/clone.h"
+#include "sessions/keeper/checks.h"
 #include "sessions/keeper/console.h"
 #include "sessions/keeper/lifecycle.h"
 #include "sessions/terminal/input/keys.h"
@@ -47,6 +49,8 @@ struct turns {
 	bool queued;
 	bool holds_state; /* a turn has ended, and the record does not say so yet */
 	bool in_paste;
+	bool was_unasked; /* the last turn */
+	int64_t count;    /* of the turns that changed something */
 	ev_timer bound, interval, reaction;
 	char *failure; /* the attention item, while checkpoints fail */
 	struct strlist start_warnings;
@@ -85,8 +89,9 @@ static int take_checkpoint(const void *argument, cJSON *value, struct error *err
 		return -1;
 	session_report_large_files(&store, turns->running == CHECKPOINT_START, &large);
 	json_put_strings(value, "large", &large);
+	json_put_int(value, "turns", checkpoints_turn_count(&store));
 	if (checkpoints_turn_count(&store) != before || !record->changes.known)
-		session_report_changes(&store, record->name, record->id);
+		session_report_changes(&store, record->name, record->id, changes_count_moved);
 	return 0;
 }
 
@@ -203,6 +208,20 @@ static void spawn_command(struct turns *turns)
 	}
 }
 
+/* If the checkpoint has failed, anything may have changed. */
+static void tell_checks(struct turns *turns, const struct subprocess_result *result)
+{
+	int64_t count = json_int(result->value, "turns", turns->count);
+	bool ends = turns->running == CHECKPOINT_TURN_END || turns->running == CHECKPOINT_END;
+
+	if (turns->running != CHECKPOINT_START &&
+	    (count != turns->count || (ends && result->status)))
+		checks_note_change(turns->keeper->checks);
+	turns->count = count;
+	if (ends && !turns->queued)
+		checks_note_turn_end(turns->keeper->checks, turns->was_unasked);
+}
+
 static void on_taken(void *owner, struct subprocess_result *result)
 {
 	struct turns *turns = owner;
@@ -211,6 +230,7 @@ static void on_taken(void *owner, struct subprocess_result *result)
 		note_failure(turns, &result->error);
 	else
 		note_success(turns, result->value);
+	tell_checks(turns, result);
 	subprocess_free(take_ptr(&turns->child));
 	if (turns->running == CHECKPOINT_START)
 		spawn_command(turns);
@@ -238,12 +258,14 @@ static void on_interval(struct ev_loop *loop, ev_timer *timer, int revents)
 static void begin_turn(struct turns *turns, enum turn turn, enum checkpoint_event event)
 {
 	turns->turn = turn;
+	checks_note_turn_begin(turns->keeper->checks);
 	timer_restart(turns->keeper->loop, &turns->interval, INTERVAL_S);
 	take(turns, event);
 }
 
 static void end_turn(struct turns *turns, enum checkpoint_event event)
 {
+	turns->was_unasked = turns->turn == TURN_UNASKED;
 	turns->turn = TURN_NONE;
 	ev_timer_stop(turns->keeper->loop, &turns->interval);
 	ev_timer_stop(turns->keeper->loop, &turns->reaction);
@@ -284,6 +306,11 @@ int turns_start(struct keeper *keeper, struct error *err)
 	begin_turn(turns, agent->profile && !prompted ? TURN_UNPROMPTED : TURN_UNASKED,
 		   CHECKPOINT_START);
 	return turns->child ? 0 : job_spawn(keeper->main, NULL, err);
+}
+
+bool turns_is_busy(const struct turns *turns)
+{
+	return turns && turns->child;
 }
 
 bool turns_is_starting(const struct turns *turns)

@@ -12,6 +12,8 @@
 int turns_start(struct keeper *keeper, struct error *err);
 /* Whether the command is waiting for the first checkpoint. */
 bool turns_is_starting(const struct turns *turns);
+/* Whether a checkpoint is being taken. */
+bool turns_is_busy(const struct turns *turns);
 /* What the caller of the start has to print. `turns` is not NULL. */
 const struct strlist *turns_start_warnings(const struct turns *turns);
 

@@ -4,6 +4,7 @@
  * Every check precedes registration. After that, the keeper reports failures.
  */
 #include "sessions/launch/launch.h"
+#include "sessions/usage/prices.h"
 
 #include <ctype.h>
 #include <poll.h>
@@ -12,9 +13,11 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
+#include "core/base/child.h"
 #include "core/base/fd.h"
 #include "core/base/message.h"
 #include "core/base/path.h"
+#include "core/base/process.h"
 #include "core/base/symlinks.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -24,6 +27,7 @@
 #include "core/storage/volume.h"
 #include "sessions/checkpoint/checkpoint.h"
 #include "sessions/clone/clone.h"
+#include "sessions/conversation/conversation_log.h"
 #include "sessions/credentials/credentials.h"
 #include "sessions/git/global_file.h"
 #include "sessions/keeper/keeper.h"
@@ -31,13 +35,17 @@
 #include "sessions/mounts/dependency_caches.h"
 #include "sessions/mounts/hard_links.h"
 #include "sessions/mounts/home_copies.h"
+#include "sessions/mounts/watched_files.h"
 #include "sessions/plan/plan_build.h"
 #include "sessions/policy/left_out.h"
 #include "sessions/policy/path_patterns.h"
 #include "sessions/private/private_start.h"
+#include "sessions/profiles/agent_argv.h"
 #include "sessions/profiles/login_volume.h"
 
 #define PROGRESS_MS 100
+/* About what a start allocates. */
+#define START_HEAP_BYTES (200 << 10)
 
 void launch_done(struct launch *launch)
 {
@@ -49,17 +57,25 @@ void launch_done(struct launch *launch)
 	request_done(&launch->request);
 	settings_free(launch->settings);
 	free(launch->commit);
+	cJSON_Delete(launch->searched);
 }
 
 int launch_load(struct launch *launch, struct error *err)
 {
+	const struct record *record = &launch->session.record;
+
+	if (registry_lock(&launch->session, err) == 0)
+		return launch_read(launch, err);
+	if (err->code == EBUSY && record->status == STATUS_QUEUED)
+		return registry_fail_queued(record->name, err);
+	return err->code == EBUSY ? fail_hint(err, "'agenttop attach %s' opens it", record->name)
+				  : -1;
+}
+
+int launch_read(struct launch *launch, struct error *err)
+{
 	struct session *session = &launch->session;
 	const char *name = session->record.name;
-
-	if (registry_lock(session, err) < 0)
-		return err->code == EBUSY ? fail_hint(err, "'agenttop attach %s' opens it", name)
-					  : -1;
-
 	const char *hooks = json_text(session->record.extra, LAUNCH_HOOKS_KEY);
 
 	if (hooks) {
@@ -76,8 +92,22 @@ int launch_load(struct launch *launch, struct error *err)
 		return fail(err, 0, "start session %s: %s", name, session->record.reason);
 	if (!json_get(json_get(stored, "request"), "no_checkpoints"))
 		launch->request.no_checkpoints = !checkpoints_are_enabled(launch->request.project);
+	if (launch->request.agent.profile && prices_check(err) < 0)
+		return fail_while(err, "start session %s", name);
+	/* It has its prompt still to send, and has a clone only if a start failed late. */
+	if (record_ticket(&session->record)) {
+		launch->restarted = faccessat(session->dir, "clone", F_OK, 0) == 0;
+		launch->request.agent.default_budget = session->record.usage.budget_usd;
+		string_set(&launch->request.clone_dir, NULL);
+		return 0;
+	}
 	launch->restarted = true;
 	launch->request.agent.resumed = true;
+
+	const char *latest = json_text(json_get(session->record.extra, CONVERSATION_KEY), "id");
+
+	if (conversation_id_is_valid(latest))
+		memcpy(launch->request.agent.resumed_id, latest, strlen(latest) + 1);
 	return 0;
 }
 
@@ -136,8 +166,7 @@ static void choose_name(struct launch *launch)
 		snprintf(name, SESSION_NAME_MAX + 1, "%s", request->name ?: "session");
 }
 
-/* Records the session as starting. EEXIST if the requested name is taken. */
-static int register_session(struct launch *launch, struct error *err)
+int launch_register(struct launch *launch, enum status status, bool numbered, struct error *err)
 {
 	struct session *session = &launch->session;
 	struct record *record = &session->record;
@@ -147,9 +176,10 @@ static int register_session(struct launch *launch, struct error *err)
 	string_set(&record->project, launch->request.project);
 	string_set(&record->network, text_equal(preset, "none") ? launch->request.network : preset);
 	string_set(&record->reason, NULL);
+	string_set(&record->agent, launch->request.agent.profile);
 	strlist_done(&record->command);
 	strlist_extend(&record->command, &launch->policy.command);
-	record->status = STATUS_STARTING;
+	record->status = status;
 	record->exit_code = -1;
 	record->signal = 0;
 	record->tty = launch->request.tty;
@@ -162,30 +192,46 @@ static int register_session(struct launch *launch, struct error *err)
 	if (launch->request.first_project)
 		json_put_text(record_extra(record), RECORD_FIRST_PROJECT,
 			      launch->request.first_project);
-	clone_describe(launch);
-	if (launch->restarted)
+	if (session->dir >= 0)
 		return registry_revive(session, err) < 0 ? -1
 							 : record_save(session->dir, record, err);
 	choose_name(launch);
 	record->created_ms = record->started_ms;
-	return registry_create(session, !launch->request.name, err);
+	return registry_create(session, numbered || !launch->request.name, err);
 }
 
-/* A restarted session stays registered. */
+/* A restarted or queued session stays registered. */
 static void unregister(struct launch *launch)
 {
 	struct error ignored;
 
-	if (!launch->restarted)
+	if (!launch->restarted && !record_ticket(&launch->session.record))
 		registry_remove(&launch->session, &ignored);
+}
+
+/* init mounts what is known, while the rest of the policy is built. */
+static int send_preview(struct launch *launch, struct error *err)
+{
+	auto_plan struct plan preview = { 0 };
+
+	if (!launch->sandbox.pid || !plan_build_preview(&launch->policy, &preview))
+		return 0;
+	return sandbox_send_opening(&launch->sandbox, &preview, err);
 }
 
 static int complete_policy(struct launch *launch, struct error *err)
 {
 	const struct launch_hooks *hooks = launch->hooks;
 
-	if (path_patterns_expand(&launch->request, launch->restarted, err) < 0 ||
-	    policy_complete(&launch->policy, err) < 0)
+	if (path_patterns_expand(&launch->request, launch->restarted, err) < 0)
+		return -1;
+	symlinks_remember(true);
+
+	bool failed = policy_add_mounts(&launch->policy, err) < 0 ||
+		      send_preview(launch, err) < 0 || policy_complete(&launch->policy, err) < 0;
+
+	symlinks_remember(false);
+	if (failed)
 		return -1;
 	return hooks && hooks->amend ? hooks->amend(hooks->owner, &launch->policy, err) : 0;
 }
@@ -224,11 +270,9 @@ static int cannot_start(struct error *err)
 	return err->status ? -1 : fail_status(err, EXIT_SANDBOX);
 }
 
-static int prepare(struct launch *launch, bool start_early, struct error *err)
+static int outline(struct launch *launch, struct error *err)
 {
-	struct policy *policy = &launch->policy;
-
-	if (launch->restarted && launch->request.project &&
+	if (launch->session.dir >= 0 && launch->request.project &&
 	    access(launch->request.project, F_OK) < 0) {
 		fail(err, errno, "use the project %s", launch->request.project);
 		fail_hint(err, "if it has moved, 'agenttop start %s -p DIR' runs the session there",
@@ -236,8 +280,27 @@ static int prepare(struct launch *launch, bool start_early, struct error *err)
 		return cannot_start(err);
 	}
 	clone_locate(&launch->request, launch->restarted ? launch->session.record.name : NULL);
-	if (policy_outline(policy, &launch->request, err) < 0)
+	return policy_outline(&launch->policy, &launch->request, err) < 0 ? cannot_start(err) : 0;
+}
+
+int launch_check(struct launch *launch, struct error *err)
+{
+	struct policy *policy = &launch->policy;
+
+	if (image_prepare(&launch->request, launch->settings, true, err) < 0 ||
+	    outline(launch, err) < 0 || complete_policy(launch, err) < 0 ||
+	    (policy->profile && agent_argv_check_installed(policy, err) < 0))
 		return cannot_start(err);
+	left_out_print_new(policy);
+	return launch->policy_out ? policy_write(policy, launch->policy_out, err) : 0;
+}
+
+static int prepare(struct launch *launch, bool start_early, struct error *err)
+{
+	struct policy *policy = &launch->policy;
+
+	if (outline(launch, err) < 0)
+		return -1;
 	/* With a cgroup, the keeper must move into it before it has children. */
 	if (start_early && !policy_needs_cgroup(policy)) {
 		auto_plan struct plan outline;
@@ -245,7 +308,10 @@ static int prepare(struct launch *launch, bool start_early, struct error *err)
 
 		/* After a failure the keeper tries again, and records the error. */
 		plan_build_outline(policy, &outline);
-		sandbox_start(&launch->sandbox, &outline, &ignored);
+		if (sandbox_start(&launch->sandbox, &outline, &ignored) == 0)
+			process_run_beside(launch->sandbox.pid);
+		/* Only now, so that init does not share those pages. */
+		process_prefault_heap(START_HEAP_BYTES);
 	}
 	if (complete_policy(launch, err) < 0 || credentials_fetch(policy, err) < 0)
 		return cannot_start(err);
@@ -271,7 +337,8 @@ int launch_prepare(struct launch *launch, struct error *err)
 
 static int register_and_plan(struct launch *launch, struct error *err)
 {
-	if (register_session(launch, err) < 0)
+	clone_describe(launch);
+	if (launch_register(launch, STATUS_STARTING, false, err) < 0)
 		return err->code == EEXIST ? -1 : fail_status(err, EXIT_SANDBOX);
 	if (clone_finalise(launch, err) == 0 && private_start(launch, err) == 0 &&
 	    finish_plan(launch, err) == 0)
@@ -322,6 +389,27 @@ int launch_start(struct launch *launch, struct error *err)
 	return launch_wait(launch, sock, err) < 0 ? -1 : take_fd(&sock);
 }
 
+/* The caller would only wait, so it does this part of the keeper's work on another core. */
+static void send_search(const struct launch *launch, int keeper)
+{
+	auto_json cJSON *searched = watched_files_search_ahead(&launch->request);
+	struct error err;
+
+	if (frame_send_json(keeper, FRAME_REQUEST, searched, &err) < 0 && err.code == EMSGSIZE)
+		frame_send_json(keeper, FRAME_REQUEST, NULL, &err);
+}
+
+static int receive_search(struct launch *launch, int caller, struct error *err)
+{
+	auto_buffer struct buffer store = { 0 };
+	struct frame frame;
+
+	if (frame_receive(caller, &store, &frame, err) < 0)
+		return -1;
+	launch->searched = frame_json(&frame);
+	return 0;
+}
+
 /* Until the launch is prepared, this process shares the caller's terminal and dies with it. */
 _Noreturn static void prepare_in_keeper(struct launch *launch, int caller)
 {
@@ -331,7 +419,7 @@ _Noreturn static void prepare_in_keeper(struct launch *launch, int caller)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (poll(&gone, 1, 0) > 0)
 		_exit(1);
-	if (prepare(launch, true, &err) == 0) {
+	if (prepare(launch, true, &err) == 0 && receive_search(launch, caller, &err) == 0) {
 		setsid();
 		prctl(PR_SET_PDEATHSIG, 0);
 		/* It writes to the caller's stderr once more, after the session is registered. */
@@ -353,9 +441,50 @@ int launch_begin(struct launch *launch, struct error *err)
 		return -1;
 
 	auto_fd int sock = fork_keeper(launch, prepare_in_keeper, err);
-	auto_json cJSON *reply = sock < 0 ? NULL : keeper_client_reply(sock, -1, err);
+
+	if (sock < 0)
+		return cannot_start(err);
+	send_search(launch, sock);
+
+	auto_json cJSON *reply = keeper_client_reply(sock, -1, err);
 
 	return reply ? take_fd(&sock) : cannot_start(err);
+}
+
+_Noreturn static void start_unattended(struct launch *launch, const struct strlist *shown,
+				       int caller)
+{
+	static struct strlist warnings, notices;
+	struct error err = { 0 }, ignored;
+
+	/* The id maps of init are written through /proc. */
+	prctl(PR_SET_DUMPABLE, 1);
+	message_collect(&warnings, &notices);
+	if (launch_prepare(launch, &err) == 0 && register_and_plan(launch, &err) == 0) {
+		prctl(PR_SET_PDEATHSIG, 0);
+		strlist_each (warning, &warnings)
+			if (!strlist_has(shown, warning))
+				record_raise(&launch->session.record, ATTENTION_NOTICE, warning);
+		keeper_main(launch, caller);
+	}
+	frame_send_json(caller, FRAME_ERROR, frame_put_error(&err), &ignored);
+	_exit(1);
+}
+
+int launch_fork(struct launch *launch, const struct strlist *shown, pid_t *keeper,
+		struct error *err)
+{
+	auto_pipe int ends[2] = { -1, -1 };
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail(err, errno, "create a socket");
+
+	int keep[] = { ends[1], launch->session.dir, launch->session.lock, -1 };
+
+	*keeper = child_fork(&(struct child_options){ .keep = keep, .death_signal = SIGKILL });
+	if (*keeper == 0)
+		start_unattended(launch, shown, ends[1]);
+	return *keeper < 0 ? fail(err, errno, "start the keeper") : take_fd(&ends[0]);
 }
 
 /*

@@ -1,7 +1,6 @@
 /* policy_build.c - build a session's policy: its limits, its network rules, then each part. */
 #include "sessions/launch/launch.h"
 
-#include "core/base/symlinks.h"
 #include "core/base/text.h"
 #include "sessions/clone/clone.h"
 #include "sessions/credentials/credentials.h"
@@ -14,6 +13,8 @@
 #include "sessions/images/layers.h"
 #include "sessions/mounts/dependency_caches.h"
 #include "sessions/mounts/parts.h"
+#include "sessions/mounts/url_opener.h"
+#include "sessions/network/host_ports.h"
 #include "sessions/packages/package_config.h"
 #include "sessions/policy/environment.h"
 #include "sessions/profiles/agent_argv.h"
@@ -23,9 +24,9 @@
 #include "sessions/sandbox/rlimits.h"
 
 /* Each row says what it needs from the rows above it. */
-static policy_part *const parts[] = {
+static policy_part *const first_parts[] = {
 	/* 1. The user's writable mounts. Until they are known, no project file may be trusted. */
-	system_dirs_mount, project_mount,
+	system_dirs_mount, devices_mount, project_mount,
 	repository_mount, /* the project's guest path, and the sensitive paths */
 	clone_mount,      /* the repository */
 
@@ -34,8 +35,11 @@ static policy_part *const parts[] = {
 	toolchains_mount,        /* the home and the login, to mount within them */
 	agent_files_add,         /* the toolchains, which may have its scripts */
 	project_tools_add,       /* the toolchains */
+};
 
+static policy_part *const last_parts[] = {
 	/* 3. Variables, with their mounts. A later row overrides an earlier one. */
+	url_opener_add,    /* the toolchains' PATH */
 	environment_build, /* the toolchains' PATH */
 	image_root_environment, environment_add_settings, layers_mount, caches_mount,
 	layers_mount_caches,                     /* the lockfiles' caches, which take precedence */
@@ -117,6 +121,11 @@ static int choose_network(struct policy *policy, struct error *err)
 	while (!text_equal(net_mode_names[net->mode], request->network))
 		if (++net->mode == NET_MODES)
 			return fail_usage(err, "there is no network mode '%s'", request->network);
+
+	auto_strlist struct strlist host_ports = { 0 };
+
+	if (host_ports_collect(&request->host_ports, policy->host_network, &host_ports, err) < 0)
+		return -1;
 	if (net->mode == NET_MODE_HOST)
 		return 0;
 	strlist_each (ports, &request->publish)
@@ -148,13 +157,21 @@ int policy_outline(struct policy *policy, const struct request *request, struct 
 	return choose_network(policy, err);
 }
 
+static int add_parts(struct policy *policy, policy_part *const *parts, size_t count,
+		     struct error *err)
+{
+	for (size_t i = 0; i < count; i++)
+		if (parts[i](policy, err) < 0)
+			return -1;
+	return 0;
+}
+
+int policy_add_mounts(struct policy *policy, struct error *err)
+{
+	return add_parts(policy, first_parts, ARRAY_LEN(first_parts), err);
+}
+
 int policy_complete(struct policy *policy, struct error *err)
 {
-	int result = 0;
-
-	symlinks_remember(true);
-	for (size_t i = 0; result >= 0 && i < ARRAY_LEN(parts); i++)
-		result = parts[i](policy, err);
-	symlinks_remember(false);
-	return MIN(result, 0);
+	return add_parts(policy, last_parts, ARRAY_LEN(last_parts), err);
 }

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "sessions/launch/image_prepare.h"
 #include "sessions/mounts/parts.h"
+#include "sessions/network/host_ports.h"
 #include "sessions/network/net_policy.h"
 #include "sessions/policy/environment.h"
 #include "sessions/policy/request_validate.h"
@@ -19,6 +20,8 @@ int request_settings_validate(const char *key, const char *text, struct error *e
 		return environment_check_name(text, err);
 	if (text_equal(key, "sandbox.volumes"))
 		return volume_spec_parse(text, &spec, err);
+	if (text_equal(key, "network.host_ports"))
+		return host_ports_parse(text, &(struct published_port){ 0 }, err);
 	if (text_equal(key, "home.seed"))
 		return home_check_seed(text, err);
 	return net_policy_validate_setting(key, text, err);
@@ -47,6 +50,7 @@ void request_settings_apply(struct request *request, const struct settings *sett
 	request_take_settings(request, settings, flagged);
 	settings_patterns(settings, "sandbox.protect", &request->protect_patterns);
 	settings_patterns(settings, "sandbox.hide", &request->hide_patterns);
+	request->agent.default_budget = settings_number(settings, "agents.budget");
 	if (request->workdir)
 		resolve_workdir(request, settings);
 	/* Unlike --pass-env, the setting may name a variable that is not set. */

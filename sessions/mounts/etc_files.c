@@ -79,22 +79,28 @@ static void generate_users(struct policy *policy)
 	policy_generate(policy, "/etc/group", group);
 }
 
-static void generate_hosts(struct policy *policy)
+void etc_files_generate_hosts(struct policy *policy)
 {
-	auto_buffer struct buffer hosts = { 0 }, resolver = { 0 };
+	auto_buffer struct buffer hosts = { 0 };
 	auto_free char *hostname = xasprintf("%s\n", policy_hostname(policy));
-	struct error ignored;
 
 	buffer_printf(&hosts, "127.0.0.1 localhost\n::1 localhost ip6-localhost ip6-loopback\n");
 	buffer_printf(&hosts, "127.0.1.1 %s\n", policy_hostname(policy));
-	if (policy->host_network) {
-		file_read(AT_FDCWD, "/etc/hosts", HOST_FILE_MAX, &hosts, &ignored);
-		file_read(AT_FDCWD, "/etc/resolv.conf", HOST_FILE_MAX, &resolver, &ignored);
-	} else {
-		buffer_add_text(&resolver, "nameserver 127.0.0.1\n");
-	}
+	if (policy->host_network)
+		file_read(AT_FDCWD, "/etc/hosts", HOST_FILE_MAX, &hosts, &(struct error){ 0 });
 	policy_generate(policy, "/etc/hosts", buffer_text(&hosts));
 	policy_generate(policy, "/etc/hostname", hostname);
+}
+
+static void generate_resolver(struct policy *policy)
+{
+	auto_buffer struct buffer resolver = { 0 };
+	struct error ignored;
+
+	if (policy->host_network)
+		file_read(AT_FDCWD, "/etc/resolv.conf", HOST_FILE_MAX, &resolver, &ignored);
+	else
+		buffer_add_text(&resolver, "nameserver 127.0.0.1\n");
 	policy_generate(policy, "/etc/resolv.conf", buffer_text(&resolver));
 	policy_generate(policy, "/etc/nsswitch.conf",
 			"passwd: files\ngroup: files\nhosts: files dns\n"
@@ -161,7 +167,7 @@ void etc_files_generate(struct policy *policy)
 	auto_strlist struct strlist rules = { 0 };
 
 	generate_users(policy);
-	generate_hosts(policy);
+	generate_resolver(policy);
 	/* The host's file has includes, which ssh refuses when their owner is not mapped. */
 	policy_generate(policy, "/etc/ssh/ssh_config",
 			"Include " SSH_CONFIG_GUEST "\nHost *\n\tSendEnv LANG LC_*\n"

@@ -12,6 +12,7 @@
 #include <sys/file.h>
 
 #include "core/base/fd.h"
+#include "core/base/hash.h"
 #include "core/base/message.h"
 #include "core/base/path.h"
 #include "core/base/random.h"
@@ -19,7 +20,10 @@
 #include "core/base/sha256.h"
 #include "core/base/text.h"
 
-/* Its "paths" has, for each path beneath the home, MOUNT_POINT or the digest of a copy. */
+/*
+ * Its "paths" has, for each path beneath the home, MOUNT_POINT or the digest of a copy. If they are
+ * exactly what one start wanted, its "summary" is a hash of that, which is faster to compare.
+ */
 #define LIST_FILE "copies.json"
 #define LIST_VERSION 1
 #define MOUNT_POINT "mount"
@@ -32,6 +36,7 @@ struct update {
 	cJSON *before; /* what the list had, less what is still wanted */
 	cJSON *after;
 	bool changed;
+	bool inexact; /* the new list lacks a copy, or has what is left over */
 };
 
 /* The path beneath the home of a `guest` that is created in the volume; else NULL. */
@@ -104,6 +109,11 @@ static int write_copy(const struct update *update, const struct generated *copy,
 	return -1;
 }
 
+static bool exists(int files, const char *name)
+{
+	return faccessat(files, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 /* Moves `name` to the new list. `copy` is NULL for a mount point. */
 static void keep(struct update *update, const char *name, const struct generated *copy)
 {
@@ -116,10 +126,11 @@ static void keep(struct update *update, const char *name, const struct generated
 	if (copy)
 		sha256_hex(copy->text, strlen(copy->text), digest);
 	if (!text_equal(cJSON_GetStringValue(old), digest) ||
-	    (copy && faccessat(update->files, name, F_OK, AT_SYMLINK_NOFOLLOW) < 0)) {
+	    (copy && !exists(update->files, name))) {
 		update->changed = true;
 		if (copy && write_copy(update, copy, cJSON_GetStringValue(old), &err) < 0) {
 			message_warning("copy ~/%s to the session's home: %s", name, err.text);
+			update->inexact = true;
 			return;
 		}
 	}
@@ -156,8 +167,56 @@ static void remove_all_left_over(struct update *update, int volume)
 				      cJSON_GetStringValue(entry));
 	}
 	update->changed |= alone;
+	update->inexact |= !alone;
 	/* An attempt that fails gives up the shared lock too. */
 	flock(volume, LOCK_SH);
+}
+
+struct wanted {
+	const char *name;
+	const struct generated *copy; /* NULL for a mount point */
+};
+
+/* The last item has no name. */
+static struct wanted *list_wanted(const struct update *update)
+{
+	const struct policy *policy = update->policy;
+	struct wanted *list =
+		xcalloc(policy->mounts.count + policy->generated_count + 1, sizeof(*list));
+	struct wanted *end = list;
+	const char *name;
+
+	mount_list_each (mount, &policy->mounts)
+		if (mount->origin == MOUNT_TOOL && (name = name_in_volume(update, mount->guest)))
+			*end++ = (struct wanted){ name, NULL };
+	for (size_t i = 0; i < policy->generated_count; i++) {
+		const struct generated *file = &policy->generated[i];
+
+		if ((name = name_in_volume(update, file->guest)))
+			*end++ = (struct wanted){ name, file->is_copy ? file : NULL };
+	}
+	return list;
+}
+
+static char *summarise(const struct wanted *wanted)
+{
+	uint64_t hash = 0;
+
+	for (; wanted->name; wanted++) {
+		hash = hash_bytes(hash, wanted->name, strlen(wanted->name));
+		hash = wanted->copy ? hash_bytes(hash, wanted->copy->text,
+						 strlen(wanted->copy->text) + 1)
+				    : hash_bytes(hash, "", 0);
+	}
+	return xasprintf("%jx", (uintmax_t)hash);
+}
+
+static bool has_copies(int files, const struct wanted *wanted)
+{
+	for (; wanted->name; wanted++)
+		if (wanted->copy && !exists(files, wanted->name))
+			return false;
+	return true;
 }
 
 static void update_volume(const struct policy *policy, const struct mount *home, int volume)
@@ -168,20 +227,18 @@ static void update_volume(const struct policy *policy, const struct mount *home,
 	auto_fd int files = openat(volume, "files", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct update update = { policy, home, files, json_get(old, "paths"),
 				 .after = json_put(list, "paths", cJSON_CreateObject()) };
-	const char *name;
+	auto_free struct wanted *wanted = list_wanted(&update);
+	auto_free char *summary = summarise(wanted);
 
-	mount_list_each (mount, &policy->mounts)
-		if (mount->origin == MOUNT_TOOL && (name = name_in_volume(&update, mount->guest)))
-			keep(&update, name, NULL);
-	for (size_t i = 0; i < policy->generated_count; i++) {
-		const struct generated *file = &policy->generated[i];
-
-		if ((name = name_in_volume(&update, file->guest)))
-			keep(&update, name, file->is_copy ? file : NULL);
-	}
+	if (text_equal(json_text(old, "summary"), summary) && has_copies(files, wanted))
+		return;
+	for (const struct wanted *item = wanted; item->name; item++)
+		keep(&update, item->name, item->copy);
 	if (update.before && update.before->child)
 		remove_all_left_over(&update, volume);
-	if (update.changed)
+	if (!update.inexact)
+		json_put_text(list, "summary", summary);
+	if (update.changed || (old && !update.inexact))
 		json_save(volume, LIST_FILE, LIST_VERSION, list, &ignored);
 }
 

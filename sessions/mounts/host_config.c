@@ -40,7 +40,7 @@ static const char data_names[] =
 /* A link of this name leads to more than configuration. */
 static const char not_config[] = ".cache .local .config .*history";
 /* Git runs these without being told to. */
-static const char command_keys[] =
+const char host_config_command_keys[] =
 	"filter.clean filter.smudge filter.process diff.external diff.command diff.textconv "
 	"merge.driver mergetool.cmd mergetool.path difftool.cmd difftool.path core.fsmonitor "
 	"core.editor sequence.editor core.pager pager.* core.sshcommand core.askpass core.gitproxy "
@@ -201,7 +201,7 @@ static void add_git(struct search *search, const struct request *request, const 
 		add_path(search, file);
 	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
 		strlist_each (setting, &sources[i]->settings)
-			if (gitconfig_key_matches(setting, command_keys) &&
+			if (gitconfig_key_matches(setting, host_config_command_keys) &&
 			    strpbrk(gitconfig_value(setting), "/ ") && !git_credential_in(setting))
 				add_command(search, tree, gitconfig_value(setting));
 	if (!repository_find_dirs(tree, &dirs))

@@ -9,6 +9,9 @@ struct host_config {
 	struct strlist folders; /* their programs also keep data there */
 };
 
+/* The settings of git whose value is a command, for `gitconfig_key_matches`. */
+extern const char host_config_command_keys[];
+
 #define auto_host_config __attribute__((cleanup(host_config_done)))
 
 /*

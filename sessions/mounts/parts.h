@@ -5,6 +5,7 @@
 
 policy_part etc_files_choose_user;
 policy_part system_dirs_mount;
+policy_part devices_mount;
 policy_part project_mount;          /* also each --volume */
 policy_part project_choose_command; /* also the working directory and the shell */
 policy_part home_mount;
@@ -16,8 +17,10 @@ policy_part guards_add;
 /* The paths of a clone that the host executes, once it exists. */
 policy_part guards_add_clone;
 
-/* passwd, group, hosts, resolv.conf and ssh_config. Needs the session's name. */
+/* passwd, group, resolv.conf, nsswitch.conf and ssh_config. */
 void etc_files_generate(struct policy *policy);
+/* hosts and hostname, which need the session's name. */
+void etc_files_generate_hosts(struct policy *policy);
 /* Refuses a `home.seed` name that is not beneath the user's home. */
 int home_check_seed(const char *name, struct error *err);
 /* Adds the paths beneath `dir` that are not world-readable. `skip` (optional) prunes the walk. */

@@ -268,7 +268,7 @@ int project_tools_add(struct policy *policy, struct error *err)
 		split_each (place, tool_find(used)->trust ?: "", " ")
 			copy_trust(policy, place);
 	add_pins(policy);
-	split_each (name, request->clone ? "" : VIRTUAL_ENVS, " ")
+	split_each (name, VIRTUAL_ENVS, " ")
 		mount_interpreter(policy, name);
 	return 0;
 }

@@ -13,6 +13,9 @@
 #include "sessions/policy/left_out.h"
 #include "sessions/tools/tool_table.h"
 
+/* These would go unnoticed by tool_cache.c. */
+#pragma GCC poison access faccessat open opendir readlink glob getenv
+
 /* A longer file is mounted. */
 #define COPY_MAX (64 << 10)
 /* With more matches than this, the folder that has them is mounted, since each costs time. */
@@ -28,9 +31,9 @@ struct walk {
 
 static bool copy_link(struct walk *walk, const char *path)
 {
-	char target[PATH_MAX] = "";
+	char target[PATH_MAX];
 
-	if (readlink(path, target, sizeof(target) - 1) <= 0)
+	if (!tool_readlink(path, target))
 		return false;
 
 	struct generated *copy = policy_copy(walk->policy, path, target);
@@ -47,7 +50,7 @@ static bool copy_link(struct walk *walk, const char *path)
 static void copy_file(struct policy *policy, const char *path, bool by_pattern)
 {
 	auto_buffer struct buffer text = { 0 };
-	bool is_program = access(path, X_OK) == 0;
+	bool is_program = tool_access(path, X_OK);
 
 	if (by_pattern && !is_program && tool_is_secret_name(path_base(path)))
 		return;
@@ -123,7 +126,7 @@ static bool is_used(const struct tool *tool, const char *top, const struct strli
 	strlist_each (entry, entries)
 		if (path_within(entry, top))
 			return true;
-	return !tool->needs_path && access(top, F_OK) == 0;
+	return !tool->needs_path && tool_access(top, F_OK);
 }
 
 static void add_folder(struct walk *walk, const struct tool *tool, const char *top)

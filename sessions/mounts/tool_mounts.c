@@ -7,8 +7,7 @@
  */
 #include "sessions/mounts/tool_mounts.h"
 
-#include <fnmatch.h>
-#include <glob.h>
+#include <ctype.h>
 #include <sys/stat.h>
 
 #include "core/base/fd.h"
@@ -18,33 +17,30 @@
 #include "sessions/policy/left_out.h"
 #include "sessions/tools/tool_table.h"
 
+/* These would go unnoticed by tool_cache.c. */
+#pragma GCC poison access faccessat open opendir readlink glob getenv
+
 #define PREFIX_PARTS "bin sbin lib lib64 libexec include share"
-#define SECRET_NAMES ".* *.pem *.key *.env id_* *credential* *secret* *token*"
 /* What else an unpacked release has at its top. */
 #define NOTICES "LICENSE* NOTICE* README* PATENTS *.md doc man legal codereview.cfg"
 #define XML_MAX (256 << 10)
 
 bool tool_is_secret_name(const char *name)
 {
-	return text_matches_any(name, SECRET_NAMES, FNM_CASEFOLD);
-}
+	char lower[NAME_MAX + 1];
+	size_t len = strnlen(name, NAME_MAX);
 
-void tool_match(const char *top, const char *pattern, struct strlist *paths)
-{
-	auto_buffer struct buffer whole = { 0 };
-	glob_t found;
+	/* This runs for each program on PATH, where fnmatch would take a tenth of the policy's
+	 * time. */
+	for (size_t i = 0; i < len; i++)
+		lower[i] = (char)tolower((unsigned char)name[i]);
+	lower[len] = '\0';
 
-	for (; *top; top++) {
-		if (strchr("\\*?[", *top))
-			buffer_add_byte(&whole, '\\');
-		buffer_add_byte(&whole, *top);
-	}
-	buffer_printf(&whole, "/%s", pattern);
-	if (glob(whole.data, 0, NULL, &found) != 0)
-		return;
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		strlist_add(paths, found.gl_pathv[i]);
-	globfree(&found);
+	const char *suffix = strrchr(lower, '.');
+
+	return *lower == '.' || skip_prefix(lower, "id_") || text_equal(suffix, ".pem") ||
+	       text_equal(suffix, ".key") || text_equal(suffix, ".env") ||
+	       strstr(lower, "credential") || strstr(lower, "secret") || strstr(lower, "token");
 }
 
 bool tool_may_mount(const struct policy *policy, const char *host)
@@ -65,7 +61,7 @@ bool tool_read(const struct policy *policy, const char *path, size_t limit, stru
 		return false;
 	}
 
-	auto_fd int fd = host ? open(host, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+	auto_fd int fd = host ? tool_open(host) : -1;
 	struct stat st;
 
 	if (fd < 0 || fstat(fd, &st) < 0)
@@ -150,7 +146,7 @@ static const struct tool *find_parts(const char *top, const struct strlist *name
 		auto_free char *marker =
 			first && strlist_has(names, first) ? path_join(top, tool->marker) : NULL;
 
-		if (marker && access(marker, F_OK) == 0) {
+		if (marker && tool_access(marker, F_OK)) {
 			strlist_split(parts, tool->beside_bin, " ");
 			found = tool;
 		}
@@ -176,7 +172,7 @@ bool tool_mount_prefix(struct policy *policy, const char *bin)
 	    text_equal(path_within(top, policy->real_home), ".local"))
 		return false;
 
-	auto_dir DIR *list = is_mounted(policy, bin, bin) ? NULL : opendir(top);
+	auto_dir DIR *list = is_mounted(policy, bin, bin) ? NULL : tool_opendir(top);
 
 	for (struct dirent *entry; list && (entry = fd_next_entry(list));)
 		strlist_add(&names, entry->d_name);
@@ -210,7 +206,7 @@ bool tool_mount_prefix(struct policy *policy, const char *bin)
 void tool_mount_program(struct policy *policy, const char *path)
 {
 	auto_free char *program = mount_list_resolve(&policy->mounts, path);
-	char target[PATH_MAX] = "";
+	char target[PATH_MAX];
 	struct stat st;
 
 	if (!program)
@@ -230,7 +226,7 @@ void tool_mount_program(struct policy *policy, const char *path)
 		}
 	}
 	/* The symlink may go through others, such as one named "current". */
-	if (readlink(path, target, sizeof(target) - 1) > 0) {
+	if (tool_readlink(path, target)) {
 		auto_free char *link_dir = path_parent(path);
 		auto_free char *named = path_resolve(link_dir, target);
 		const struct mount *mount = mount_list_at(&policy->mounts, program);

@@ -1,7 +1,7 @@
 /* tool_mounts.h - mount one of the host's programs, or a part of its installation, read-only. */
 #pragma once
 
-#include "sessions/policy/policy.h"
+#include "sessions/mounts/tool_cache.h"
 
 /* Whether the real path `host` is neither sensitive nor anything that a session can write. */
 bool tool_may_mount(const struct policy *policy, const char *host);
@@ -12,8 +12,6 @@ bool tool_mount_prefix(struct policy *policy, const char *bin);
 /* Mounts what the program or symlink `path` needs: its installation, node_modules, or itself. */
 void tool_mount_program(struct policy *policy, const char *path);
 
-/* Adds the paths that match `pattern` beneath `top`. */
-void tool_match(const char *top, const char *pattern, struct strlist *paths);
 /* Reads a regular file that no session can write, of at most `limit` bytes. Sets errno. */
 bool tool_read(const struct policy *policy, const char *path, size_t limit, struct buffer *text);
 /* Whether a file in a folder of programs has a name that secrets have. */

@@ -15,6 +15,9 @@
 #include "sessions/policy/left_out.h"
 #include "sessions/tools/tool_table.h"
 
+/* These would go unnoticed by tool_cache.c. */
+#pragma GCC poison access faccessat open opendir readlink glob getenv
+
 #define FILE_MAX (256 << 10)
 #define TABLES "tools settings alias tool_alias plugins min_version toolchain global whitelist"
 

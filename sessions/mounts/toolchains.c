@@ -15,6 +15,9 @@
 #include "sessions/mounts/tool_mounts.h"
 #include "sessions/mounts/tool_settings.h"
 
+/* These would go unnoticed by tool_cache.c. */
+#pragma GCC poison access faccessat open opendir readlink glob getenv
+
 #define NVM_NPMRC PLAN_OWN_DIR "/npmrc"
 
 /* Real paths, collected while PATH is scanned. */
@@ -31,12 +34,12 @@ static const char *const program_dirs[] = { "bin",      "lib",       "lib32",   
 					    "packs",    "templates", "resources", "node_modules",
 					    "_internal" };
 
-static bool is_private(DIR *list, const struct dirent *entry)
+static bool is_private(const char *path, const struct dirent *entry)
 {
 	if (entry->d_type == DT_SOCK || entry->d_type == DT_FIFO)
 		return true;
 	return tool_is_secret_name(entry->d_name) &&
-	       (entry->d_type == DT_DIR || faccessat(dirfd(list), entry->d_name, X_OK, 0) < 0);
+	       (entry->d_type == DT_DIR || !tool_access(path, X_OK));
 }
 
 static bool is_needed(const struct policy *policy, const char *dir, const struct strlist *needed)
@@ -100,14 +103,14 @@ static void mount_target(struct policy *policy, const char *link, struct scan *s
 /* Follows symlinks only in a hand-filled directory: an installation has hundreds of local ones. */
 static void scan_dir(struct policy *policy, const char *dir, bool by_hand, struct scan *scan)
 {
-	auto_dir DIR *list = opendir(dir);
+	auto_dir DIR *list = tool_opendir(dir);
 
 	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
 		auto_free char *path = path_join(dir, entry->d_name);
 
 		if (entry->d_type == DT_LNK && by_hand)
 			mount_target(policy, path, scan);
-		else if (entry->d_type != DT_LNK && is_private(list, entry))
+		else if (entry->d_type != DT_LNK && is_private(path, entry))
 			policy_guard(policy, GUARD_DENY, path);
 		else if (entry->d_type == DT_DIR && by_hand && !path_within(dir, "/usr"))
 			strlist_add(&scan->subdirs, path);
@@ -124,7 +127,7 @@ static void add_entry(struct policy *policy, const char *entry, struct scan *sca
 		return;
 	}
 	/* System, project and version manager directories are already mounted. */
-	if ((!mount || mount->origin <= MOUNT_USER) && policy_has(policy, entry)) {
+	if ((!mount || mount->origin <= MOUNT_USER) && tool_is_visible(policy, entry)) {
 		strlist_add_once(&policy->path, entry);
 		if (text_equal(entry, "/usr/local/bin"))
 			scan_dir(policy, entry, true, scan);
@@ -162,7 +165,7 @@ static void mount_pythons(struct policy *policy, const struct strlist *entries)
 {
 	auto_free char *local = path_join(policy->request->user_home, ".local");
 	auto_free char *bin = path_join(local, "bin"), *lib = path_join(local, "lib");
-	auto_dir DIR *list = strlist_has(entries, bin) ? opendir(lib) : NULL;
+	auto_dir DIR *list = strlist_has(entries, bin) ? tool_opendir(lib) : NULL;
 
 	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
 		const char *number = skip_prefix(entry->d_name, "python");
@@ -202,20 +205,13 @@ static void drop_covered(struct policy *policy)
 	}
 }
 
-int toolchains_mount(struct policy *policy, struct error *err)
+static void scan_toolchains(struct policy *policy)
 {
 	const char *search = strlist_get(&policy->request->caller_env, "PATH");
 	auto_free char *typed = xasprintf("%s:/usr/bin:/bin", search ?: "/usr/local/bin");
 	auto_strlist struct strlist entries = { 0 };
 	struct scan scan = { 0 };
 
-	/* They need the host's libraries, and a layer must not depend on them. */
-	if (policy->request->root.image)
-		return 0;
-	if (policy->request->root.staging_dir) {
-		strlist_split(&policy->path, "/usr/local/bin:/usr/bin:/bin", ":");
-		return 0;
-	}
 	split_each (entry, typed, ":") {
 		auto_free char *clean = path_resolve("/", entry);
 
@@ -231,10 +227,22 @@ int toolchains_mount(struct policy *policy, struct error *err)
 		if (!is_needed(policy, dir, &scan.needed))
 			policy_guard(policy, GUARD_DENY, dir);
 	drop_covered(policy);
-	mask_sockets(policy);
 	strlist_done(&scan.copied);
 	strlist_done(&scan.subdirs);
 	strlist_done(&scan.needed);
+}
+
+int toolchains_mount(struct policy *policy, struct error *err)
+{
+	/* They need the host's libraries, and a layer must not depend on them. */
+	if (policy->request->root.image)
+		return 0;
+	if (policy->request->root.staging_dir) {
+		strlist_split(&policy->path, "/usr/local/bin:/usr/bin:/bin", ":");
+		return 0;
+	}
+	tool_cache_apply(policy, scan_toolchains);
+	mask_sockets(policy);
 	return 0;
 }
 

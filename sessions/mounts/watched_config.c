@@ -35,7 +35,7 @@ static const char inert_keys[] =
 	/* A session could as well put these in .gitmodules. */
 	"submodule.url submodule.active";
 
-static bool is_inert(const char *setting)
+bool watched_config_is_inert(const char *setting)
 {
 	const char *value = gitconfig_value(setting);
 
@@ -62,7 +62,7 @@ void watched_config_list(const char *path, const char *name, struct strlist *sta
 		     gitconfig_parse(buffer_text(&text), text.len, &config.settings);
 
 	strlist_each (setting, &config.settings) {
-		if (is_inert(setting) || ++count > SETTINGS_MAX)
+		if (watched_config_is_inert(setting) || ++count > SETTINGS_MAX)
 			continue;
 		sha256_hex(setting, strlen(setting), hash);
 		strlist_adopt(stamps, xasprintf("%c%s %s", WATCHED_CONFIG_MARK, hash, name));

@@ -16,6 +16,7 @@
 #include "core/base/symlinks.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "sessions/git/repository.h"
 #include "sessions/mounts/watched_config.h"
 
 #define ENTRIES_MAX 4096
@@ -207,11 +208,40 @@ static const char *project_on_host(const struct policy *policy)
 	return mount && !policy->request->project_ro ? mount->host : NULL;
 }
 
-void watched_files_begin(struct watched_files *watched, const struct policy *policy)
+static void search_host(struct host_config *found, const struct request *request, const char *tree,
+			const struct strlist *tops)
+{
+	symlinks_remember(true);
+	host_config_list(found, request, tree, tops);
+	symlinks_remember(false);
+}
+
+cJSON *watched_files_search_ahead(const struct request *request)
+{
+	/* A clone takes long, and volumes would add to the tops. */
+	if (!request->project || request->project_ro || request->clone || request->volumes.count)
+		return NULL;
+
+	auto_free char *repository = repository_find_top(request->project, request->user_home);
+	auto_host_config struct host_config found = { 0 };
+	auto_strlist struct strlist tops = { 0 };
+	const char *tree = repository ?: request->project;
+	cJSON *ahead = cJSON_CreateObject();
+
+	strlist_add(&tops, request->project);
+	search_host(&found, request, tree, &tops);
+	json_put_text(ahead, "tree", tree);
+	json_put_strings(ahead, "paths", &found.paths);
+	json_put_strings(ahead, "folders", &found.folders);
+	return ahead;
+}
+
+void watched_files_begin(struct watched_files *watched, const struct policy *policy,
+			 const cJSON *ahead)
 {
 	const struct request *request = policy->request;
 	struct strlist *lists[] = { &watched->config.paths, &watched->config.folders };
-	const char *top = project_on_host(policy);
+	const char *top = project_on_host(policy), *tree = policy->repository ?: request->project;
 	auto_strlist struct strlist tops = { 0 };
 	struct timespec now;
 
@@ -224,7 +254,12 @@ void watched_files_begin(struct watched_files *watched, const struct policy *pol
 	mount_list_each (mount, &policy->mounts)
 		if (mount->origin == MOUNT_USER && mount->writable && !mount->replaced)
 			strlist_add_once(&tops, mount->host);
-	host_config_list(&watched->config, request, policy->repository ?: request->project, &tops);
+	if (tops.count == 1 && text_equal(json_text(ahead, "tree"), tree)) {
+		json_strings(ahead, "paths", &watched->config.paths);
+		json_strings(ahead, "folders", &watched->config.folders);
+	} else {
+		search_host(&watched->config, request, tree, &tops);
+	}
 	for (size_t i = 0; request->clone && i < ARRAY_LEN(lists); i++)
 		for (size_t at = 0; at < lists[i]->count; at++)
 			path_rebase(&lists[i]->items[at], request->project, top);

@@ -12,7 +12,14 @@ struct watched_files {
 	int64_t began; /* in nanoseconds */
 };
 
-void watched_files_begin(struct watched_files *watched, const struct policy *policy);
+/*
+ * Does the slow part of `watched_files_begin` without a policy, so that another process can do it
+ * meanwhile. It assumes that only the project is writable, and is NULL if that is unlikely.
+ */
+cJSON *watched_files_search_ahead(const struct request *request);
+/* `ahead` (optional) is used only if the policy is as it assumed. */
+void watched_files_begin(struct watched_files *watched, const struct policy *policy,
+			 const cJSON *ahead);
 /*
  * Adds "STAMP PATH" for each that exists, where the stamp changes with the file. `dirs`, which
  * is NULL at the start, gets the folders in which such a change happens.

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "sessions/network/address.h"
+#include "sessions/network/push_check.h"
 #include "sessions/tools/tool_table.h"
 
 const char *const net_mode_names[NET_MODES] = { "filtered", "bridge", "host", "none" };
@@ -22,6 +23,7 @@ void net_policy_done(struct net_policy *net)
 	strlist_done(&net->mirrors);
 	strlist_done(&net->maps);
 	strlist_done(&net->publish);
+	request_rules_done(&net->requests);
 	free(net->preset);
 	free(net->dns_range);
 	*net = (struct net_policy){ 0 };
@@ -126,6 +128,12 @@ int net_policy_allow(struct net_policy *net, const struct net_rule *rule, bool i
 {
 	auto_free char *text = net_rule_format(rule->pattern, rule->port);
 
+	if (push_check_refuses(&net->requests, rule->pattern, rule->port)) {
+		fail(err, 0, "cannot allow %s: with --push %s, %s is refused", text,
+		     request_action_names[net->requests.push],
+		     rule->port == SSH_PORT ? "port 22" : "ssh");
+		return fail_hint(err, "use an https address, or start a session with --push allow");
+	}
 	strlist_each (denied, &net->deny) {
 		if (text_equal(denied, text) || !covers(denied, rule))
 			continue;
@@ -138,6 +146,7 @@ int net_policy_allow(struct net_policy *net, const struct net_rule *rule, bool i
 	for (size_t i = net->deny.count; i--;)
 		if (text_equal(net->deny.items[i], text))
 			strlist_remove(&net->deny, i);
+	push_check_add_allowed(net, rule);
 	return 0;
 }
 
@@ -221,7 +230,17 @@ cJSON *net_policy_json(const struct net_policy *net, bool websockets)
 	json_put_strings(json, "publish", &net->publish);
 	json_put_bool(json, "ask", net->ask);
 	json_put_text(json, "websockets", websockets ? "enabled" : "disabled");
+	request_rules_describe(&net->requests, json);
 	return json;
+}
+
+static int validate_http_rule(const char *text, struct error *err)
+{
+	struct request_rules rules = { 0 };
+	int result = request_rules_add(&rules, text, err);
+
+	request_rules_done(&rules);
+	return result;
 }
 
 int net_policy_validate_setting(const char *key, const char *text, struct error *err)
@@ -236,6 +255,8 @@ int net_policy_validate_setting(const char *key, const char *text, struct error 
 		return net_rule_parse_map(text, &map, err);
 	if (text_equal(key, "network.publish"))
 		return net_rule_parse_published_port(text, &ports, err);
+	if (text_equal(key, "network.http_rules"))
+		return validate_http_rule(text, err);
 	if (text_equal(key, "network.dns_range"))
 		return address_parse_range(text, &range, err);
 	return 0;

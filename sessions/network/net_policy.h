@@ -3,6 +3,7 @@
 
 #include "core/base/json.h"
 #include "sessions/network/net_rule.h"
+#include "sessions/network/request_rules.h"
 
 #define NET_DNS_RANGE "198.18.0.0/15"
 /* Limit on each rule list when rules are added to a running session. */
@@ -26,6 +27,7 @@ struct net_policy {
 	struct strlist quiet;    /* refused with no prompt or attention, unless a rule allows it */
 	struct strlist mirrors;  /* the user's registries: allowed, also on a private network */
 	struct strlist maps, publish;
+	struct request_rules requests;
 	bool allows_own_mirrors; /* also allow `mirrors`, and the tools' default registries */
 	bool ask;
 	char *preset;

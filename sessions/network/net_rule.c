@@ -113,9 +113,10 @@ char *net_rule_loopback_hint(int port)
 {
 	auto_free char *number = port > 0 ? xasprintf("%d", port) : xstrdup("PORT");
 
-	return xasprintf("localhost in a session is its own; with --tcp-map "
-			 "host.internal:%s=127.0.0.1:%s, the host's port is host.internal:%s",
-			 number, number, number);
+	return xasprintf(
+		"localhost in a session is its own; --host-port %s puts the host's port there, "
+		"and so does 'agenttop net host-port' while it runs",
+		number);
 }
 
 void net_rule_warn_loopback(const char *text)
@@ -179,7 +180,7 @@ char *net_rule_format(const char *pattern, int port)
 
 static bool is_web_port(int port)
 {
-	return port == 80 || port == 443;
+	return port == HTTP_PORT || port == HTTPS_PORT;
 }
 
 char *net_rule_suggest(const char *host, int port)
@@ -237,7 +238,7 @@ bool net_rule_is_for_addresses(const struct net_rule *rule)
 }
 
 /* Backtracking to the last '*' is enough, and keeps the worst case quadratic. */
-static bool glob_matches(const char *pattern, const char *text)
+bool net_rule_glob(const char *pattern, const char *text)
 {
 	const char *after_star = NULL, *resume = NULL;
 
@@ -266,7 +267,7 @@ bool net_rule_matches(const struct net_rule *rule, const char *host, int port)
 					 : rule->port != RULE_ANY_PORT && rule->port != port)
 		return false;
 	/* Anyone can register a name that starts with "10.". */
-	return glob_matches(rule->pattern, host) &&
+	return net_rule_glob(rule->pattern, host) &&
 	       (!net_rule_is_for_addresses(rule) || address_parse(host, &address));
 }
 
@@ -275,7 +276,8 @@ bool net_rule_names(const struct strlist *rules, const char *host)
 	struct net_rule rule;
 
 	strlist_each (text, rules)
-		if (!split_rule(text, &rule) && net_rule_matches(&rule, host, rule.port ?: 443))
+		if (!split_rule(text, &rule) &&
+		    net_rule_matches(&rule, host, rule.port ?: HTTPS_PORT))
 			return true;
 	return false;
 }

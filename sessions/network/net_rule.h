@@ -8,6 +8,8 @@
 #include "core/base/strlist.h"
 
 #define HOST_SIZE 254
+#define HTTP_PORT 80
+#define HTTPS_PORT 443
 
 enum {
 	RULE_WEB_PORTS = 0, /* no port was given: 80 and 443 */
@@ -45,6 +47,8 @@ void net_rule_warn_loopback(const char *text);
 /* Adds `text` to a list in canonical form, unless it is already there. */
 int net_rule_add(struct strlist *rules, const char *text, struct error *err);
 
+/* Whether `text` matches `pattern`, in which only '*' is special. */
+bool net_rule_glob(const char *pattern, const char *text);
 bool net_rule_equals(const struct net_rule *a, const struct net_rule *b);
 bool net_rule_matches(const struct net_rule *rule, const char *host, int port);
 /* The first of `rules` that matches, or NULL. */

@@ -1,27 +1,28 @@
 /*
- * port_forward.c - --publish: accept on the host's loopback and connect to the session's.
+ * port_forward.c - accept on one loopback interface, the host's or a session's, and connect on the
+ * other.
  *
  * Sockets are requested from init for one client at a time, so that many clients cannot fill its
  * message queue; the others wait in the listen backlog. The bytes are not parsed.
  */
 #include "sessions/network/port_forward.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
 
 #include "core/base/fd.h"
 #include "core/base/process.h"
-#include "sessions/network/nft_redirect.h"
+#include "sessions/network/address.h"
 #include "sessions/network/tcp_relay.h"
 
 #define RETRY_S 0.05
-#define STATE_LISTEN "0A"
 
 static const char *const loopbacks[PORT_FORWARD_SOCKETS] = { "127.0.0.1", "::1" };
 
 struct listener {
+	STAILQ_ENTRY(listener) siblings;
+	struct port_forward *forward;
 	struct published_port ports;
 	ev_io ios[PORT_FORWARD_SOCKETS];
 };
@@ -29,7 +30,8 @@ struct listener {
 struct client {
 	LIST_ENTRY(client) siblings;
 	struct port_forward *forward;
-	int sock, port;
+	struct published_port ports;
+	int sock;
 	int sockets[PORT_FORWARD_SOCKETS];
 	size_t tried;
 	ev_io connecting;
@@ -38,10 +40,10 @@ struct client {
 
 struct port_forward {
 	struct ev_loop *loop;
-	struct listener listeners[PORT_FORWARD_PORTS_MAX];
+	STAILQ_HEAD(, listener) listeners;
 	size_t listener_count;
-	struct listener *ready; /* the listener for which sockets have been requested */
-	ev_io *ready_io;
+	bool requested, has_served;
+	ev_io *ready; /* the listener for which sockets have been requested, unless it is gone */
 	ev_timer retry;
 	LIST_HEAD(, client) clients;
 	size_t client_count;
@@ -51,11 +53,12 @@ struct port_forward {
 
 static void set_listening(struct port_forward *forward, bool wanted)
 {
-	for (size_t i = 0; i < forward->listener_count; i++)
-		for (size_t k = 0; k < PORT_FORWARD_SOCKETS; k++)
-			if (forward->listeners[i].ios[k].fd >= 0)
-				(wanted ? ev_io_start : ev_io_stop)(forward->loop,
-								    &forward->listeners[i].ios[k]);
+	struct listener *listener;
+
+	STAILQ_FOREACH(listener, &forward->listeners, siblings)
+	for (size_t i = 0; i < PORT_FORWARD_SOCKETS; i++)
+		if (listener->ios[i].fd >= 0)
+			(wanted ? ev_io_start : ev_io_stop)(forward->loop, &listener->ios[i]);
 }
 
 static void client_free(void *owner)
@@ -75,13 +78,15 @@ static void client_free(void *owner)
 /* A server that binds "localhost" may have chosen either address. */
 static void connect_next(struct client *client)
 {
+	int port = client->forward->request_sockets ? client->ports.port : client->ports.host_port;
+
 	while (client->tried < PORT_FORWARD_SOCKETS) {
 		struct address address;
 		union socket_address name;
 
 		address_parse(loopbacks[client->tried], &address);
 
-		socklen_t len = address_to_socket(&address, client->port, &name);
+		socklen_t len = address_to_socket(&address, port, &name);
 		int sock = client->sockets[client->tried++];
 
 		if (sock >= 0 && (connect(sock, &name.any, len) == 0 || errno == EINPROGRESS)) {
@@ -123,21 +128,19 @@ size_t port_forward_make_sockets(int fds[PORT_FORWARD_SOCKETS])
 
 void port_forward_take_sockets(struct port_forward *forward, int *fds, size_t count)
 {
-	const struct listener *listener = take_ptr(&forward->ready);
+	const ev_io *io = take_ptr(&forward->ready);
+	int sock = io ? accept4(io->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC) : -1;
 
-	if (!listener)
-		return;
-
-	int sock = accept4(forward->ready_io->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-
+	forward->requested = false;
 	if (sock < 0) {
 		ev_timer_again(forward->loop, &forward->retry);
 		return;
 	}
 
+	const struct listener *listener = io->data;
 	struct client *client = xmalloc(sizeof(*client));
 
-	*client = (struct client){ .forward = forward, .sock = sock, .port = listener->ports.port };
+	*client = (struct client){ .forward = forward, .sock = sock, .ports = listener->ports };
 	LIST_INSERT_HEAD(&forward->clients, client, siblings);
 	forward->client_count++;
 	for (size_t i = 0; i < PORT_FORWARD_SOCKETS; i++)
@@ -156,30 +159,136 @@ static void on_retry(struct ev_loop *loop, ev_timer *timer, int revents)
 
 static void on_acceptable(struct ev_loop *loop, ev_io *io, int revents)
 {
-	struct port_forward *forward = io->data;
+	struct port_forward *forward = ((struct listener *)io->data)->forward;
+	int fds[PORT_FORWARD_SOCKETS] = { -1, -1 };
 
 	set_listening(forward, false);
-	if (forward->ready)
+	if (forward->requested)
 		return;
 	if (forward->client_count >= PORT_FORWARD_CLIENTS_MAX ||
-	    !forward->request_sockets(forward->owner)) {
+	    (forward->request_sockets && !forward->request_sockets(forward->owner))) {
 		ev_timer_again(loop, &forward->retry);
 		return;
 	}
-	if (!forward->ready_io)
+	if (!forward->has_served)
 		/* Six descriptors a client. Any sooner, the session would inherit the limit. */
 		process_raise_file_limit();
-	forward->ready_io = io;
-	forward->ready = forward->listeners +
-			 ((char *)io - (char *)forward->listeners) / sizeof(struct listener);
+	forward->has_served = forward->requested = true;
+	forward->ready = io;
+	if (forward->request_sockets)
+		return;
+	port_forward_take_sockets(forward, fds, port_forward_make_sockets(fds));
+	for (size_t i = 0; i < PORT_FORWARD_SOCKETS; i++)
+		drop_fd(&fds[i]);
+}
+
+static struct listener *find_listener(const struct port_forward *forward,
+				      struct published_port ports)
+{
+	struct listener *listener = forward ? STAILQ_FIRST(&forward->listeners) : NULL;
+
+	while (listener && memcmp(&listener->ports, &ports, sizeof(ports)) != 0)
+		listener = STAILQ_NEXT(listener, siblings);
+	return listener;
+}
+
+bool port_forward_has(const struct port_forward *forward, struct published_port ports)
+{
+	return find_listener(forward, ports);
+}
+
+int port_forward_find(const struct port_forward *forward, int port)
+{
+	const struct listener *listener = forward ? STAILQ_FIRST(&forward->listeners) : NULL;
+
+	while (listener && listener->ports.port != port)
+		listener = STAILQ_NEXT(listener, siblings);
+	return listener ? listener->ports.host_port : 0;
+}
+
+static void add_listener(struct port_forward *forward, struct published_port ports, int v4, int v6)
+{
+	struct listener *listener = xmalloc(sizeof(*listener));
+
+	*listener = (struct listener){ .forward = forward, .ports = ports };
+	ev_io_init(&listener->ios[0], on_acceptable, v4, EV_READ);
+	ev_io_init(&listener->ios[1], on_acceptable, v6, EV_READ);
+	listener->ios[0].data = listener->ios[1].data = listener;
+	STAILQ_INSERT_TAIL(&forward->listeners, listener, siblings);
+	forward->listener_count++;
+	set_listening(forward, true);
+}
+
+static void remove_listener(struct port_forward *forward, struct listener *listener)
+{
+	for (size_t i = 0; i < PORT_FORWARD_SOCKETS; i++) {
+		if (forward->ready == &listener->ios[i])
+			forward->ready = NULL;
+		ev_io_stop(forward->loop, &listener->ios[i]);
+		/* This frees the port even while a new child still has the descriptor. */
+		shutdown(listener->ios[i].fd, SHUT_RDWR);
+		drop_fd(&listener->ios[i].fd);
+	}
+	STAILQ_REMOVE(&forward->listeners, listener, listener, siblings);
+	forward->listener_count--;
+	free(listener);
+}
+
+void port_forward_remove(struct port_forward *forward, struct published_port ports, bool resets)
+{
+	struct listener *listener = find_listener(forward, ports);
+
+	if (!listener)
+		return;
+	remove_listener(forward, listener);
+	for (struct client *client = LIST_FIRST(&forward->clients), *next; client; client = next) {
+		next = LIST_NEXT(client, siblings);
+		if (resets && memcmp(&client->ports, &ports, sizeof(ports)) == 0)
+			client_free(client);
+	}
+}
+
+static bool listen_on(int sock, const char *loopback, int port)
+{
+	struct address address;
+	union socket_address name;
+
+	address_parse(loopback, &address);
+
+	socklen_t len = address_to_socket(&address, port, &name);
+
+	return setsockopt(sock, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0 &&
+	       bind(sock, &name.any, len) == 0 && listen(sock, SOMAXCONN) == 0;
+}
+
+int port_forward_listen(struct port_forward *forward, struct published_port ports, int *fds,
+			struct error *err)
+{
+	if (port_forward_has(forward, ports))
+		return 0;
+	if (!listen_on(fds[0], loopbacks[0], ports.port))
+		return fail(err, errno, "put the host's port %d at port %d inside", ports.host_port,
+			    ports.port);
+	if (!listen_on(fds[1], loopbacks[1], ports.port))
+		drop_fd(&fds[1]);
+	add_listener(forward, ports, take_fd(&fds[0]), take_fd(&fds[1]));
+	return 0;
+}
+
+int port_forward_unused_port(void)
+{
+	auto_fd int sock = address_bind(loopbacks[0], 0, SOCK_STREAM, false);
+	union socket_address name = { 0 };
+	socklen_t len = sizeof(name);
+
+	return getsockname(sock, &name.any, &len) < 0 ? 0 : ntohs(name.v4.sin_port);
 }
 
 int port_forward_publish(struct port_forward *forward, struct published_port ports,
 			 struct error *err)
 {
-	for (size_t i = 0; i < forward->listener_count; i++)
-		if (memcmp(&forward->listeners[i].ports, &ports, sizeof(ports)) == 0)
-			return 0;
+	if (port_forward_has(forward, ports))
+		return 0;
 	if (forward->listener_count == PORT_FORWARD_PORTS_MAX)
 		return fail(err, 0, "a session can publish at most %d ports",
 			    PORT_FORWARD_PORTS_MAX);
@@ -196,26 +305,20 @@ int port_forward_publish(struct port_forward *forward, struct published_port por
 				 ports.host_port < 50000 ? ports.host_port + 10000 : 8080,
 				 ports.port);
 	}
-
-	struct listener *listener = &forward->listeners[forward->listener_count++];
-
-	listener->ports = ports;
-	ev_io_init(&listener->ios[0], on_acceptable, take_fd(&v4), EV_READ);
-	ev_io_init(&listener->ios[1], on_acceptable, take_fd(&v6), EV_READ);
-	listener->ios[0].data = listener->ios[1].data = forward;
-	set_listening(forward, true);
+	add_listener(forward, ports, take_fd(&v4), take_fd(&v6));
 	return 0;
 }
 
 cJSON *port_forward_json(const struct port_forward *forward)
 {
 	cJSON *array = cJSON_CreateArray();
+	const struct listener *listener = forward ? STAILQ_FIRST(&forward->listeners) : NULL;
 
-	for (size_t i = 0; forward && i < forward->listener_count; i++) {
+	for (; listener; listener = STAILQ_NEXT(listener, siblings)) {
 		cJSON *json = json_push_object(array);
 
-		json_put_int(json, "host_port", forward->listeners[i].ports.host_port);
-		json_put_int(json, "port", forward->listeners[i].ports.port);
+		json_put_int(json, "host_port", listener->ports.host_port);
+		json_put_int(json, "port", listener->ports.port);
 	}
 	return array;
 }
@@ -226,6 +329,7 @@ struct port_forward *port_forward_new(struct ev_loop *loop, bool (*request_socke
 	struct port_forward *forward = xcalloc(1, sizeof(*forward));
 
 	forward->loop = loop;
+	STAILQ_INIT(&forward->listeners);
 	forward->request_sockets = request_sockets;
 	forward->owner = owner;
 	ev_timer_init(&forward->retry, on_retry, 0, RETRY_S);
@@ -237,43 +341,10 @@ void port_forward_free(struct port_forward *forward)
 {
 	if (!forward)
 		return;
-	set_listening(forward, false);
 	ev_timer_stop(forward->loop, &forward->retry);
 	while (!LIST_EMPTY(&forward->clients))
 		client_free(LIST_FIRST(&forward->clients));
-	for (size_t i = 0; i < forward->listener_count; i++)
-		for (size_t k = 0; k < PORT_FORWARD_SOCKETS; k++)
-			drop_fd(&forward->listeners[i].ios[k].fd);
+	while (!STAILQ_EMPTY(&forward->listeners))
+		remove_listener(forward, STAILQ_FIRST(&forward->listeners));
 	free(forward);
-}
-
-/* The kernel lists listening sockets first, so stop at the first other one. */
-static void mark_listeners(pid_t pid, const char *table, uint8_t *bitmap)
-{
-	auto_free char *path = xasprintf("/proc/%d/net/%s", pid, table);
-	FILE *file = fopen(path, "re");
-	char line[512], port[5], state[3];
-
-	while (file && fgets(line, sizeof(line), file)) {
-		if (sscanf(line, " %*[0-9]: %*[0-9A-F]:%4s %*s %2s", port, state) != 2)
-			continue;
-		if (strcmp(state, STATE_LISTEN) != 0)
-			break;
-		setbit(bitmap, strtoul(port, NULL, 16));
-	}
-	if (file)
-		fclose(file);
-}
-
-cJSON *port_forward_listening(pid_t pid)
-{
-	uint8_t bitmap[(UINT16_MAX + 1) / 8] = { 0 };
-	cJSON *array = cJSON_CreateArray();
-
-	mark_listeners(pid, "tcp", bitmap);
-	mark_listeners(pid, "tcp6", bitmap);
-	for (int port = 1; port <= UINT16_MAX; port++)
-		if (isset(bitmap, port) && port != REDIRECT_PORT)
-			cJSON_AddItemToArray(array, cJSON_CreateNumber(port));
-	return array;
 }

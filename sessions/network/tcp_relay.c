@@ -32,6 +32,9 @@ struct flow {
 	struct pipe pipe;
 	size_t piped;
 	bool ended;
+	tcp_relay_gate *gate;
+	ssize_t allowed; /* by the gate */
+	bool paused;
 };
 
 struct tcp_relay {
@@ -73,14 +76,28 @@ static bool has_backlog(const struct flow *flow)
 	return flow->piped || flow->preface.len;
 }
 
+static ssize_t read_limit(struct flow *flow)
+{
+	if (!flow->gate)
+		return PIPE_SIZE;
+	if (flow->allowed <= 0)
+		flow->allowed = flow->gate(flow->relay->owner, flow->reader.fd);
+	flow->paused = flow->allowed == 0;
+	if (flow->paused)
+		errno = EAGAIN;
+	return MIN(flow->allowed, PIPE_SIZE);
+}
+
 static ssize_t fill(struct flow *flow)
 {
-	if (flow->pipe.in < 0 && acquire_pipe(&flow->pipe) < 0)
+	ssize_t limit = read_limit(flow);
+
+	if (limit <= 0 || (flow->pipe.in < 0 && acquire_pipe(&flow->pipe) < 0))
 		return -1;
 
-	ssize_t n =
-		splice(flow->reader.fd, NULL, flow->pipe.in, NULL, PIPE_SIZE, SPLICE_F_NONBLOCK);
+	ssize_t n = splice(flow->reader.fd, NULL, flow->pipe.in, NULL, limit, SPLICE_F_NONBLOCK);
 
+	flow->allowed -= flow->gate ? MAX(n, 0) : 0;
 	flow->piped = MAX(n, 0);
 	flow->ended = n == 0;
 	return n;
@@ -151,7 +168,8 @@ static void on_ready(struct ev_loop *loop, ev_io *io, int revents)
 
 	if (!flow->piped)
 		release_pipe(flow);
-	(has_backlog(flow) || flow->ended ? ev_io_stop : ev_io_start)(loop, &flow->reader);
+	(has_backlog(flow) || flow->ended || flow->paused ? ev_io_stop
+							  : ev_io_start)(loop, &flow->reader);
 	(has_backlog(flow) ? ev_io_start : ev_io_stop)(loop, &flow->writer);
 	if (relay->events->on_bytes)
 		relay->events->on_bytes(relay->owner, moved[INBOUND], moved[OUTBOUND]);
@@ -185,6 +203,16 @@ struct tcp_relay *tcp_relay_new(struct ev_loop *loop, int client, int server,
 		ev_feed_event(loop, &relay->flows[OUTBOUND].writer, EV_WRITE);
 	}
 	return relay;
+}
+
+void tcp_relay_set_gate(struct tcp_relay *relay, tcp_relay_gate *gate)
+{
+	struct flow *flow = &relay->flows[OUTBOUND];
+
+	flow->gate = gate;
+	if (flow->paused)
+		ev_io_start(relay->loop, &flow->reader);
+	flow->paused = false;
 }
 
 void tcp_reset(int *sock)

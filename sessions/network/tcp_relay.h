@@ -22,6 +22,15 @@ struct tcp_relay_events {
 struct tcp_relay *tcp_relay_new(struct ev_loop *loop, int client, int server,
 				struct buffer *preface, const struct tcp_relay_events *events,
 				void *owner);
+
+/*
+ * How many of the client's next bytes may pass; 0 to pause; or -1 with errno set. The relay asks
+ * again once they have.
+ */
+typedef ssize_t tcp_relay_gate(void *owner, int client);
+/* `gate` may be NULL. After a pause, call this again to go on. */
+void tcp_relay_set_gate(struct tcp_relay *relay, tcp_relay_gate *gate);
+
 /* Unless both directions reached EOF, both peers get a TCP reset rather than a false EOF. */
 void tcp_relay_free(struct tcp_relay *relay);
 

@@ -9,6 +9,8 @@
 #include "sessions/checkpoint/session_report.h"
 #include "sessions/checkpoint/turn.h"
 #include "sessions/checkpoint/undo.h"
+#include "sessions/client/check_client.h"
+#include "sessions/clone/changes.h"
 #include "sessions/operations/operation.h"
 #include "sessions/private/unaccepted.h"
 
@@ -89,6 +91,16 @@ void operation_add_files(struct operation_result *result, const cJSON *files)
 	}
 }
 
+static void note_undo(struct checkpoints *store, const char *name, const char *id)
+{
+	auto_session struct session session = SESSION_INIT;
+	struct error ignored;
+
+	session_report_changes(store, name, id, changes_count_moved);
+	if (registry_find_same(name, id, &session, &ignored) == 0)
+		check_client_outdate(&session);
+}
+
 static int reverse(const struct operation_args *args, bool redo, struct operation_result *result,
 		   struct error *err)
 {
@@ -114,7 +126,7 @@ static int reverse(const struct operation_args *args, bool redo, struct operatio
 		if (!args->dry_run && json_int(session, "turns", 0) &&
 		    (store.session_id ? text_equal(session->string, store.session_id)
 				      : !json_bool(session, "clone")))
-			session_report_changes(&store, json_text(session, "name"), session->string);
+			note_undo(&store, json_text(session, "name"), session->string);
 
 	static const char *const verbs[][2] = { { "undid", "would undo" },
 						{ "redid", "would redo" },

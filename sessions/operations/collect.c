@@ -1,4 +1,4 @@
-/* collect.c - the operations that remove volumes and old sessions to free disk space. */
+/* collect.c - the operations that list volumes, and remove them and old sessions. */
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -17,6 +17,42 @@
 int64_t collect_days_ms(int64_t days)
 {
 	return MIN(days, DAYS_MAX) * DAY_MS;
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+	const struct volume_info *a = left, *b = right;
+
+	return (a->bytes < b->bytes) - (a->bytes > b->bytes);
+}
+
+int operation_volumes(const struct operation_args *args, struct operation_result *result,
+		      struct error *err)
+{
+	auto_volume_list struct volume_list list = { 0 };
+	auto_json cJSON *json = cJSON_CreateObject();
+	cJSON *volumes = json_put(json, "volumes", cJSON_CreateArray());
+	uint64_t bytes = 0;
+
+	if (volume_list_load(&list, NULL, err) < 0)
+		return -1;
+	if (list.count)
+		qsort(list.items, list.count, sizeof(*list.items), compare_sizes);
+	for (size_t i = 0; i < list.count; i++) {
+		auto_free char *title = volume_info_title(&list.items[i]);
+		cJSON *item = volume_info_json(&list.items[i]);
+
+		json_put_text(item, "title", title);
+		json_put_int(item, "used_ms", list.items[i].used_ms);
+		cJSON_AddItemToArray(volumes, item);
+		bytes += list.items[i].bytes;
+	}
+	json_put_int(json, "bytes", (int64_t)bytes);
+
+	auto_free char *text = json_to_string(json);
+
+	buffer_add_text(&result->output, text);
+	return 0;
 }
 
 void collect_volume(const struct volume_info *volume, const char *reason, bool dry_run,

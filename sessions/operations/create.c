@@ -8,8 +8,11 @@
 #include "core/base/message.h"
 #include "core/base/text.h"
 #include "core/exec/logind.h"
+#include "sessions/clone/clone.h"
+#include "sessions/launch/image_prepare.h"
+#include "sessions/launch/queue.h"
 #include "sessions/launch/request_settings.h"
-#include "sessions/operations/operation.h"
+#include "sessions/launch/task_list.h"
 #include "sessions/policy/environment.h"
 #include "sessions/policy/path_patterns.h"
 #include "sessions/policy/request_validate.h"
@@ -117,6 +120,9 @@ static int resolve_network(const struct create_options *options, struct request 
 		if (!text_equal(request->network, "bridge"))
 			string_set(&request->network, "filtered");
 	}
+	if (value_of(options, "push_branches") && text_equal(request->push, "allow") &&
+	    !value_of(options, "push"))
+		string_set(&request->push, "ask");
 	if (value_of(options, "publish") && text_equal(mode ?: request->network, "host"))
 		return refuse_in_mode("publish", "host", err);
 	return 0;
@@ -192,11 +198,13 @@ static int start_keeper_first(struct launch *launch, void (*on_prepared)(void), 
 	return sock < 0 || launch_wait(launch, sock, err) < 0 ? -1 : take_fd(&sock);
 }
 
-int create_start(struct launch *launch, void (*on_prepared)(void), struct error *err)
+static void resolve_and_warn(struct launch *launch)
 {
 	const struct request *request = &launch->request;
 	auto_strlist struct strlist errors = { 0 };
 
+	if (!launch->restarted)
+		clone_resolve(&launch->request);
 	if (request->tty)
 		profile_find_errors(&errors);
 	strlist_each (error, &errors)
@@ -205,6 +213,13 @@ int create_start(struct launch *launch, void (*on_prepared)(void), struct error 
 	strlist_each (rule, &request->network_allow)
 		if (!text_equal(request->network, "host"))
 			net_rule_warn_loopback(rule);
+}
+
+int create_start(struct launch *launch, void (*on_prepared)(void), struct error *err)
+{
+	const struct request *request = &launch->request;
+
+	resolve_and_warn(launch);
 
 	int sock = on_prepared                       ? start_keeper_first(launch, on_prepared, err)
 		   : launch_prepare(launch, err) < 0 ? -1
@@ -213,6 +228,85 @@ int create_start(struct launch *launch, void (*on_prepared)(void), struct error 
 	if (sock >= 0 && (!launch->foreground || (request->tty && !request->remove)))
 		logind_warn_once();
 	return sock;
+}
+
+static int check_launch(const void *launch, cJSON *value, struct error *err)
+{
+	return launch_check((struct launch *)launch, err);
+}
+
+int create_check(struct launch *launch, struct strlist *warnings, struct error *err)
+{
+	auto_operation_result struct operation_result checked = { 0 };
+
+	operation_in_child(check_launch, launch, &checked);
+	strlist_each (notice, &checked.notices)
+		message_notice("%s", notice);
+	strlist_extend(warnings, &checked.warnings);
+	if (checked.error_count)
+		*err = checked.errors[0];
+	return checked.error_count ? -1 : 0;
+}
+
+static int check_for_queue(struct launch *launch, struct strlist *warnings, struct error *err)
+{
+	resolve_and_warn(launch);
+	/* Here, a slow pull or build shows its progress. */
+	if (image_prepare(&launch->request, launch->settings, true, err) < 0)
+		return -1;
+	launch->request.root.pull = launch->request.root.rebuild = false;
+	if (create_check(launch, warnings, err) < 0)
+		return -1;
+	strlist_each (warning, warnings)
+		message_warning("%s", warning);
+	logind_warn_once();
+	return 0;
+}
+
+static void take_task(struct request *request, const char *task, const char *prefix, size_t number)
+{
+	string_set(&request->agent.prompt, task);
+	free(request->name);
+	request->name = task_list_name(task, prefix, number);
+	if (request->agent.conversation)
+		agent_options_new_conversation(&request->agent);
+}
+
+int create_queue(struct launch *launch, const struct strlist *tasks,
+		 void (*on_queued)(const char *name), struct error *err)
+{
+	auto_free char *prefix = tasks ? take_ptr(&launch->request.name) : NULL;
+	auto_strlist struct strlist warnings = { 0 };
+	size_t count = tasks ? tasks->count : 1;
+
+	if (queue_check_room(count, err) < 0 || check_for_queue(launch, &warnings, err) < 0)
+		return -1;
+	for (size_t i = 0; i < count; i++) {
+		if (tasks)
+			take_task(&launch->request, tasks->items[i], prefix, i + 1);
+		if (queue_add(launch, tasks, &warnings, err) < 0)
+			return tasks ? fail_while(err, "queue task %zu of %zu", i + 1, count) : -1;
+		on_queued(launch->session.record.name);
+		session_done(&launch->session);
+		launch->request.cache_fresh = false;
+	}
+	return 0;
+}
+
+int create_resume(struct launch *launch, struct error *err)
+{
+	auto_strlist struct strlist warnings = { 0 };
+
+	if (record_ticket(&launch->session.record))
+		return check_for_queue(launch, &warnings, err) < 0
+			       ? -1
+			       : queue_add(launch, false, &warnings, err);
+	/* A headless agent is resumed as an interactive one. */
+	launch->request.tty |= launch->request.agent.headless;
+
+	auto_fd int sock = create_start(launch, NULL, err);
+
+	return MIN(sock, 0);
 }
 
 static int start_detached(struct launch *launch, struct operation_result *result, struct error *err)
@@ -253,9 +347,9 @@ int operation_start(const struct operation_args *args, struct operation_result *
 {
 	auto_launch struct launch launch = LAUNCH_INIT;
 
-	if (operation_find_session(args, &launch.session, err) < 0 || launch_load(&launch, err) < 0)
+	if (operation_find_session(args, &launch.session, err) < 0 ||
+	    launch_load(&launch, err) < 0 || create_resume(&launch, err) < 0)
 		return -1;
-	/* A headless agent is resumed as an interactive one. */
-	launch.request.tty |= launch.request.agent.headless;
-	return start_detached(&launch, result, err);
+	operation_add_item(result, launch.session.record.name);
+	return 0;
 }

@@ -36,11 +36,22 @@ static int diff_with_git(const struct operation_args *args, const struct strlist
 	auto_strlist struct strlist paths = { 0 };
 
 	if ((project && operation_resolve_paths(&args->paths, project, &paths, err) < 0) ||
-	    changes_diff(changes, options, &paths, err) < 0)
+	    changes_diff(changes, skip_prefix(args->kind ?: "", "unapplied") != NULL, options,
+			 &paths, err) < 0)
 		return -1;
 	result->output = changes->result.patch;
 	changes->result.patch = (struct buffer){ 0 };
 	return 0;
+}
+
+static const char *options_of(const char *kind)
+{
+	if (text_equal(kind, "whole") || text_equal(kind, "unapplied"))
+		return "--patch --full-index";
+	if (text_equal(kind, "binary"))
+		return "--patch --binary";
+	return text_equal(kind, "stat") || text_equal(kind, "unapplied-stat") ? "--stat --summary"
+									      : "--patch";
 }
 
 int operation_diff(const struct operation_args *args, struct operation_result *result,
@@ -50,11 +61,7 @@ int operation_diff(const struct operation_args *args, struct operation_result *r
 	auto_strlist struct strlist options = { 0 };
 	bool removed = !args->sessions.count && args->wanted;
 
-	strlist_split(&options,
-		      text_equal(args->kind, "stat")     ? "--stat --summary"
-		      : text_equal(args->kind, "binary") ? "--patch --binary"
-							 : "--patch",
-		      " ");
+	strlist_split(&options, options_of(args->kind), " ");
 	if (removed ? load_removed(args->wanted, &changes, err) < 0
 		    : operation_find_session(args, &changes.session, err) < 0 ||
 			      changes_load(&changes, err) < 0)

@@ -14,31 +14,56 @@ int operation_send(const struct operation_args *args, struct operation_result *r
 {
 	auto_session struct session session = SESSION_INIT;
 	const char *text = args->text ?: "";
-	struct typing typing = { text, args->text_len ?: strlen(text), &args->keys, args->enter,
-				 args->force };
+	struct typing typing = { text,        args->text_len ?: strlen(text),
+				 &args->keys, args->enter,
+				 args->force, args->when_idle };
 
+	if (args->when_idle && args->keys.count)
+		return fail_usage(err, "keys cannot wait for the end of a turn");
 	if (operation_find_session(args, &session, err) < 0)
 		return -1;
-	if (send_input_write(&session, &typing, err) < 0)
+
+	int queued = send_input_write(&session, &typing, err);
+
+	if (queued < 0)
 		return fail_while(err, "type into %s", session.record.name);
+	if (!queued)
+		return 0;
+	result->summary =
+		xasprintf("%s gets the text once it can take a prompt", session.record.name);
+	if (!args->when_idle)
+		strlist_add(&result->notices, result->summary);
 	return 0;
 }
 
+/* For a held request, `text` is its id, and the result has a summary. */
 int operation_decide(const struct operation_args *args, struct operation_result *result,
 		     struct error *err)
 {
-	static const char *const choices[] = {
-		[NETWORK_ALLOW_ONCE] = "once", [NETWORK_ALLOW] = "allow", [NETWORK_DENY] = "deny"
-	};
+	static const char *const choices[] = { [NETWORK_ALLOW_ONCE] = "once",
+					       [NETWORK_ALLOW] = "allow",
+					       [NETWORK_DENY] = "deny",
+					       [NETWORK_RELEASE] = "release",
+					       [NETWORK_REFUSE] = "refuse" };
 	auto_session struct session session = SESSION_INIT;
-	struct network_decision decision = { 0, args->rule, args->internal, args->always };
+	struct network_decision decision = { 0, args->rule, args->internal, args->always,
+					     args->text };
+	auto_free char *request = NULL;
 
 	if (operation_find_session(args, &session, err) < 0)
 		return -1;
-	for (; args->rule && decision.choice < ARRAY_LEN(choices); decision.choice++)
-		if (text_equal(args->choice, choices[decision.choice]))
-			return net_client_decide(&session, &decision, err);
-	return fail(err, 0, "a decision needs a rule, and once, allow or deny");
+	while (decision.choice < ARRAY_LEN(choices) &&
+	       !text_equal(args->choice, choices[decision.choice]))
+		decision.choice++;
+	if (!args->rule || decision.choice == ARRAY_LEN(choices))
+		return fail(err, 0, "a decision needs a rule, and once, allow or deny");
+	if (net_client_decide(&session, &decision, &request, err) < 0)
+		return -1;
+	if (request)
+		result->summary = xasprintf(
+			"%s: %s %s", session.record.name,
+			decision.choice == NETWORK_REFUSE ? "refused" : "released", request);
+	return 0;
 }
 
 int operation_publish(const struct operation_args *args, struct operation_result *result,

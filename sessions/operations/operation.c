@@ -25,11 +25,29 @@ static const struct {
 	{ "restore", operation_restore },
 	{ "wait", operation_wait },
 	{ "send", operation_send },
+	{ "answer", operation_answer },
+	{ "usage", operation_usage },
+	{ "budget", operation_budget },
 	{ "decide", operation_decide },
 	{ "publish", operation_publish },
+	{ "host-port", operation_host_port },
+	{ "address", operation_address },
+	{ "sign-in-wait", operation_sign_in_wait },
 	{ "dismiss", operation_dismiss },
 	{ "diff", operation_diff },
 	{ "apply", operation_apply },
+	/* An older host would apply everything under the first name. */
+	{ "apply-part", operation_apply },
+	{ "commit", operation_commit },
+	{ "pull-request", operation_pull_request },
+	{ "sync", operation_sync },
+	{ "review", operation_review },
+	{ "check", operation_check },
+	{ "check-report", operation_check_report },
+	{ "path", operation_path },
+	{ "fork", operation_fork },
+	{ "rename", operation_rename },
+	{ "restart", operation_restart },
 	{ "accept", operation_accept },
 	{ "checkpoint-list", operation_checkpoint_list },
 	{ "checkpoint-save", operation_checkpoint_save },
@@ -37,6 +55,7 @@ static const struct {
 	{ "undo-preview", operation_undo_preview },
 	{ "undo", operation_undo },
 	{ "redo", operation_redo },
+	{ "volumes", operation_volumes },
 	{ "collect", operation_collect },
 	{ "remove-volume", operation_remove_volume },
 };
@@ -50,14 +69,16 @@ static const struct {
 static const struct {
 	const char *key;
 	size_t offset;
-} switches[] = { ARG("force", force),       ARG("enter", enter),
-		 ARG("internal", internal), ARG("always", always),
-		 ARG("dry_run", dry_run),   ARG("spare_running", spare_running),
-		 ARG("has_time", has_time), ARG("again", again) },
-  texts[] = { ARG("operation", operation), ARG("text", text), ARG("rule", rule),
-	      ARG("choice", choice),       ARG("kind", kind), ARG("branch", branch),
-	      ARG("turn", turn),           ARG("to", to),     ARG("expected", expected),
-	      ARG("project", project) };
+} switches[] = { ARG("force", force),         ARG("enter", enter),
+		 ARG("internal", internal),   ARG("always", always),
+		 ARG("dry_run", dry_run),     ARG("spare_running", spare_running),
+		 ARG("has_time", has_time),   ARG("again", again),
+		 ARG("when_idle", when_idle), ARG("any", any),
+		 ARG("markers", markers),     ARG("resolve", resolve) },
+  texts[] = { ARG("operation", operation), ARG("text", text),    ARG("rule", rule),
+	      ARG("choice", choice),       ARG("kind", kind),    ARG("branch", branch),
+	      ARG("turn", turn),           ARG("to", to),        ARG("expected", expected),
+	      ARG("project", project),     ARG("new_name", name) };
 
 operation_fn *operation_named(const char *name)
 {
@@ -106,6 +127,27 @@ void operation_result_done(struct operation_result *result)
 	*result = (struct operation_result){ 0 };
 }
 
+static void on_child_done(void *owner, struct subprocess_result *child)
+{
+	operation_take_result(child, owner);
+}
+
+void operation_in_child(subprocess_fn *run, const void *argument, struct operation_result *result)
+{
+	struct subprocess_options options = { run, argument, .on_done = on_child_done,
+					      .owner = result };
+	struct ev_loop *loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
+	struct error err;
+	struct subprocess *child = subprocess_start(loop, &options, &err);
+
+	if (child)
+		ev_run(loop, 0);
+	else
+		operation_add_error(result, &err);
+	subprocess_free(child);
+	ev_loop_destroy(loop);
+}
+
 void operation_put_args(cJSON *json, const struct operation_args *args)
 {
 	cJSON *sessions = json_put(json, "sessions", cJSON_CreateArray());
@@ -124,6 +166,7 @@ void operation_put_args(cJSON *json, const struct operation_args *args)
 	json_put_strings(json, "keys", &args->keys);
 	json_put_strings(json, "options", &args->options);
 	json_put_strings(json, "paths", &args->paths);
+	json_put_strings(json, "hunks", &args->hunks);
 }
 
 /* A name that is too long becomes "", which no session has. */
@@ -155,6 +198,7 @@ void operation_get_args(const cJSON *json, struct operation_args *args)
 	json_strings(json, "keys", &args->keys);
 	json_strings(json, "options", &args->options);
 	json_strings(json, "paths", &args->paths);
+	json_strings(json, "hunks", &args->hunks);
 }
 
 void operation_args_done(struct operation_args *args)
@@ -163,6 +207,7 @@ void operation_args_done(struct operation_args *args)
 	strlist_done(&args->keys);
 	strlist_done(&args->options);
 	strlist_done(&args->paths);
+	strlist_done(&args->hunks);
 }
 
 static cJSON *text_json(const char *text)

@@ -18,13 +18,14 @@ struct operation_args {
 	 */
 	struct records sessions;
 	bool force, enter, internal, always, dry_run, spare_running, again, has_time;
+	bool when_idle, any, markers, resolve;
 	int64_t time_ms; /* counts only with `has_time` */
-	const char *text, *rule, *choice, *kind, *branch, *turn, *to, *expected, *project;
+	const char *text, *rule, *choice, *kind, *branch, *turn, *to, *expected, *project, *name;
 	/* Without `sessions`: a session as a person typed it, which may have been removed. */
 	const char *wanted;
 	size_t text_len;        /* only for a `text` that may hold NUL */
 	struct strlist options; /* FIELD=VALUE, with the keys of the table in request.c */
-	struct strlist keys, paths;
+	struct strlist keys, paths, hunks;
 
 	/* These are not sent to another process. */
 	int (*ask_trust)(struct settings *settings, struct error *err); /* see create.h */
@@ -69,20 +70,73 @@ operation_fn operation_stop;
 operation_fn operation_remove;
 /* Brings back the newest session in the trash that `text` names. Its name is the one item. */
 operation_fn operation_restore;
-/* Waits `time_ms` for the state `kind`, or for "exit", which sets the result's `status`. */
+/*
+ * Waits `time_ms` until all `sessions`, or `any` one, have the state `kind`, or "exit", which sets
+ * the result's `status`. An item for each that did.
+ */
 operation_fn operation_wait;
-/* Types `text`, `keys` and `enter`; see send_input.h for `force`. */
+/* Types `text`, `keys` and `enter`; see send_input.h for `force` and `when_idle`. */
 operation_fn operation_send;
+/*
+ * Gives the `choice` "approve", "always", "deny", "interrupt" or an option's number; after "deny",
+ * `text` is the reason. With `expected`, a record's `question` in decimal, only to that question.
+ */
+operation_fn operation_answer;
+/*
+ * The `output` is the JSON array of `usage`, grouped by `kind`, from `time_ms` since 1970 on, for
+ * the session `wanted` or for all.
+ */
+operation_fn operation_usage;
+/* Sets the budget to `text`, which is dollars or "none". */
+operation_fn operation_budget;
 /* Applies the `choice` "once", "allow" or "deny" to `rule`; `internal`, `always`: net_client.h. */
 operation_fn operation_decide;
 /* Publishes `text`, which is [HOSTPORT:]PORT. */
 operation_fn operation_publish;
+/* Adds the host port `text`, and with `always` saves it; the `choice` "remove" takes it away. */
+operation_fn operation_host_port;
+/*
+ * Takes the address `text` that the session asks to open, and publishes the port that it needs.
+ * With `kind` "port", `text` is a port of the session. The one item's detail is the address to
+ * open. With no `text` it is the newest; of several, unless `any`, the item is only to "confirm".
+ * In place of `sessions`, `name` may be a session as a person typed it.
+ */
+operation_fn operation_address;
+/* Waits until the host's port `text` is no longer published for a sign-in. */
+operation_fn operation_sign_in_wait;
 /* Clears the attention item of `kind` with this `text`, or with NULL all of that kind. */
 operation_fn operation_dismiss;
 /* The patch is the `output`. `kind` is NULL, "stat" or "binary"; `turn` and `paths` narrow it. */
 operation_fn operation_diff;
-/* See apply.h for `branch`, `project`, `dry_run`, `again` and `force`. An item for each file. */
+/*
+ * See apply.h for `branch`, `project`, `dry_run`, `again`, `force`, `markers`, `paths` and `hunks`;
+ * `text` is the message of a branch's last commit. An item for each file.
+ */
 operation_fn operation_apply;
+/* Applies the same way, and commits that on the project's branch, with the message `text`. */
+operation_fn operation_commit;
+/*
+ * Makes the `branch`, pushes it and opens a pull request. With `dry_run`, the `output` is what it
+ * would push, after a line that has the value for `expected`.
+ */
+operation_fn operation_pull_request;
+/* Syncs each of `sessions`; with `resolve`, an agent is asked to resolve conflicts. An item each.
+ */
+operation_fn operation_sync;
+/* Reads or changes what has been reviewed of a session's work; see review.c. */
+operation_fn operation_review;
+/* Runs `sandbox.check` and waits for it. The result's `status` is the check's. */
+operation_fn operation_check;
+/* Sends the output of the last check, which failed, to the agent. */
+operation_fn operation_check_report;
+/* The one item is the host path of its work tree. */
+operation_fn operation_path;
+/* A detached clone called `name`, of the checkpoint `to` or of now, with the prompt `text`. */
+operation_fn operation_fork;
+/* Gives it the `name`. */
+operation_fn operation_rename;
+/* Stops and starts all `sessions`. An item each. */
+operation_fn operation_restart;
 /*
  * See accept.h for `dry_run`, `force`, `expected` and `paths`. An item for each file. The `output`
  * is the patch; with `kind` "preview", after a line that has the value for `expected`.
@@ -109,6 +163,8 @@ operation_fn operation_timeline;
  * conflicts}. A conflict is no failure, but leaves `expected` null.
  */
 operation_fn operation_undo_preview;
+/* The `output` is {volumes, bytes}: those of `cache list` with `title` and `used_ms`, by size. */
+operation_fn operation_volumes;
 /*
  * Removes old sessions, and volumes that are unused for `time_ms` or over the size limit; an orphan
  * only with `force` or if `confirm` agrees. An item each, also with `dry_run`.
@@ -149,6 +205,8 @@ operation_fn *operation_named(const char *name);
 subprocess_fn operation_run;
 /* Makes one result of all that such a subprocess left. Lines on its stderr become notices. */
 void operation_take_result(struct subprocess_result *child, struct operation_result *result);
+/* Runs such a subprocess and waits for it. A launch needs one: it leaves state in its process. */
+void operation_in_child(subprocess_fn *run, const void *argument, struct operation_result *result);
 
 /* As JSON, for another machine. `args` then borrows from `json`, and needs `_done`. */
 void operation_put_args(cJSON *json, const struct operation_args *args);

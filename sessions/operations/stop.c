@@ -1,23 +1,16 @@
-/* stop.c - the operations that stop, remove, restore and wait for sessions. */
+/* stop.c - the operations that stop, remove and restore sessions. */
 #include <errno.h>
-#include <poll.h>
 
-#include "core/base/fd.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
-#include "core/base/units.h"
-#include "core/control/keeper_client.h"
 #include "core/control/session_stop.h"
 #include "core/gc/trash.h"
 #include "sessions/clone/removal.h"
 #include "sessions/git/guarded_files.h"
+#include "sessions/launch/queue.h"
 #include "sessions/operations/operation.h"
 
 #define SPARE_FDS 32
-/* How often to poll the record while no keeper replies. */
-#define RETRY_MS 20
-/* Even with no time left, the keeper may reply that the state already holds. */
-#define REPLY_MS 100
 
 struct batch {
 	struct operation_result *result;
@@ -133,6 +126,8 @@ static int remove_one(const struct record *record, const struct operation_args *
 int operation_remove(const struct operation_args *args, struct operation_result *result,
 		     struct error *err)
 {
+	for (size_t i = 0; !args->spare_running && i < args->sessions.count; i++)
+		queue_cancel(&args->sessions.items[i]);
 	if (args->force && !args->spare_running &&
 	    stop_all(&args->sessions, 0, (struct batch){ result, .quiet = true }, err) < 0)
 		return -1;
@@ -182,95 +177,5 @@ int operation_restore(const struct operation_args *args, struct operation_result
 			      xasprintf("the trash has %zu more: 'agenttop restore %s' brings back "
 					"the next older one",
 					count - 1, wanted));
-	return 0;
-}
-
-static int left_ms(int64_t deadline_ms)
-{
-	int64_t left = deadline_ms - units_monotonic_ms();
-
-	return (int)MIN(MAX(left, 0), INT_MAX);
-}
-
-static int fail_timeout(struct error *err)
-{
-	fail(err, 0, "the time ran out");
-	return fail_status(err, EXIT_TIMEOUT);
-}
-
-/*
- * Waits on the keeper and not on the record, so the keeper knows that a client saw the exit, and
- * the status arrives even from a session that removes itself.
- */
-static int wait_for_exit(struct session *session, int64_t deadline_ms,
-			 struct operation_result *result, struct error *err)
-{
-	const struct record *record = &session->record;
-
-	while (!record_has_ended(record)) {
-		if (!left_ms(deadline_ms))
-			return fail_timeout(err);
-
-		auto_fd int sock = keeper_client_watch_exit(session->dir);
-		auto_json cJSON *report = keeper_client_read_exit(sock, left_ms(deadline_ms));
-
-		json_strings(report, "notes", &result->warnings);
-		if (json_int(report, "status", -1) >= 0) {
-			result->status = (int)json_int(report, "status", 0);
-			return 0;
-		}
-		poll(NULL, 0, MIN(RETRY_MS, left_ms(deadline_ms)));
-		if (!registry_refresh(session))
-			return fail(err, 0, "it was removed");
-	}
-
-	auto_free char *outcome = record_outcome(record);
-
-	/* The status is then not the command's, and needs an explanation. */
-	if (record->status == STATUS_LOST || record->status == STATUS_FAILED)
-		strlist_adopt(&result->notices, xasprintf("session %s: %s", record->name, outcome));
-	if (record->status == STATUS_LOST)
-		guarded_files_warn_marks(record->project, &result->warnings);
-	result->status = record_exit_status(record);
-	return 0;
-}
-
-static int wait_for_state(const struct session *session, const char *wanted, int64_t deadline_ms,
-			  struct error *err)
-{
-	if (text_equal(wanted, "attention") && session->record.attention_count)
-		return 0;
-
-	auto_fd int sock = keeper_client_connect(session, err);
-
-	if (sock >= 0) {
-		cJSON *request = keeper_client_request("await");
-
-		json_put_text(request, "for", wanted);
-
-		auto_json cJSON *reply =
-			keeper_client_call(sock, request, MAX(left_ms(deadline_ms), REPLY_MS), err);
-
-		if (reply)
-			return 0;
-	}
-	if (err->code == ESRCH || err->code == ECONNRESET || err->code == EPIPE)
-		return fail(err, 0, "it ended first");
-	return err->code == ETIMEDOUT ? fail_timeout(err) : -1;
-}
-
-int operation_wait(const struct operation_args *args, struct operation_result *result,
-		   struct error *err)
-{
-	auto_session struct session session = SESSION_INIT;
-	int64_t deadline_ms = units_monotonic_ms() +
-			      MIN(args->has_time ? args->time_ms : INT64_MAX, INT64_MAX / 2);
-
-	if (operation_find_session(args, &session, err) < 0)
-		return -1;
-	if ((text_equal(args->kind, "exit")
-		     ? wait_for_exit(&session, deadline_ms, result, err)
-		     : wait_for_state(&session, args->kind, deadline_ms, err)) < 0)
-		return fail_while(err, "wait for session %s", args->sessions.items->name);
 	return 0;
 }

@@ -7,8 +7,9 @@
 #include "sessions/packages/package_config.h"
 
 #include <errno.h>
-#include <glob.h>
+#include <fnmatch.h>
 
+#include "core/base/fd.h"
 #include "core/base/path.h"
 #include "core/base/symlinks.h"
 #include "core/base/text.h"
@@ -342,23 +343,23 @@ static void add_file(struct policy *policy, const cJSON *file)
 	strlist_set(&policy->env, name, guest);
 }
 
-static bool is_likely_used(const struct policy *policy, const struct tool *tool)
+/* The command's name, and those at the top of the project. */
+static void list_signs(const struct request *request, struct strlist *names)
 {
-	const struct request *request = policy->request;
+	auto_dir DIR *list = request->project ? opendir(request->project) : NULL;
 
-	split_each (sign, tool->signs ?: "", " ") {
-		auto_free char *pattern =
-			request->project ? path_join(request->project, sign) : NULL;
-		glob_t found;
+	if (request->command.count)
+		strlist_add(names, path_base(request->command.items[0]));
+	for (struct dirent *entry; list && (entry = fd_next_entry(list));)
+		strlist_add(names, entry->d_name);
+}
 
-		if (request->command.count &&
-		    text_equal(path_base(request->command.items[0]), sign))
+static bool is_likely_used(const struct policy *policy, const struct tool *tool,
+			   const struct strlist *signs)
+{
+	strlist_each (name, signs)
+		if (text_matches_any(name, tool->signs ?: "", FNM_PERIOD))
 			return true;
-		if (pattern && glob(pattern, GLOB_NOSORT, NULL, &found) == 0) {
-			globfree(&found);
-			return true;
-		}
-	}
 	strlist_each (lockfile, &policy->lockfiles)
 		if (tool_for_lockfile(path_base(lockfile)) == tool)
 			return true;
@@ -370,6 +371,7 @@ int package_config_generate(struct policy *policy, struct error *err)
 	auto_free char *inputs = describe_inputs(policy);
 	auto_json cJSON *result =
 		user_files_derive(policy, "the package managers' configuration", read_all, inputs);
+	auto_strlist struct strlist signs = { 0 };
 	const cJSON *item;
 
 	cJSON_ArrayForEach (item, json_get(result, "files"))
@@ -377,8 +379,10 @@ int package_config_generate(struct policy *policy, struct error *err)
 	cJSON_ArrayForEach (item, json_get(result, "variables"))
 		if (cJSON_IsString(item))
 			strlist_set(&policy->env, item->string, item->valuestring);
+	if (cJSON_GetArraySize(json_get(result, "left_out")))
+		list_signs(policy->request, &signs);
 	cJSON_ArrayForEach (item, json_get(result, "left_out"))
-		if (is_likely_used(policy, tool_find(item->string)))
+		if (is_likely_used(policy, tool_find(item->string), &signs))
 			left_out_extend(policy, item);
 	json_strings(result, "ca_files", &policy->credentials.ca_files);
 	json_strings(result, "java_stores", &policy->credentials.java_stores);

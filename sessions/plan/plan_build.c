@@ -52,26 +52,42 @@ static void sort_from(struct plan *plan, size_t first)
 	}
 }
 
+static struct step step_of(const struct policy *policy, const struct mount *mount)
+{
+	return (struct step){
+		.kind = mount->host ? STEP_BIND : STEP_TMPFS,
+		.source = mount->host,
+		.guest = mount->guest,
+		.mode = path_within(mount->guest, policy->home) ? 0700 : 01777,
+		.writable = mount->writable,
+	};
+}
+
+static const struct mount *mount_above(const struct policy *policy, const struct mount *mount)
+{
+	auto_free char *parent = path_parent(mount->guest);
+
+	return mount_list_at(&policy->mounts, parent);
+}
+
 static void add_mounts(const struct policy *policy, struct plan *plan)
 {
 	size_t first = plan->step_count;
 
 	while (plan->mounts < policy->mounts.count) {
 		const struct mount *mount = &policy->mounts.items[plan->mounts++];
-		auto_free char *parent = path_parent(mount->guest);
-		struct step step = {
-			.kind = mount->host ? STEP_BIND : STEP_TMPFS,
-			.source = mount->host,
-			.guest = mount->guest,
-			.mode = path_within(mount->guest, policy->home) ? 0700 : 01777,
-			.writable = mount->writable,
-			.creates = mount_is_ours(mount_list_at(&policy->mounts, parent)),
-		};
+		struct step step = step_of(policy, mount);
 
+		step.creates = mount_is_ours(mount_above(policy, mount));
 		if (!mount->replaced)
 			plan_add(plan, step);
 	}
 	sort_from(plan, first);
+}
+
+static void add_device(struct plan *plan, const char *node)
+{
+	plan_add(plan, (struct step){ STEP_DEVICE, (char *)node, (char *)node, .creates = true });
 }
 
 static void add_generated(const struct policy *policy, struct plan *plan,
@@ -101,6 +117,14 @@ static void add_generated(const struct policy *policy, struct plan *plan,
 		plan_add(plan, (struct step){ STEP_COVER, own, file->guest, .optional = true,
 					      .kept = true });
 	}
+	if (text_equal(file->guest, PLAN_URL_OPENER))
+		plan_add(plan, (struct step){ STEP_FIFO, .guest = PLAN_URL_FIFO, .mode = 0600 });
+}
+
+static void add_files(const struct policy *policy, struct plan *plan)
+{
+	while (plan->files < policy->generated_count)
+		add_generated(policy, plan, &policy->generated[plan->files++]);
 }
 
 static void add_once(struct plan *plan, enum step_kind kind, char *source, char *guest)
@@ -231,20 +255,55 @@ void plan_build_outline(const struct policy *policy, struct plan *plan)
 	plan->opening = plan->step_count;
 }
 
-static void begin_plan(const struct policy *policy, struct plan *plan)
+static void begin_plan(struct policy *policy, struct plan *plan)
 {
+	etc_files_generate(policy);
 	plan_build_outline(policy, plan);
 	image_root_begin_plan(policy, plan);
 	if (!plan->opening)
 		add_base_steps(plan);
 }
 
-bool plan_build_opening(const struct policy *policy, struct plan *plan)
+static bool mounts_need_name(const struct policy *policy)
 {
-	if (policy->image || policy->request->clone)
+	return policy->image || policy->request->clone;
+}
+
+/* A login or a cache is prepared later. */
+static bool is_in_other_volume(const struct policy *policy, const char *guest)
+{
+	mount_list_each (mount, &policy->mounts)
+		if (mount->origin == MOUNT_STORAGE && !text_equal(mount->guest, policy->home) &&
+		    path_within(guest, mount->guest))
+			return true;
+	return false;
+}
+
+/* It creates nothing in the home volume, which is not locked yet. */
+bool plan_build_preview(const struct policy *policy, struct plan *plan)
+{
+	*plan = (struct plan){ .is_preview = true };
+	if (mounts_need_name(policy))
+		return false;
+	mount_list_each (mount, &policy->mounts) {
+		const struct mount *above = mount_above(policy, mount);
+		struct step step = step_of(policy, mount);
+
+		step.creates = !above || above->origin == MOUNT_PRIVATE;
+		if (!is_in_other_volume(policy, mount->guest))
+			plan_add(plan, step);
+	}
+	sort_from(plan, 0);
+	return true;
+}
+
+bool plan_build_opening(struct policy *policy, struct plan *plan)
+{
+	if (mounts_need_name(policy))
 		return false;
 	begin_plan(policy, plan);
 	add_mounts(policy, plan);
+	add_files(policy, plan);
 	plan->opening = plan->step_count;
 	return true;
 }
@@ -253,18 +312,19 @@ void plan_build(struct policy *policy, const char *name, struct plan *plan)
 {
 	string_set(&policy->name, name);
 	strlist_set(&policy->env, "AGENTTOP_SESSION", name);
-	etc_files_generate(policy);
 	credentials_set_name(policy);
 	if (!plan->opening)
 		begin_plan(policy, plan);
+	etc_files_generate_hosts(policy);
 	plan->hostname = xstrdup(policy_hostname(policy));
 	plan->redirect_at_start = net_policy_expects_addresses(&policy->net);
 	plan->allow_userns = policy->request->allow_userns;
 	plan->pids = policy->cgroup_limits[CONTROLLER_PIDS] ? 0 : policy->pids;
 	plan->cpus = policy->cgroup_limits[CONTROLLER_CPU] ? 0 : policy->request->cpus;
 	add_mounts(policy, plan);
-	for (size_t i = 0; i < policy->generated_count; i++)
-		add_generated(policy, plan, &policy->generated[i]);
+	strlist_each (node, &policy->devices)
+		add_device(plan, node);
+	add_files(policy, plan);
 	add_copies(policy, plan);
 	image_root_end_plan(policy, plan);
 	add_guards(policy, plan);

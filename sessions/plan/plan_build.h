@@ -6,10 +6,15 @@
 /* Needs only what `policy_outline` fills in. */
 void plan_build_outline(const struct policy *policy, struct plan *plan);
 /*
- * Makes the steps up to the policy's mounts, as opening steps. Returns false, and makes none, if
- * they depend on the session's name.
+ * For a policy that is not complete yet: the mounts that it has so far. Returns false if no plan
+ * with opening steps will follow.
  */
-bool plan_build_opening(const struct policy *policy, struct plan *plan);
+bool plan_build_preview(const struct policy *policy, struct plan *plan);
+/*
+ * Makes the steps up to the policy's mounts and files, as opening steps. Returns false, and makes
+ * none, if they depend on the session's name.
+ */
+bool plan_build_opening(struct policy *policy, struct plan *plan);
 /*
  * First adds to the policy what depends on the session's name. `plan` is zeroed, or has the result
  * of `plan_build_opening`.

@@ -8,6 +8,7 @@
 #include "core/base/safe_fs.h"
 #include "sessions/credentials/credentials.h"
 #include "sessions/images/image_root.h"
+#include "sessions/network/host_ports.h"
 #include "sessions/policy/environment.h"
 #include "sessions/policy/policy.h"
 #include "sessions/policy/request_validate.h"
@@ -48,6 +49,7 @@ static void put_files(cJSON *json, const struct policy *policy)
 	}
 	json_put_strings(json, "private", &private);
 	json_put_strings(json, "hidden", &hidden);
+	json_put_strings(json, "devices", &policy->devices);
 }
 
 static void put_variables(cJSON *json, const char *key, const struct strlist *env)
@@ -104,6 +106,17 @@ static void put_limits(cJSON *json, const struct policy *policy)
 	json_put_bool(limits, "allow_userns", request->allow_userns);
 }
 
+static void put_network(cJSON *json, const struct policy *policy)
+{
+	cJSON *network = net_policy_json(&policy->net, policy->credentials.websockets);
+	auto_strlist struct strlist host_ports = { 0 };
+	struct error ignored;
+
+	host_ports_collect(&policy->request->host_ports, policy->host_network, &host_ports,
+			   &ignored);
+	json_put_strings(json_put(json, "network", network), "host_ports", &host_ports);
+}
+
 cJSON *policy_json(const struct policy *policy)
 {
 	cJSON *top = cJSON_CreateObject();
@@ -119,7 +132,7 @@ cJSON *policy_json(const struct policy *policy)
 	json_put_strings(json, "command", &policy->command);
 	json_put(json, "root", image_root_json(policy));
 	put_files(json, policy);
-	json_put(json, "network", net_policy_json(&policy->net, policy->credentials.websockets));
+	put_network(json, policy);
 	json_put(json, "credentials", credentials_json(&policy->credentials));
 	put_environment(json, policy);
 	put_limits(json, policy);

@@ -35,6 +35,7 @@ struct launch {
 	const struct launch_hooks *hooks; /* optional */
 	char *commit; /* owned: the commit at which a session without a clone begins */
 	bool restarted;
+	cJSON *searched; /* owned: NULL, or from `watched_files_search_ahead` */
 };
 
 static inline void launch_hooks_close_pipes(struct launch_hooks *hooks)

@@ -288,7 +288,7 @@ bool path_patterns_match_any(const struct request *request, const char *dir, con
 }
 
 static int expand(const struct request *request, const char *option, const struct strlist *lists,
-		  bool skip_project, struct strlist *paths, struct error *err)
+		  bool skip_project, bool quiet, struct strlist *paths, struct error *err)
 {
 	__attribute__((cleanup(walk_done))) struct walk walk = { .option = option };
 
@@ -308,7 +308,7 @@ static int expand(const struct request *request, const char *option, const struc
 		return fail_while(err, "%s", option);
 	strlist_each (path, &walk.matches)
 		strlist_add_once(paths, path);
-	if (walk.has_wildcard && !skip_project && isatty(STDERR_FILENO))
+	if (walk.has_wildcard && !quiet && isatty(STDERR_FILENO))
 		message_notice(
 			"%s covers the paths that match now (%zu), not one that appears later",
 			option, walk.matches.count);
@@ -319,9 +319,15 @@ int path_patterns_expand(struct request *request, bool restarted, struct error *
 {
 	bool skip_project = restarted && request->clone && request->project;
 
-	if (expand(request, "--protect", &request->protect_patterns, skip_project,
+	if (expand(request, "--protect", &request->protect_patterns, skip_project, skip_project,
 		   &request->protect, err) < 0)
 		return -1;
-	return expand(request, "--hide", &request->hide_patterns, skip_project, &request->hide,
-		      err);
+	return expand(request, "--hide", &request->hide_patterns, skip_project, skip_project,
+		      &request->hide, err);
+}
+
+int path_patterns_list_hidden(const struct request *request, struct strlist *paths,
+			      struct error *err)
+{
+	return expand(request, "--hide", &request->hide_patterns, false, true, paths, err);
 }

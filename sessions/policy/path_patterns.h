@@ -17,3 +17,6 @@ bool path_patterns_match_any(const struct request *request, const char *dir, con
  * first matches: `apply` would treat a newly hidden file as deleted.
  */
 int path_patterns_expand(struct request *request, bool restarted, struct error *err);
+/* Adds the paths that its --hide patterns match now. */
+int path_patterns_list_hidden(const struct request *request, struct strlist *paths,
+			      struct error *err);

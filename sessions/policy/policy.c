@@ -51,6 +51,7 @@ void policy_done(struct policy *policy)
 	free(policy->guards);
 	free(policy->generated);
 	free(policy->volumes);
+	strlist_done(&policy->devices);
 	strlist_done(&policy->command);
 	strlist_done(&policy->command_prefix);
 	strlist_done(&policy->sensitive);
@@ -135,7 +136,7 @@ void policy_mount_volume(struct policy *policy, enum storage_area area, const ch
 		(struct policy_volume){ area, xstrdup(sub), about, fill, .fd = -1 };
 }
 
-static void add_guard(struct policy *policy, enum guard_kind kind, const char *host)
+void policy_guard_real(struct policy *policy, enum guard_kind kind, const char *host)
 {
 	for (size_t i = 0; i < policy->guard_count; i++) {
 		if (text_equal(policy->guards[i].host, host)) {
@@ -155,8 +156,8 @@ void policy_guard(struct policy *policy, enum guard_kind kind, const char *path)
 	if (!real)
 		real = symlinks_resolve_new(path);
 	strlist_each (link, &links)
-		add_guard(policy, GUARD_PIN, link);
-	add_guard(policy, kind, real);
+		policy_guard_real(policy, GUARD_PIN, link);
+	policy_guard_real(policy, kind, real);
 }
 
 struct generated *policy_generate(struct policy *policy, const char *guest, const char *text)

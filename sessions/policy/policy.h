@@ -75,6 +75,7 @@ struct policy {
 
 	char *image; /* the real path of the image's files; NULL for the host's root */
 	struct mount_list mounts;
+	struct strlist devices; /* the real paths of the nodes of --device */
 	struct guard *guards;
 	size_t guard_count;
 	struct generated *generated;
@@ -141,6 +142,8 @@ void policy_mount_volume(struct policy *policy, enum storage_area area, const ch
 void policy_cover(struct policy *policy, const char *real, const char *text, bool is_program);
 /* Guards the real path of `path`, and pins each symlink on the way. */
 void policy_guard(struct policy *policy, enum guard_kind kind, const char *path);
+/* Guards a path as `struct guard` has it. */
+void policy_guard_real(struct policy *policy, enum guard_kind kind, const char *host);
 struct generated *policy_generate(struct policy *policy, const char *guest, const char *text);
 /*
  * The same, but in the home volume it is a writable file, which costs no mount and is rewritten

@@ -16,6 +16,8 @@
 /* The guest path of a layer build's read-only inputs. */
 #define LAYER_BUILD_DIR "/.agenttop/layer"
 
+#define CONVERSATION_ID_MAX 64
+
 struct image_options {
 	char *image;           /* a reference, absolute once validated; NULL for the host's root */
 	struct strlist layers; /* names */
@@ -42,6 +44,9 @@ struct agent_options {
 	struct strlist extensions;
 	char *auth_source;
 	char *login_scope; /* "project" keeps the login to the project */
+	/* Only for the first start; the record has it afterwards. See `budget_of`. */
+	char *budget;          /* the option, as typed */
+	double default_budget; /* the setting; not stored */
 
 	/* Set by `agent_options_resolve`. */
 	char *conversation;       /* a UUID; NULL if the user's own arguments choose one */
@@ -50,8 +55,12 @@ struct agent_options {
 	struct strlist base_urls; /* PROVIDER=URL, and $NAME=VALUE for each variable to set */
 	struct strlist cloud_env; /* NAME=VALUE, or NAME=$OTHER for a cloud token's variable */
 	struct strlist left_out;  /* three strings for each item: see left_out.h */
+	char *unseen_provider;    /* why `hosts` may lack the model's server */
+	bool subscription;        /* it has no API key, so it uses a login */
 
-	bool resumed; /* by `start`; not stored */
+	/* Set by `start`, and not stored. */
+	bool resumed, forked; /* the second: this is the first start of a fork */
+	char resumed_id[CONVERSATION_ID_MAX + 1]; /* the latest conversation, or empty */
 };
 
 /* Strings may be NULL. */
@@ -70,12 +79,16 @@ struct request {
 	struct strlist volumes;                         /* HOST:GUEST[:ro|rw] */
 	struct strlist protect, hide;                   /* literal paths */
 	struct strlist protect_patterns, hide_patterns; /* see path_patterns.h */
+	struct strlist devices;
 	bool allow_sensitive;
 
-	bool clone;
-	struct strlist clone_include;
-	char *setup;
-	char *clone_dir; /* beneath the state area; see `clone_locate` */
+	bool clone, no_clone, no_warm;
+	bool clone_for_agent; /* the setting, until `clone_resolve` has applied it */
+	struct strlist clone_include, settings_clone_include;
+	char *setup, *check;
+	int64_t check_timeout_ms; /* 0 is none */
+	char *copies_of;          /* the ended session whose private copies it uses */
+	char *clone_dir;          /* beneath the state area; see `clone_locate` */
 
 	bool checkpoints, no_checkpoints; /* see `request_has_checkpoints` */
 
@@ -95,8 +108,13 @@ struct request {
 	char *network; /* the mode */
 	char *network_preset;
 	struct strlist network_allow, network_deny, allow_internal, tcp_maps, publish;
+	struct strlist host_ports; /* [GUESTPORT:]PORT */
 	char *dns_range;
 	bool ask;
+	char *push; /* "allow", "ask" or "deny" */
+	struct strlist push_branches, http_rules;
+	int64_t hold_timeout_ms;
+	bool own_keys_only;
 
 	struct image_options root;
 	struct credential_options credentials;

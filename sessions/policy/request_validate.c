@@ -109,6 +109,28 @@ int request_move_project(struct request *request, const char *dir, struct error 
 	return 0;
 }
 
+void request_widen_project(struct request *request, const char *top)
+{
+	struct strlist *lists[] = { &request->hide_patterns, &request->protect_patterns };
+	auto_free char *folder = take_ptr(&request->project);
+	const char *below = path_within(folder, top);
+
+	request->project = xstrdup(top);
+	if (!request->workdir || request->workdir[0] != '/') {
+		auto_free char *workdir = path_join(below, request->workdir ?: "");
+
+		string_set(&request->workdir, workdir);
+	}
+	for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
+		auto_strlist struct strlist wider = { 0 };
+
+		strlist_extend(&wider, lists[i]);
+		rebase_patterns(&wider, folder, top);
+		strlist_each (list, &wider)
+			strlist_add_once(lists[i], list);
+	}
+}
+
 static int check_guest(const char *guest, struct error *err)
 {
 	auto_free char *clean = path_resolve("/", guest);
@@ -187,9 +209,14 @@ static int check_name(const char *what, const char *name, struct error *err)
 	return fail_hint(err, "use 1 to 63 letters, digits, _ and -, not starting with -");
 }
 
+int request_check_name(const char *name, struct error *err)
+{
+	return check_name("session", name, err);
+}
+
 int request_validate(struct request *request, struct error *err)
 {
-	if (check_name("session", request->name, err) < 0 ||
+	if (request_check_name(request->name, err) < 0 ||
 	    check_name("user", request->user, err) < 0 ||
 	    (request->project_at && check_guest(request->project_at, err) < 0) ||
 	    resolve_environment(request, err) < 0)
@@ -205,10 +232,9 @@ int request_validate(struct request *request, struct error *err)
 	}
 	if (request->log_size < LOG_SIZE_MIN || request->log_size > LOG_SIZE_MAX)
 		return fail_usage(err, "the log size must be from 4 bytes to 1024G");
-	if (request->clone)
-		request->credentials.no_github = request->credentials.no_ssh_agent = true;
 	resolve_paths(&request->protect);
 	resolve_paths(&request->hide);
+	resolve_paths(&request->devices);
 	free(request->user_home);
 	request->user_home = storage_user_home();
 	return 0;

@@ -7,6 +7,13 @@
 int request_resolve_project(struct request *request, struct error *err);
 /* Points a stored request, and the paths that it has in its project, at the folder `dir`. */
 int request_move_project(struct request *request, const char *dir, struct error *err);
+/*
+ * Makes `top`, a folder above the project, the project. The working directory stays, and patterns
+ * of paths in the project apply to both folders.
+ */
+void request_widen_project(struct request *request, const char *top);
+/* For a session. NULL is valid. */
+int request_check_name(const char *name, struct error *err);
 /* Call last: validates the rest, makes host paths absolute and collects the caller's variables. */
 int request_validate(struct request *request, struct error *err);
 

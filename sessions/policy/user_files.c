@@ -14,6 +14,7 @@
 #include "core/base/child.h"
 #include "core/base/fd.h"
 #include "core/base/file.h"
+#include "core/base/hash.h"
 #include "core/base/path.h"
 #include "core/base/sha256.h"
 #include "core/base/text.h"
@@ -143,25 +144,35 @@ void user_files_variables(struct user_files *files, const char *pattern, struct 
 	}
 }
 
-/* FNV-1a, which copies nothing. Of a variable that is named like a secret, only the name counts. */
-static uint32_t digest_variables(const struct strlist *patterns)
+/* Of a variable that is named like a secret, only the name counts. */
+static uint32_t digest_variable(const char *pair, const char *name)
 {
+	const char *value = pair + strlen(name) + 1;
+	bool is_token = environment_is_secret(name) && !strstr(pair, "://") && *value != '/';
+
+	return (uint32_t)hash_bytes(0, pair, strlen(is_token ? name : pair)) + !*value;
+}
+
+/* `patterns` is an array. Most differ from every variable in their first two letters. */
+static uint32_t digest_variables(const cJSON *patterns)
+{
+	bool starts[32][32] = { 0 };
+	const cJSON *item;
 	uint32_t sum = 0;
 
-	for (char **pair = environ; pair && *pair; pair++) {
-		strlist_each (pattern, patterns) {
+	for (char **pair = environ; pair && *pair; pair++)
+		if (**pair)
+			starts[(*pair)[0] & 31][(*pair)[1] & 31] = true;
+	cJSON_ArrayForEach (item, patterns) {
+		const char *pattern = item->valuestring ?: "";
+
+		if (isalpha((unsigned char)pattern[0]) && isalpha((unsigned char)pattern[1]) &&
+		    !starts[pattern[0] & 31][pattern[1] & 31])
+			continue;
+		for (char **pair = environ; pair && *pair; pair++) {
 			auto_free char *name = match_variable(pattern, *pair);
-			uint32_t hash = 2166136261U;
 
-			if (!name)
-				continue;
-
-			bool is_token = environment_is_secret(name) && !strstr(*pair, "://") &&
-					(*pair)[strlen(name) + 1] != '/';
-
-			for (const char *at = *pair; *at && !(is_token && *at == '='); at++)
-				hash = (hash ^ (unsigned char)*at) * 16777619U;
-			sum += hash + !(*pair)[strlen(name) + 1];
+			sum += name ? digest_variable(*pair, name) : 0;
 		}
 	}
 	return sum;
@@ -289,7 +300,7 @@ static int derive_in_child(const struct policy *policy, const char *key, user_fi
 	json_put(result, "secrets", take_ptr(&files.secrets));
 	json_put(result, "left_out", take_ptr(&files.left_out));
 	json_put_strings(result, "variables", &files.variables);
-	json_put_int(result, "digest", digest_variables(&files.variables));
+	json_put_int(result, "digest", digest_variables(json_get(result, "variables")));
 	derived_save(key, began, &files.paths, result);
 
 	auto_free char *text = json_to_string(result);
@@ -322,11 +333,9 @@ static cJSON *derive(const struct policy *policy, const char *key, user_files_re
 static cJSON *load(const char *key)
 {
 	auto_json cJSON *result = derived_load(key);
-	auto_strlist struct strlist patterns = { 0 };
+	uint32_t digest = digest_variables(json_get(result, "variables"));
 
-	json_strings(result, "variables", &patterns);
-	return json_int(result, "digest", -1) == digest_variables(&patterns) ? take_ptr(&result)
-									     : NULL;
+	return json_int(result, "digest", -1) == digest ? take_ptr(&result) : NULL;
 }
 
 static char *cache_key(const struct policy *policy, const char *what, const char *argument)

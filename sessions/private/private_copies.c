@@ -180,6 +180,9 @@ int private_copies_load(struct private_copies *copies, const struct record *reco
 			return fail(err, errno, "lock %s", dir);
 		poll(NULL, 0, LOCK_RETRY_MS);
 	}
+	/* The lock keeps the session's name, but it may have been renamed during the wait. */
+	if (!fd_is_at(copies->dir, AT_FDCWD, dir))
+		return fail(err, ENOENT, "open %s", dir);
 	work_tree_of_project(&copies->project, record->project);
 	return load(copies, err);
 }

@@ -121,6 +121,8 @@ static void warn_of_others(const struct private_copies *copies, const struct lau
 int private_start(struct launch *launch, struct error *err)
 {
 	auto_private_copies struct private_copies copies = PRIVATE_COPIES_INIT;
+	auto_session struct session other = SESSION_INIT;
+	const char *owner = launch->request.copies_of;
 	struct policy *policy = &launch->policy;
 	bool wanted = false, left_out = false;
 
@@ -134,8 +136,11 @@ int private_start(struct launch *launch, struct error *err)
 	}
 	if (!wanted)
 		return 0;
+	if (owner && registry_find_named(owner, &other, err) < 0)
+		return -1;
 	/* Without its bases, all that differs from an original counts as the session's change. */
-	if (private_copies_load(&copies, &launch->session.record, -1, err) < 0 &&
+	if (private_copies_load(&copies, owner ? &other.record : &launch->session.record, -1, err) <
+		    0 &&
 	    err->code != EBADMSG)
 		return fail_while(err, "make the private copies");
 	if (mkdir(copies.path, 0700) < 0 && errno != EEXIST)

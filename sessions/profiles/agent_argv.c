@@ -12,6 +12,7 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/exec/browser.h"
 #include "sessions/profiles/agent_files.h"
 #include "sessions/profiles/login_volume.h"
 
@@ -155,6 +156,34 @@ static bool has_conversation(const struct builder *builder, const struct policy 
 	return true;
 }
 
+/* The agent may have begun another conversation than its first, and may have deleted that. */
+static bool find_conversation(struct builder *builder, const struct policy *policy)
+{
+	const struct agent_options *agent = builder->agent;
+
+	if (*agent->resumed_id &&
+	    json_get(json_get(builder->profile, "conversation"), "id_files")) {
+		strlist_set(&builder->values, "id", agent->resumed_id);
+		if (has_conversation(builder, policy))
+			return true;
+		strlist_set(&builder->values, "id", agent->conversation);
+	}
+	return has_conversation(builder, policy);
+}
+
+/* An agent that locks a conversation by its id has to give a fork another one itself. */
+static const char *choose_opening(struct builder *builder, const struct policy *policy)
+{
+	const struct agent_options *agent = builder->agent;
+
+	if (agent->forked && *agent->resumed_id &&
+	    find_template(builder->profile, builder->headless, "fork")) {
+		strlist_set(&builder->values, "id", agent->resumed_id);
+		return "fork";
+	}
+	return agent->resumed && find_conversation(builder, policy) ? "resume" : "begin";
+}
+
 static int add_options(struct builder *builder, struct policy *policy, struct error *err)
 {
 	const struct agent_options *agent = builder->agent;
@@ -202,9 +231,7 @@ static int build_command(struct builder *builder, struct policy *policy, struct 
 	if (!builder->words->count)
 		strlist_add(builder->words, agent->profile);
 	if (agent->conversation)
-		add_template(builder, agent->resumed && has_conversation(builder, policy)
-					      ? "resume"
-					      : "begin");
+		add_template(builder, choose_opening(builder, policy));
 	add_template(builder, "mode");
 	if (add_options(builder, policy, err) < 0)
 		return -1;
@@ -238,6 +265,13 @@ int agent_argv_build(struct policy *policy, struct error *err)
 		if (value && (folder || !strstr(template, "{conversation}")))
 			strlist_set(&policy->env, variable->string, value);
 	}
+
+	/* Without a browser, the agent's own way to sign in with none is the better one. */
+	const char *display = json_text(policy->profile, "display_variable");
+	auto_free char *browser = display ? browser_command() : NULL;
+
+	if (browser)
+		strlist_set(&policy->env, display, "agenttop");
 
 	int result = agent->composed ? build_command(&builder, policy, err) : 0;
 

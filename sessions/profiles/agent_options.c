@@ -20,6 +20,7 @@
 #include "sessions/profiles/agent_argv.h"
 #include "sessions/profiles/model_providers.h"
 #include "sessions/profiles/profile.h"
+#include "sessions/usage/budget.h"
 
 /* Install directories in the home that a service's or a script's PATH lacks. */
 #define INSTALL_DIRS ".local/bin .npm-global/bin .bun/bin .volta/bin .nvm/versions/node/*/bin"
@@ -104,10 +105,19 @@ static int resolve_file(char **slot, const char *option, struct error *err)
 	return 0;
 }
 
+void agent_options_new_conversation(struct agent_options *agent)
+{
+	char hex[31];
+
+	random_hex(hex, sizeof(hex));
+	free(agent->conversation);
+	agent->conversation = xasprintf("%.8s-%.4s-4%.3s-8%.3s-%.12s", hex, hex + 8, hex + 12,
+					hex + 15, hex + 18);
+}
+
 static void name_conversation(struct request *request, const cJSON *profile)
 {
 	auto_strlist struct strlist options = { 0 };
-	char hex[31];
 
 	json_strings(json_get(profile, "conversation"), "chosen_by", &options);
 	strlist_each (word, &request->command) {
@@ -116,9 +126,7 @@ static void name_conversation(struct request *request, const cJSON *profile)
 		if (strlist_has(&options, option))
 			return;
 	}
-	random_hex(hex, sizeof(hex));
-	request->agent.conversation = xasprintf("%.8s-%.4s-4%.3s-8%.3s-%.12s", hex, hex + 8,
-						hex + 12, hex + 15, hex + 18);
+	agent_options_new_conversation(&request->agent);
 }
 
 /* Root's seccomp filter refuses openat2; Codex's commands then fail with no visible error. */
@@ -176,18 +184,20 @@ int agent_options_resolve(struct request *request, struct error *err)
 	struct agent_options *agent = &request->agent;
 
 	if (!agent->composed && !request->command.count)
-		return 0;
+		return budget_resolve(request, NULL, err);
 
 	const char *name = agent->composed ? agent->profile : path_base(request->command.items[0]);
 	auto_json cJSON *profile = profile_load(name, err);
 
 	if (!profile && (err->code == ENOENT || err->code == ENAMETOOLONG))
-		return agent->composed ? fail_unknown(name, err) : 0;
+		return agent->composed ? fail_unknown(name, err)
+				       : budget_resolve(request, NULL, err);
 	if (!profile)
 		return -1;
 	if (!agent->composed)
 		string_set(&agent->profile, name);
-	return apply_profile(request, profile, err);
+	return apply_profile(request, profile, err) < 0 ? -1
+							: budget_resolve(request, profile, err);
 }
 
 static bool is_agent_in_checkout(const char *name)

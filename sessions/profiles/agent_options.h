@@ -9,5 +9,8 @@
  */
 int agent_options_resolve(struct request *request, struct error *err);
 
+/* Gives it a random `conversation`. */
+void agent_options_new_conversation(struct agent_options *agent);
+
 /* Prints a hint if another agent is running in the same checkout. */
 void agent_options_warn_shared(const struct request *request);

@@ -13,6 +13,7 @@
 #include "core/base/text.h"
 #include "core/base/token_scan.h"
 #include "sessions/network/address.h"
+#include "sessions/network/host_ports.h"
 #include "sessions/profiles/agent_config.h"
 #include "sessions/profiles/token_server.h"
 
@@ -346,6 +347,14 @@ static void add_headers(const struct place *place, cJSON *server)
 			       "pass that with --secret or --pass-env");
 }
 
+static void check_host_port(const struct place *place, int port)
+{
+	auto_free char *remedy = xasprintf("add --host-port %d", port);
+
+	if (!host_ports_find(&place->reader->policy->request->host_ports, port))
+		report(place, place->server, "it listens on the host's loopback", remedy);
+}
+
 /* Returns false if the URL cannot be shown to the session. */
 static bool allow_url(const struct place *place, const char *url)
 {
@@ -367,8 +376,7 @@ static bool allow_url(const struct place *place, const char *url)
 		report(place, place->server, "its URL has no valid host", "correct it");
 	else if (text_equal(rule.pattern, "localhost") ||
 		 (address_parse(rule.pattern, &address) && address_is_loopback(&address)))
-		report(place, place->server, "it listens on the host's loopback",
-		       "use --network host, or another name with --tcp-map");
+		check_host_port(place, rule.port ?: strncasecmp(url, "https:", 6) ? 80 : 443);
 	else if (mode == NET_MODE_NONE)
 		report(place, place->server, "the session has no network", "omit --network none");
 	else

@@ -296,6 +296,7 @@ int login_mount(struct policy *policy, struct error *err)
 		allow_logins(policy);
 	if (home)
 		mount_conversations(policy, home);
+	mount_folders(policy, json_get(policy->profile, "conversation"), "private_folders", NULL);
 	agent_files_mount_program(policy);
 	return 0;
 }

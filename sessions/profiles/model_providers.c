@@ -14,10 +14,13 @@
 #include "core/base/text.h"
 #include "sessions/credentials/cloud.h"
 #include "sessions/network/address.h"
+#include "sessions/network/host_ports.h"
 #include "sessions/policy/environment.h"
 #include "sessions/policy/left_out.h"
 #include "sessions/profiles/provider_list.h"
 
+/* It ends as a placeholder does, so Claude Code does not ask whether to use it. */
+#define STAND_IN_KEY "agenttop_withheld_stands_for_a_secret"
 #define REGION_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-"
 
 static bool is_secret(const struct request *request, const char *key)
@@ -40,6 +43,15 @@ static void report(struct request *request, const char *what, const char *why, c
 	strlist_adopt(&request->agent.left_out, text_sanitise(what));
 	strlist_adopt(&request->agent.left_out, text_sanitise(why));
 	strlist_adopt(&request->agent.left_out, text_sanitise(remedy));
+}
+
+/* Records why the gateway may not recognise the agent's calls to a model. */
+static void note_unseen(struct request *request, const char *what, const char *why)
+{
+	auto_free char *text = xasprintf("%s %s", what, why);
+
+	if (!request->agent.unseen_provider)
+		request->agent.unseen_provider = text_sanitise(text);
 }
 
 /* Accepts only what all URL parsers agree on: no user name, escape or white space. */
@@ -104,8 +116,7 @@ static int find_hosts(struct providers *all, const struct provider *provider, co
 	if (is_loopback(server.pattern)) {
 		fail_usage(err, "%s names %s, which inside is the session itself", source,
 			   server.pattern);
-		return fail_hint(err, "use --network host%s%s, or another name with --tcp-map",
-				 key ? " --pass-env " : "", key ?: "");
+		return fail_hint(err, "write localhost, which gets a --host-port");
 	}
 	if (key && !tls) {
 		fail_usage(err, "%s is plain HTTP, and %s can be kept secret only over TLS", source,
@@ -237,6 +248,81 @@ static bool is_needed(const struct providers *all, const struct provider *provid
 	return provider->named || !others || (has_key && provider->json);
 }
 
+/* A token from a subscription's login is not billed by the call. */
+static bool is_billed(struct request *request, struct providers *all,
+		      const struct provider *provider, const struct strlist *forwarded)
+{
+	providers_each (other, all)
+		if (other->named && !provider->named)
+			return false;
+	strlist_each (key, &provider->keys)
+		if (!strstr(key, "OAUTH") &&
+		    (strlist_has(forwarded, key) || providers_has_key(request, key)))
+			return true;
+	return providers_stores_key(all, provider) ||
+	       (provider->named && (!provider->json || json_text(provider->json, "cloud")));
+}
+
+static void check_server_is_seen(struct request *request, const struct provider *provider)
+{
+	struct net_rule server;
+	bool tls;
+
+	strlist_each (key, &provider->keys)
+		if (is_secret(request, key))
+			return;
+	if (provider->override.text)
+		note_unseen(request, provider->override.text, "may select another server");
+	else if (text_equal(request->network, "none") && provider->has_url && provider->server &&
+		 parse_url(provider->server, &server, &tls) && is_loopback(server.pattern))
+		note_unseen(request, provider->name, "has its server inside the session");
+}
+
+/* The port of a server at the host's localhost, or 0. */
+static int local_port(const struct provider *provider)
+{
+	struct net_rule server;
+	bool tls;
+
+	if (!provider->has_url || !provider->server ||
+	    !parse_url(provider->server, &server, &tls) ||
+	    !text_matches_any(server.pattern, "localhost 127.0.0.1 ::1 0.0.0.0", 0))
+		return 0;
+	return server.port == RULE_WEB_PORTS ? 443 : MAX(server.port, 0);
+}
+
+/* A host port is not inspected, so no key can be swapped in. Most local servers take any. */
+static void use_host_port(struct request *request, const struct provider *provider,
+			  const struct strlist *keys)
+{
+	int port = local_port(provider);
+
+	if (!host_ports_find(&request->host_ports, port))
+		strlist_adopt(&request->host_ports, xasprintf("%d", port));
+	note_unseen(request, provider->name, "has its server on the host's loopback");
+	strlist_each (key, keys) {
+		auto_free char *variable = xasprintf("$%s", key);
+		auto_free char *remedy =
+			xasprintf("if the server checks it, add --pass-env %s", key);
+
+		strlist_set(&request->agent.base_urls, variable, STAND_IN_KEY);
+		report(request, key,
+		       "it cannot be kept secret towards localhost, so the agent has a stand-in",
+		       remedy);
+	}
+}
+
+static void allow_login_hosts(struct agent_options *agent, const struct provider *provider)
+{
+	auto_strlist struct strlist hosts = { 0 };
+
+	json_strings(provider->json, "login_hosts", &hosts);
+	if (provider->named)
+		json_strings(provider->json, "refresh_hosts", &hosts);
+	strlist_each (host, &hosts)
+		strlist_add_once(&agent->hosts, host);
+}
+
 static int use_provider(struct request *request, struct providers *all,
 			const struct provider *provider, struct strlist *secrets, struct error *err)
 {
@@ -253,6 +339,8 @@ static int use_provider(struct request *request, struct providers *all,
 		return 0;
 	strlist_set(&agent->base_urls, provider->name, provider->server);
 	providers_copy_variables(all, provider->json, &agent->base_urls);
+	agent->subscription &= !is_billed(request, all, provider, &keys);
+	check_server_is_seen(request, provider);
 	if (text_equal(request->network, "none"))
 		return 0;
 
@@ -268,6 +356,11 @@ static int use_provider(struct request *request, struct providers *all,
 				key, key);
 		return 0;
 	}
+	if (local_port(provider)) {
+		use_host_port(request, provider, &keys);
+		allow_login_hosts(agent, provider);
+		return 0;
+	}
 	if (find_hosts(all, provider, first, &hosts, err) < 0) {
 		auto_free char *what = xasprintf("the provider %s", provider->name);
 
@@ -280,15 +373,16 @@ static int use_provider(struct request *request, struct providers *all,
 		report_provider(request, provider, &hosts,
 				has_key || providers_stores_key(all, provider));
 
+	if (!hosts.count && provider->named)
+		note_unseen(request, provider->name, "has no known server");
+
 	auto_free char *joined = strlist_join(&hosts, ",");
 
 	for (size_t i = 0; hosts.count && i < keys.count; i++)
 		strlist_adopt(secrets, xasprintf("%s@%s", keys.items[i], joined));
-	json_strings(provider->json, "login_hosts", &hosts);
-	if (provider->named)
-		json_strings(provider->json, "refresh_hosts", &hosts);
 	strlist_each (host, &hosts)
 		strlist_add_once(&agent->hosts, host);
+	allow_login_hosts(agent, provider);
 	return 0;
 }
 
@@ -305,6 +399,8 @@ static void report_unknown(struct request *request, struct providers *all)
 	auto_free char *what =
 		xasprintf("the provider %.*s", (int)strcspn(selected, "/"), selected);
 
+	note_unseen(request, what, "has no known server");
+	request->agent.subscription = false;
 	report(request, what, "the agent's profile knows none of its hosts",
 	       "allow them with --network-allow or --secret");
 }
@@ -321,6 +417,13 @@ static void report_withheld(struct request *request, const cJSON *profile)
 			       variable->valuestring);
 }
 
+static void note_proxy(struct request *request)
+{
+	split_each (name, "HTTPS_PROXY https_proxy ALL_PROXY all_proxy", " ")
+		if (*(agent_config_given(request, name) ?: ""))
+			note_unseen(request, name, "sends them through a proxy");
+}
+
 int providers_choose(struct request *request, const cJSON *profile, struct error *err)
 {
 	struct agent_options *agent = &request->agent;
@@ -328,6 +431,7 @@ int providers_choose(struct request *request, const cJSON *profile, struct error
 							    .profile = profile } };
 	auto_strlist struct strlist secrets = { 0 };
 
+	agent->subscription = json_get(profile, "login");
 	json_strings(profile, "hosts", &agent->hosts);
 	json_strings(profile, "telemetry", &agent->quiet_hosts);
 	if (providers_find(&all, err) < 0)
@@ -341,6 +445,7 @@ int providers_choose(struct request *request, const cJSON *profile, struct error
 	}
 	report_unknown(request, &all);
 	report_withheld(request, profile);
+	note_proxy(request);
 	strlist_extend(&request->credentials.secrets, &secrets);
 	return 0;
 }

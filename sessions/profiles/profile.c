@@ -14,8 +14,10 @@
 #include "core/settings/settings.h"
 #include "sessions/network/address.h"
 #include "sessions/network/net_rule.h"
+#include "sessions/network/web_address.h"
 #include "sessions/policy/environment.h"
 #include "sessions/profiles/agent_config.h"
+#include "sessions/terminal/input/keys.h"
 #include "sessions/terminal/state_rules.h"
 
 #define USER_FOLDER "profiles"
@@ -30,8 +32,8 @@ EMBED(profile_opencode, "sessions/profiles/builtin/opencode.json");
 static const struct {
 	const char *name, *text;
 } builtins[] = {
-	{ "pi", profile_pi },         { "claude", profile_claude },     { "codex", profile_codex },
-	{ "gemini", profile_gemini }, { "opencode", profile_opencode },
+	{ "claude", profile_claude },     { "codex", profile_codex }, { "gemini", profile_gemini },
+	{ "opencode", profile_opencode }, { "pi", profile_pi },
 };
 
 enum member_type {
@@ -95,6 +97,15 @@ static int check_provider_host(const char *text, struct error *err)
 	return check_host(host, err);
 }
 
+static int check_page(const char *text, struct error *err)
+{
+	struct web_address address;
+
+	if (web_address_parse(text, &address) && address.tls && !strpbrk(text, "?#"))
+		return 0;
+	return fail_usage(err, "'%s' is not an https address without a query", text);
+}
+
 static int check_when(const char *text, struct error *err)
 {
 	split_each (term, text, " ") {
@@ -135,17 +146,12 @@ static int check_dns_range(const char *text, struct error *err)
 }
 
 static const struct schema_key argument_members[] = {
-	{ "mode", .type = TYPE_TEXTS },
-	{ "begin", .type = TYPE_TEXTS },
-	{ "resume", .type = TYPE_TEXTS },
-	{ "provider", .type = TYPE_TEXTS },
-	{ "model", .type = TYPE_TEXTS },
-	{ "provider_model", .type = TYPE_TEXTS },
-	{ "thinking", .type = TYPE_TEXTS },
-	{ "extension", .type = TYPE_TEXTS },
-	{ "yolo", .type = TYPE_TEXTS },
-	{ "prompt", .type = TYPE_TEXTS },
-	{ 0 },
+	{ "mode", .type = TYPE_TEXTS },           { "begin", .type = TYPE_TEXTS },
+	{ "resume", .type = TYPE_TEXTS },         { "fork", .type = TYPE_TEXTS },
+	{ "provider", .type = TYPE_TEXTS },       { "model", .type = TYPE_TEXTS },
+	{ "provider_model", .type = TYPE_TEXTS }, { "thinking", .type = TYPE_TEXTS },
+	{ "extension", .type = TYPE_TEXTS },      { "yolo", .type = TYPE_TEXTS },
+	{ "prompt", .type = TYPE_TEXTS },         { 0 },
 };
 
 static const struct schema_key env_members[] = {
@@ -163,6 +169,7 @@ static const struct schema_key provider_members[] = {
 	{ "cloud_env", TYPE_OBJECT, .members = env_members },
 	{ "without_key", .type = TYPE_TEXT },
 	{ "login_hosts", TYPE_TEXTS, .check = check_host },
+	{ "sign_in_pages", TYPE_TEXTS, .check = check_page },
 	{ "keys", TYPE_TEXTS, .check = environment_check_name },
 	{ "base_url", TYPE_TEXTS, .check = check_source },
 	{ 0 },
@@ -226,10 +233,35 @@ static const struct schema_key login_members[] = {
 	{ 0 },
 };
 
+static int check_format(const char *name, struct error *err)
+{
+	if (text_matches_any(name, CONVERSATION_FORMATS, 0))
+		return 0;
+	return fail(err, 0, "'%s' is none of the formats " CONVERSATION_FORMATS, name);
+}
+
+static int check_place(const char *pattern, struct error *err)
+{
+	const char *path =
+		skip_prefix(pattern, "{home}/") ?: skip_prefix(pattern, "{conversation}/");
+
+	if (!path)
+		return fail(err, 0, "'%s' must begin with {home}/ or {conversation}/", pattern);
+	return check_path(path, err);
+}
+
 static const struct schema_key conversation_members[] = {
+	{ "format", TYPE_TEXT, .check = check_format },
+	{ "files", TYPE_TEXTS, .check = check_place },
+	{ "subagent_files", TYPE_TEXTS, .check = check_place },
+	{ "id_files", TYPE_TEXTS, .check = check_place },
+	{ "unsaved_with", .type = TYPE_TEXTS },
+	{ "full_screen", .type = TYPE_BOOL },
+	{ "private_folders", TYPE_TEXTS, .check = check_path },
 	{ "folders", TYPE_TEXTS, .check = check_path },
 	{ "project_folders", TYPE_TEXTS, .check = check_path },
 	{ "saved", .type = TYPE_TEXT },
+	{ "loaded", .type = TYPE_TEXT },
 	{ "chosen_by", .type = TYPE_TEXTS },
 	{ 0 },
 };
@@ -287,6 +319,7 @@ static const struct schema_key profile_members[] = {
 	{ "project_files", TYPE_TEXTS, .check = check_path },
 	{ "parent_instructions", TYPE_TEXTS, .check = check_path },
 	{ "parent_settings", TYPE_TEXTS, .check = check_path },
+	{ "display_variable", TYPE_TEXT, .check = environment_check_name },
 	{ "imports", .type = TYPE_BOOL },
 	{ "settings", TYPE_TEXTS, .check = check_path },
 	{ "extracts", TYPE_OBJECT, .members = extracts_members },
@@ -327,6 +360,38 @@ static int check_texts(const struct schema_key *member, const cJSON *list, const
 	return 0;
 }
 
+static int check_key_names(const cJSON *keys, const cJSON **bad_item, struct error *err)
+{
+	auto_buffer struct buffer ignored = { 0 };
+	const cJSON *list;
+
+	cJSON_ArrayForEach (list, keys) {
+		for (const cJSON *item = list->child; item; item = item->next) {
+			const char *key = item->valuestring;
+
+			*bad_item = item;
+			if (!skip_prefix(key, STATE_KEY_MENU) &&
+			    !skip_prefix(key, STATE_KEY_WAIT) &&
+			    !text_equal(key, STATE_KEY_NUMBER) &&
+			    keys_encode(NULL, key, &ignored, err) < 0)
+				return -1;
+		}
+	}
+	return 0;
+}
+
+static int check_state(const cJSON *state, const cJSON **bad_item, struct error *err)
+{
+	const cJSON *rule;
+
+	if (state_rules_check(state, bad_item, err) < 0)
+		return -1;
+	cJSON_ArrayForEach (rule, json_get(state, "rules"))
+		if (check_key_names(json_get(rule, "keys"), bad_item, err) < 0)
+			return -1;
+	return check_key_names(json_get(state, "keys"), bad_item, err);
+}
+
 /* The caller checks an object's members. null removes a built-in value. */
 static int check_value(const struct schema_key *member, const cJSON *value, const cJSON **bad_item,
 		       struct error *err)
@@ -336,7 +401,7 @@ static int check_value(const struct schema_key *member, const cJSON *value, cons
 	if (cJSON_IsNull(value))
 		return 0;
 	if (member->type == TYPE_STATE)
-		return state_rules_check(value, bad_item, err);
+		return check_state(value, bad_item, err);
 	if (!types[member->type].matches(value))
 		return fail_usage(err, "%s must be %s", value->string,
 				  types[member->type].description);

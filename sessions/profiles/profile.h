@@ -3,6 +3,9 @@
 
 #include "core/base/json.h"
 
+/* Those that the conversation reader knows. */
+#define CONVERSATION_FORMATS "claude codex gemini opencode pi"
+
 /* The built-in names, then the user's own. */
 void profile_names(struct strlist *names);
 

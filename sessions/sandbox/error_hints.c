@@ -7,6 +7,8 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 
+#define RAISE_LIMITS "raise user.max_user_namespaces and the other user.max_*_namespaces sysctls"
+
 const struct namespace_sysctl namespace_sysctls[] = {
 	{ "user.max_user_namespaces", "user", "15000" },
 	{ "kernel.unprivileged_userns_clone", "user", "1" },
@@ -58,8 +60,7 @@ int error_hints_for_clone(struct error *err)
 		return fail_status(err, EXIT_SANDBOX);
 	if (err->code == ENOSPC) {
 		fail(err, 0, "user namespaces are turned off or used up");
-		fail_hint(err, "raise user.max_user_namespaces and the other user.max_*_namespaces "
-			       "sysctls");
+		fail_hint(err, RAISE_LIMITS);
 	} else if (err->code == EINVAL) {
 		fail_hint(err, "this kernel was built without user namespaces (CONFIG_USER_NS)");
 	} else if (err->code == EPERM && getenv("AGENTTOP_SESSION")) {
@@ -77,8 +78,8 @@ int error_hints_for_setup(struct error *err)
 {
 	if (strstr(err->hint, "/proc are masked"))
 		fail_while(err, "/proc is masked");
-	else if (err->code == ENOSPC && strstr(err->text, "namespace"))
-		explain_sysctl(err);
+	else if (err->code == ENOSPC && strstr(err->text, "namespace") && !explain_sysctl(err))
+		fail_hint(err, RAISE_LIMITS);
 	else if (!err->hint[0] && !explain_apparmor(err) && err->code == ENOSYS)
 		fail_hint(err, "agenttop needs Linux 5.15 or newer");
 	return fail_status(err, EXIT_SANDBOX);

@@ -14,6 +14,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -46,7 +47,8 @@ struct init {
 	uid_t uid;
 	gid_t gid;
 	int sock;
-	int root;         /* the new root, until pivot_root */
+	int root; /* the new root, until pivot_root */
+	struct preview preview;
 	mode_t job_umask; /* restored after the mounts */
 	int redirect_fds[REDIRECT_FDS];
 	struct init_message ready;  /* sent to the keeper after the last stage */
@@ -68,8 +70,14 @@ static int setup_identity(struct init *init, struct error *err)
 {
 	/* A keeper that starts a second sandbox is already non-dumpable, and we inherit that. */
 	prctl(PR_SET_DUMPABLE, 1);
-	if (privilege_map_ids(init->plan, init->uid, init->gid, err) < 0 ||
-	    open_handle(init, HANDLE_USERNS, "/proc/self/ns/user", O_RDONLY, err) < 0 ||
+	if (privilege_map_ids(init->plan, init->uid, init->gid, err) < 0)
+		return -1;
+	if ((init->preview.host_mounts = open("/proc/self/mounts", O_RDONLY | O_CLOEXEC)) < 0)
+		return fail(err, errno, "open /proc/self/mounts");
+	/* The keeper would have to wait for these, if its clone created them. */
+	if (unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS) < 0)
+		return fail(err, errno, "create the mount, ipc and uts namespaces");
+	if (open_handle(init, HANDLE_USERNS, "/proc/self/ns/user", O_RDONLY, err) < 0 ||
 	    open_handle(init, HANDLE_MOUNTNS, "/proc/self/ns/mnt", O_RDONLY, err) < 0)
 		return -1;
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0)
@@ -112,22 +120,29 @@ static int receive_plan(struct init *init, struct error *err)
 	if (file_read_fd(message.fds[0], "the plan", MESSAGE_FILE_MAX, &bytes, err) < 0)
 		return -1;
 
-	const struct plan *outline = init->plan, *plan = init->plan = plan_unpack(bytes.data);
+	const struct plan *outline = init->plan, *plan = plan_unpack(bytes.data);
 	bool is_whole = message.type == INIT_PLAN;
 	struct buffer earlier = init->packed;
 
+	init_message_done(&message);
+	if (plan->is_preview) {
+		mounts_preview(plan, init->root, &init->preview);
+		return receive_plan(init, err);
+	}
 	/* The outline is freed on return. */
+	init->plan = plan;
 	init->packed = bytes;
 	bytes = earlier;
-	init_message_done(&message);
 	if (plan->uid != outline->uid || plan->gid != outline->gid ||
 	    plan->host_network != outline->host_network || plan->gateway != outline->gateway ||
-	    (is_whole && plan->opening != outline->opening))
+	    (is_whole && (plan->opening != outline->opening || init->preview.applied.step_count)))
 		return fail(err, 0, "apply the plan: it does not match its outline");
-	if (!is_whole && mounts_extend(plan, outline->opening, init->root, err) < 0)
-		return -1;
-	if (!is_whole)
-		return receive_plan(init, err);
+	if (!is_whole) {
+		init->root = mounts_extend(plan, outline->opening, init->root, &init->preview, err);
+		plan_done(&init->preview.applied);
+		return init->root < 0 ? -1 : receive_plan(init, err);
+	}
+	drop_fd(&init->preview.host_mounts);
 	if (sethostname(plan->hostname, strlen(plan->hostname)) < 0)
 		return fail(err, errno, "set the hostname");
 	return 0;
@@ -245,20 +260,23 @@ static bool is_interactive(const struct buffer *line)
 
 /*
  * Sends SIGTERM to every process, and SIGHUP to interactive shells, which ignore SIGTERM. Only they
- * get SIGHUP, since it would kill a script that is handling SIGTERM.
+ * get SIGHUP, since it would kill a script that is handling SIGTERM. Only stopped processes
+ * get SIGCONT, on which Claude Code prints its whole conversation again.
  */
 static void terminate_all(void)
 {
 	kill(-1, SIGTERM);
-	kill(-1, SIGCONT);
 
 	auto_dir DIR *processes = procfs_open(AT_FDCWD, "/proc");
 
 	for (pid_t pid; (pid = procfs_next(processes, NULL));) {
 		auto_free char *path = xasprintf("%d/cmdline", pid);
 		auto_buffer struct buffer line = { 0 };
+		struct procfs_stat status;
 		struct error ignored;
 
+		if (procfs_stat(dirfd(processes), pid, &status) && status.state == 'T')
+			kill(pid, SIGCONT);
 		if (safe_fs_read(dirfd(processes), path, 4096, &line, &ignored) == 0 &&
 		    is_interactive(&line))
 			kill(pid, SIGHUP);
@@ -273,10 +291,14 @@ static void handle_terminate(struct init *init, struct init_message *message)
 
 static void handle_make_sockets(struct init *init, struct init_message *message)
 {
-	struct init_message reply = { .type = INIT_SOCKETS_MADE };
+	struct init_message reply = { .type = INIT_SOCKETS_MADE, .value = message->value };
+	eventfd_t bound;
 
 	reply.fd_count = port_forward_make_sockets(reply.fds);
 	send_message(init, &reply);
+	/* No job may start before a host port is there. */
+	if (message->fd_count)
+		eventfd_read(message->fds[0], &bound);
 }
 
 static void (*const handlers[INIT_MESSAGE_TYPES])(struct init *init,
@@ -325,8 +347,11 @@ static void reap(struct init *init, int signals)
 	if (read(signals, &info, sizeof(info)) < 0)
 		return;
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL));) {
-		if (pid < 0)
+		if (pid < 0 && init->terminating)
 			_exit(0);
+		/* An `exec` has ended before the command has started. */
+		if (pid < 0)
+			return;
 		for (size_t i = 0; i < init->child_count; i++)
 			if (init->children[i].pid == pid)
 				report_exit(init, &init->children[i], status);

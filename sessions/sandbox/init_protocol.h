@@ -9,13 +9,17 @@
 
 enum init_message_type {
 	/* From the keeper. */
-	INIT_OPENING,      /* a memfd with a packed plan that has only opening steps; optional */
-	INIT_PLAN,         /* a memfd with the whole plan; sent once, before any of the following */
-	INIT_PASS_FDS,     /* descriptors for the next job */
-	INIT_SPAWN,        /* `job`; a memfd of JSON: {command, env, workdir, tty, cols, rows} */
-	INIT_SIGNAL,       /* sends `value` to the process group of `job` */
-	INIT_TERMINATE,    /* signals every process, then waits for all of them */
-	INIT_MAKE_SOCKETS, /* requests sockets in the sandbox's network, for --publish */
+	INIT_OPENING,   /* a memfd with a packed plan that has only opening steps; optional */
+	INIT_PLAN,      /* a memfd with the whole plan; sent once, before any of the following */
+	INIT_PASS_FDS,  /* descriptors for the next job */
+	INIT_SPAWN,     /* `job`; a memfd of JSON: {command, env, workdir, tty, cols, rows} */
+	INIT_SIGNAL,    /* sends `value` to the process group of `job` */
+	INIT_TERMINATE, /* signals every process, then waits for all of them */
+	/*
+	 * Requests sockets in the sandbox's network. For a host port, `value` is the port inside,
+	 * and init then waits on an eventfd until the keeper has bound them.
+	 */
+	INIT_MAKE_SOCKETS,
 
 	/* From init. */
 	INIT_READY,        /* the fds of `enum sandbox_handle`, then `enum redirect_fd` */
@@ -23,7 +27,7 @@ enum init_message_type {
 	INIT_STARTED,      /* `job` has the pid `value`; its pty, or its stdin, stdout and stderr */
 	INIT_SPAWN_FAILED, /* `job` could not start: `error` */
 	INIT_EXITED,       /* `job` ended with the wait status `value` */
-	INIT_SOCKETS_MADE, /* see `port_forward_make_sockets` */
+	INIT_SOCKETS_MADE, /* the same `value`; see `port_forward_make_sockets` */
 	INIT_MESSAGE_TYPES,
 };
 

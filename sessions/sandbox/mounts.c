@@ -7,6 +7,7 @@
 #include "sessions/sandbox/mounts.h"
 
 #include <linux/mount.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,6 +18,7 @@
 #include "core/base/path.h"
 #include "core/base/random.h"
 #include "core/base/safe_fs.h"
+#include "core/base/strlist.h"
 #include "core/base/text.h"
 
 /* <sys/mount.h> clashes with <linux/mount.h>, and in glibc 2.35 lacks most of these calls. */
@@ -51,21 +53,11 @@ static int copy_tree(int fd, uint64_t attributes)
 {
 	unsigned flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_EMPTY_PATH;
 	auto_fd int tree = fd < 0 ? -1 : (int)syscall(SYS_open_tree, fd, "", flags);
-	struct mount_attr attr = { .attr_set = attributes };
+	struct mount_attr attr = { .attr_set = attributes, .propagation = MS_PRIVATE };
 
 	if (tree < 0 || (attributes && set_attributes(tree, attr, AT_RECURSIVE) < 0))
 		return -1;
 	return take_fd(&tree);
-}
-
-static int copy_source(const struct step *step)
-{
-	auto_fd int source = safe_fs_open(AT_FDCWD, step->source, O_PATH, 0);
-
-	/* A device still works on a read-only mount, but its owner cannot chmod it. */
-	if (step->kind == STEP_DEVICE)
-		return copy_tree(source, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID);
-	return copy_tree(source, step->writable ? ATTR_READ_WRITE : ATTR_READ_ONLY);
 }
 
 /* Returns a detached mount. The options are flags and KEY=VALUE, separated by commas. */
@@ -94,6 +86,25 @@ printf_like(3, 4) static int new_filesystem(const char *type, unsigned attrs, co
 static int new_tmpfs(mode_t mode)
 {
 	return new_filesystem("tmpfs", ATTR_READ_WRITE, "source=tmpfs,mode=%o", mode);
+}
+
+static bool has_source(const struct step *step)
+{
+	return step->kind == STEP_BIND || step->kind == STEP_DEVICE || step->kind == STEP_TMPFS;
+}
+
+/* Returns the detached mount that such a step attaches. */
+static int create_source(const struct step *step)
+{
+	if (step->kind == STEP_TMPFS)
+		return new_tmpfs(step->mode);
+
+	auto_fd int source = safe_fs_open(AT_FDCWD, step->source, O_PATH, 0);
+
+	/* A device still works on a read-only mount, but its owner cannot chmod it. */
+	if (step->kind == STEP_DEVICE)
+		return copy_tree(source, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID);
+	return copy_tree(source, step->writable ? ATTR_READ_WRITE : ATTR_READ_ONLY);
 }
 
 static mode_t type_of(int fd)
@@ -215,6 +226,8 @@ static int write_entry(struct new_root *new_root, const struct step *step)
 		return -1;
 	if (step->kind == STEP_DIR)
 		return mkdirat(parent, name, step->mode);
+	if (step->kind == STEP_FIFO)
+		return mknodat(parent, name, S_IFIFO | step->mode, 0);
 	if (step->kind == STEP_LINK)
 		return symlinkat(step->source, parent, name);
 
@@ -267,7 +280,7 @@ static int overmount(struct new_root *new_root, const struct step *step)
 	return move_onto(tree, target, "");
 }
 
-/* Takes ownership of `source`, the detached copy of the host's tree for a bind mount. */
+/* Takes ownership of `source`, the result of `create_source`. */
 static int apply(struct new_root *new_root, const struct step *step, int source)
 {
 	const unsigned no_exec = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC;
@@ -275,9 +288,8 @@ static int apply(struct new_root *new_root, const struct step *step, int source)
 	switch (step->kind) {
 	case STEP_BIND:
 	case STEP_DEVICE:
-		return source < 0 ? 0 : attach(new_root, step, source);
 	case STEP_TMPFS:
-		return attach(new_root, step, new_tmpfs(step->mode));
+		return source < 0 ? 0 : attach(new_root, step, source);
 	case STEP_PROC:
 		return attach(new_root, step,
 			      new_filesystem("proc", ATTR_READ_WRITE | no_exec, "source=proc"));
@@ -287,6 +299,7 @@ static int apply(struct new_root *new_root, const struct step *step, int source)
 	case STEP_DIR:
 	case STEP_FILE:
 	case STEP_LINK:
+	case STEP_FIFO:
 		return write_entry(new_root, step);
 	default:
 		return overmount(new_root, step);
@@ -311,23 +324,32 @@ static int fail_step(const struct step *step, struct error *err)
 	return -1;
 }
 
-/* The new root is unbindable meanwhile, so that no recursive copy includes it. */
-static int copy_sources(int root, const struct step *steps, size_t count, int *sources,
-			struct error *err)
+/* The new root is unbindable while sources are copied, so that no recursive copy includes it. */
+static int set_bindable(int root, bool bindable)
 {
-	if (set_attributes(root, (struct mount_attr){ .propagation = MS_UNBINDABLE }, 0) < 0)
+	struct mount_attr attr = { .propagation = bindable ? MS_PRIVATE : MS_UNBINDABLE };
+
+	return set_attributes(root, attr, 0);
+}
+
+static int create_sources(int root, const struct step *steps, size_t count, int *sources,
+			  struct error *err)
+{
+	if (set_bindable(root, false) < 0)
 		return fail(err, errno, "make the new root unbindable");
 	for (size_t i = 0; i < count; i++) {
-		sources[i] = -1;
-		if (steps[i].kind != STEP_BIND && steps[i].kind != STEP_DEVICE)
-			continue;
-		sources[i] = copy_source(&steps[i]);
-		if (sources[i] < 0 && !(steps[i].optional && errno == ENOENT))
+		sources[i] = has_source(&steps[i]) ? create_source(&steps[i]) : -1;
+		if (sources[i] < 0 && has_source(&steps[i]) &&
+		    !(steps[i].optional && errno == ENOENT))
 			return fail_step(&steps[i], err);
 	}
-	if (set_attributes(root, (struct mount_attr){ .propagation = MS_PRIVATE }, 0) < 0)
-		return fail(err, errno, "make the new root private");
-	return 0;
+	return set_bindable(root, true) < 0 ? fail(err, errno, "make the new root private") : 0;
+}
+
+static void drop_covered_dir(struct new_root *new_root, const struct step *applied)
+{
+	if (new_root->dir_path && path_within(new_root->dir_path, applied->guest))
+		drop_cached_dir(new_root);
 }
 
 static int apply_all(int root, const struct step *steps, size_t count, struct error *err)
@@ -335,14 +357,12 @@ static int apply_all(int root, const struct step *steps, size_t count, struct er
 	auto_free int *sources = xcalloc(count, sizeof(int));
 	auto_new_root struct new_root new_root = { .root = root, .dir = -1 };
 
-	if (copy_sources(root, steps, count, sources, err) < 0)
+	if (create_sources(root, steps, count, sources, err) < 0)
 		return -1;
 	for (size_t i = 0; i < count; i++) {
 		if (apply(&new_root, &steps[i], sources[i]) < 0)
 			return fail_step(&steps[i], err);
-		/* The new mount may cover the cached directory. */
-		if (new_root.dir_path && path_within(new_root.dir_path, steps[i].guest))
-			drop_cached_dir(&new_root);
+		drop_covered_dir(&new_root, &steps[i]);
 	}
 	return 0;
 }
@@ -413,11 +433,109 @@ static int make_private(struct error *err)
 	return 0;
 }
 
-int mounts_extend(const struct plan *plan, size_t first, int root, struct error *err)
+/* Whether the host has mounted or unmounted anything since the last call. */
+static bool host_has_changed(const struct preview *preview)
 {
+	return poll(&(struct pollfd){ .fd = preview->host_mounts, .events = POLLPRI }, 1, 0) != 0;
+}
+
+void mounts_preview(const struct plan *plan, int root, struct preview *preview)
+{
+	auto_new_root struct new_root new_root = { .root = root, .dir = -1 };
+	auto_strlist struct strlist skipped = { 0 };
+
+	if (set_bindable(root, false) < 0)
+		return;
+	host_has_changed(preview);
+	for (size_t i = 0; i < plan->step_count; i++) {
+		const struct step *step = &plan->steps[i];
+		bool has_parent = true;
+
+		strlist_each (guest, &skipped)
+			has_parent &= !path_within(step->guest, guest);
+		if (has_parent && attach(&new_root, step, create_source(step)) == 0)
+			plan_add(&preview->applied, *step);
+		else
+			strlist_add(&skipped, step->guest);
+		drop_covered_dir(&new_root, step);
+	}
+}
+
+static bool is_same_file(int fd, const struct statx *other)
+{
+	struct statx st;
+
+	return fd >= 0 && statx(fd, "", AT_EMPTY_PATH, STATX_INO, &st) == 0 &&
+	       st.stx_ino == other->stx_ino && st.stx_dev_major == other->stx_dev_major &&
+	       st.stx_dev_minor == other->stx_dev_minor;
+}
+
+/* Since the preview, the keeper may have replaced a volume, or a mount point in one. */
+static bool is_still_mounted(int root, const struct step *step)
+{
+	bool may_be_volume = step->kind == STEP_BIND && step->writable;
+
+	if (step->creates && !may_be_volume)
+		return true;
+
+	auto_fd int target = open_guest(root, step->guest);
+	auto_fd int source = may_be_volume ? safe_fs_open(AT_FDCWD, step->source, O_PATH, 0) : -1;
+	struct statx st;
+
+	return target >= 0 && statx(target, "", AT_EMPTY_PATH, STATX_INO, &st) == 0 &&
+	       st.stx_attributes & STATX_ATTR_MOUNT_ROOT &&
+	       (!may_be_volume || is_same_file(source, &st));
+}
+
+static bool is_same_mount(const struct step *a, const struct step *b)
+{
+	return a->kind == b->kind && a->mode == b->mode && a->writable == b->writable &&
+	       text_equal(a->guest, b->guest) && text_equal(a->source, b->source);
+}
+
+/*
+ * Copies to `rest` the steps that `applied` lacks, and returns their number. Returns -1 if applying
+ * those would not give the same result as applying all the steps.
+ */
+static ssize_t list_rest(int root, const struct step *steps, size_t count,
+			 const struct plan *applied, struct step *rest)
+{
+	size_t matched = 0, rest_count = 0;
+
+	for (const struct step *step = steps; step < steps + count; step++) {
+		if (matched < applied->step_count &&
+		    is_same_mount(step, &applied->steps[matched])) {
+			if (!is_still_mounted(root, &applied->steps[matched++]))
+				return -1;
+			continue;
+		}
+		/* It would cover a mount that belongs on top of it. */
+		for (size_t i = matched; i < applied->step_count; i++)
+			if (path_within(applied->steps[i].guest, step->guest))
+				return -1;
+		rest[rest_count++] = *step;
+	}
+	return matched == applied->step_count ? (ssize_t)rest_count : -1;
+}
+
+int mounts_extend(const struct plan *plan, size_t first, int root, const struct preview *preview,
+		  struct error *err)
+{
+	const struct plan *applied = &preview->applied;
+	auto_fd int tree = root;
+	auto_free struct step *rest = xcalloc(plan->opening, sizeof(*rest));
+
 	if (make_private(err) < 0)
 		return -1;
-	return apply_all(root, plan->steps + first, plan->opening - first, err);
+
+	ssize_t count = list_rest(tree, plan->steps + first, plan->opening - first, applied, rest);
+
+	/* The preview's copies would lack what the host has mounted since, such as an automount. */
+	if (count >= 0 && !(applied->step_count && host_has_changed(preview)))
+		return apply_all(tree, rest, count, err) < 0 ? -1 : take_fd(&tree);
+	if (fchdir(tree) < 0 || syscall(SYS_umount2, ".", MNT_DETACH) < 0 || chdir("/") < 0)
+		return fail(err, errno, "discard the first mounts");
+	return mounts_open(plan, err);
 }
 
 int mounts_enter(const struct plan *plan, int root, struct error *err)
@@ -440,11 +558,8 @@ int mounts_enter(const struct plan *plan, int root, struct error *err)
 static bool is_replaced(int root, const struct step *step, const struct statx *target)
 {
 	auto_fd int source = open_guest(root, step->source);
-	struct statx st;
 
-	return source >= 0 && statx(source, "", AT_EMPTY_PATH, STATX_INO, &st) == 0 &&
-	       st.stx_ino == target->stx_ino && st.stx_dev_major == target->stx_dev_major &&
-	       st.stx_dev_minor == target->stx_dev_minor;
+	return is_same_file(source, target);
 }
 
 bool mounts_is_missing(int root, const struct step *step)

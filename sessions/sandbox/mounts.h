@@ -3,10 +3,22 @@
 
 #include "sessions/sandbox/plan.h"
 
+/* What init has mounted while it waited for the plan. */
+struct preview {
+	int host_mounts; /* /proc/self/mounts, opened in the host's mount namespace */
+	struct plan applied;
+};
+
 /* In a new mount namespace: creates the new root, applies the opening steps, and returns its fd. */
 int mounts_open(const struct plan *outline, struct error *err);
-/* Applies the opening steps from `first` on, to the result of mounts_open. */
-int mounts_extend(const struct plan *plan, size_t first, int root, struct error *err);
+/* Applies the steps of a plan that is a preview. Skips one that fails, and those beneath it. */
+void mounts_preview(const struct plan *plan, int root, struct preview *preview);
+/*
+ * Takes the result of mounts_open, applies the opening steps from `first` on, and returns the root.
+ * If the preview does not fit those steps, or is out of date, it starts again with a new root.
+ */
+int mounts_extend(const struct plan *plan, size_t first, int root, const struct preview *preview,
+		  struct error *err);
 /*
  * Applies the remaining steps, calls pivot_root and detaches the host's mounts. `root` is the
  * result of mounts_open, or -1 if the plan has no opening steps.

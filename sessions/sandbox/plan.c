@@ -16,6 +16,7 @@ static const struct {
 	[STEP_DIR] = { "create", NULL },
 	[STEP_FILE] = { "write", NULL },
 	[STEP_LINK] = { "link", "to" },
+	[STEP_FIFO] = { "create", NULL },
 	[STEP_COVER] = { "cover", "with" },
 	[STEP_REPLACE] = { "replace", "with" },
 	[STEP_REMOUNT_READ_ONLY] = { "remount read-only", NULL },

@@ -9,6 +9,10 @@
 #define PLAN_OWN_DIR "/.agenttop"
 /* The session's private copies. Writable inside. */
 #define PLAN_COPIES_DIR PLAN_OWN_DIR "/private"
+/* The session's xdg-open, and the FIFO through which it hands an address to the keeper. */
+#define PLAN_BIN_DIR PLAN_OWN_DIR "/bin"
+#define PLAN_URL_OPENER PLAN_BIN_DIR "/xdg-open"
+#define PLAN_URL_FIFO PLAN_BIN_DIR "/.addresses"
 
 enum step_kind {
 	STEP_BIND,   /* bind-mounts the host path `source` at `guest` */
@@ -19,6 +23,7 @@ enum step_kind {
 	STEP_DIR,
 	STEP_FILE, /* with `source` as its content */
 	STEP_LINK, /* a symlink to `source` */
+	STEP_FIFO,
 	/* These use only guest paths, so they can be applied again while the sandbox runs. */
 	STEP_COVER,   /* mounts guest file `source` (`source`.d for a directory) on `guest` */
 	STEP_REPLACE, /* mounts guest folder or link `source` on `guest`; failing that, protects it
@@ -42,13 +47,15 @@ struct step {
 
 /*
  * The outline is the subset that init gets first: the ids, `host_network`, `gateway`, `by_root` and
- * the opening steps. A plan with more opening steps, for the policy's mounts, may follow it.
+ * the opening steps. A preview may follow it, and then a plan with more opening steps.
  */
 struct plan {
 	struct step *steps;
 	size_t step_count;
-	size_t opening; /* the number of leading steps that init applies before it has the rest */
-	size_t mounts;  /* how many of the policy's mounts have their steps */
+	size_t opening;  /* the number of leading steps that init applies before it has the rest */
+	size_t mounts;   /* how many of the policy's mounts have their steps */
+	size_t files;    /* the same for its generated files */
+	bool is_preview; /* its steps are likely to be among the opening steps of the next plan */
 	char *hostname;
 	char *image;   /* host path of the image; NULL for an empty root */
 	char *changes; /* host directory for the overlay's writes; NULL for read-only */

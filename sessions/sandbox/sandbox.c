@@ -14,8 +14,8 @@
 #include "sessions/sandbox/init.h"
 #include "sessions/sandbox/mounts.h"
 
-#define NAMESPACES                                                                                 \
-	(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
+/* init creates the others itself. */
+#define NAMESPACES (CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWCGROUP)
 
 int sandbox_start(struct sandbox *sandbox, const struct plan *outline, struct error *err)
 {

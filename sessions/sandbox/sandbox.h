@@ -14,7 +14,7 @@ struct sandbox {
 
 /* Starts init on a plan's outline. After a failure `pid` is 0. */
 int sandbox_start(struct sandbox *sandbox, const struct plan *outline, struct error *err);
-/* Has init apply the opening steps that `plan` adds to the outline. */
+/* Sends a preview, or has init apply the opening steps that `plan` adds to the outline. */
 int sandbox_send_opening(struct sandbox *sandbox, const struct plan *plan, struct error *err);
 /* Sends the full plan. The result arrives on `sock`; other messages may be sent before then. */
 int sandbox_send_plan(struct sandbox *sandbox, const struct plan *plan, struct error *err);

@@ -3,13 +3,9 @@
 
 #include <string.h>
 
+#include "core/base/text.h"
 #include "sessions/terminal/char_width.h"
 #include "sessions/terminal/screen.h"
-
-#define JOINER "\u200d"
-#define EMOJI_PRESENTATION 0xfe0f
-#define FIRST_SKIN_TONE 0x1f3fb
-#define SKIN_TONES 5
 
 /* The DEC line-drawing set, from '`' on. */
 static const uint16_t line_drawing[] = {
@@ -73,44 +69,93 @@ static void collect_garbage(struct terminal *term, struct string_pool *pool)
 	string_pool_sweep(pool, live);
 }
 
+struct glyph_extra glyph_extra(const struct terminal *term, uint32_t code)
+{
+	int number = (int)(code >> CODE_EXTRA_SHIFT);
+	char digits[EXTRA_COLOUR_DIGITS + 1] = "";
+
+	if (!number)
+		return (struct glyph_extra){ .link = "" };
+
+	const char *text = string_pool_text(&term->extras, number);
+	uint32_t bits = strtoul(memcpy(digits, text, EXTRA_COLOUR_DIGITS), NULL, 16);
+
+	return (struct glyph_extra){ bits & ~EXTRA_PROTECTED, bits & EXTRA_PROTECTED,
+				     text + EXTRA_COLOUR_DIGITS };
+}
+
 void glyph_update_extra(struct terminal *term)
 {
+	uint32_t bits = term->cursor.underline | (term->cursor.protected ? EXTRA_PROTECTED : 0);
+
 	term->extra = 0;
-	if (!term->link && !term->cursor.underline)
+	if (!term->link && !bits)
 		return;
 
-	auto_free char *text = xasprintf("%0*x%s", EXTRA_COLOUR_DIGITS, term->cursor.underline,
-					 term->link ? term->link : "");
+	auto_free char *text =
+		xasprintf("%0*x%s", EXTRA_COLOUR_DIGITS, bits, term->link ? term->link : "");
 
 	collect_garbage(term, &term->extras);
 	term->extra = (uint32_t)string_pool_add(&term->extras, text) << CODE_EXTRA_SHIFT;
 }
 
-static bool follows_joiner(const struct terminal *term, uint32_t glyph)
+/* Writes a glyph's characters, and returns their number. */
+static int decode(const struct terminal *term, uint32_t glyph, uint32_t *characters)
 {
-	if (glyph < GLYPH_CLUSTER || glyph >= GLYPH_DRAWING)
-		return false;
+	char text[TERMINAL_CLUSTER_MAX];
+	size_t len = glyph_text(term, glyph, text) - text;
+	int count = 0;
 
-	const char *text = string_pool_text(&term->clusters, (int)(glyph - GLYPH_CLUSTER));
-	size_t len = strlen(text);
-
-	return len > strlen(JOINER) && strcmp(text + len - strlen(JOINER), JOINER) == 0;
+	for (size_t at = 0; at < len;)
+		at += text_decode(text + at, len - at, &characters[count++]);
+	return count;
 }
 
-bool glyph_join(struct terminal *term, struct row *row, int x, uint32_t character)
+int glyph_summed_width(const struct terminal *term, uint32_t glyph)
 {
-	bool joins = char_width(character) == 0;
+	uint32_t characters[TERMINAL_CLUSTER_MAX];
+	int width = 0;
 
-	if (--x >= 0 && row_glyph(row, x) == GLYPH_TAIL) {
-		joins |= term->modes.flags & MODE_GRAPHEMES &&
-			 character - FIRST_SKIN_TONE < SKIN_TONES;
-		x--;
-	}
-	if (x < 0 || !(joins || (character > 0x7f && follows_joiner(term, row_glyph(row, x)))))
-		return joins;
+	for (int i = decode(term, glyph, characters); i--;)
+		width += char_width(characters[i]);
+	return width;
+}
+
+static enum glyph_joined find_join(const struct terminal *term, uint32_t glyph, bool wide,
+				   uint32_t character)
+{
+	uint32_t characters[TERMINAL_CLUSTER_MAX] = { 0 };
+	bool mark = char_width(character) == 0;
+	int count = decode(term, glyph, characters);
+	uint32_t last = characters[MAX(count - 1, 0)];
+
+	if (term->narrow_emoji && !(term->modes.flags & MODE_GRAPHEMES))
+		return mark || (count > 1 && last == CHAR_JOINER) ? GLYPH_JOINED : GLYPH_APART;
+	if (char_continues_emoji(characters[0], last, count, character))
+		return wide ? GLYPH_JOINED : GLYPH_WIDENED;
+	return mark ? GLYPH_JOINED : GLYPH_APART;
+}
+
+enum glyph_joined glyph_join(struct terminal *term, struct row *row, int x, uint32_t character)
+{
+	bool mark = char_width(character) == 0, wide = x > 1 && row_glyph(row, x - 1) == GLYPH_TAIL;
+
+	x -= wide ? 2 : 1;
+	if (x < 0)
+		return mark ? GLYPH_JOINED : GLYPH_APART;
+
+	uint32_t glyph = row_glyph(row, x);
+
+	if (!mark && glyph < GLYPH_CLUSTER && !char_is_emoji_modifier(character))
+		return GLYPH_APART;
+
+	enum glyph_joined joined = find_join(term, glyph, wide, character);
+
+	if (joined == GLYPH_APART)
+		return joined;
 
 	char text[TERMINAL_CLUSTER_MAX + 5];
-	char *end = put_character(glyph_text(term, row_glyph(row, x), text), character);
+	char *end = put_character(glyph_text(term, glyph, text), character);
 
 	*end = '\0';
 
@@ -121,14 +166,14 @@ bool glyph_join(struct terminal *term, struct row *row, int x, uint32_t characte
 		row_extend(row, x + 1);
 		row->codes[x] = (row->codes[x] & ~(uint32_t)GLYPH_MASK) | (GLYPH_CLUSTER + number);
 	}
-	return true;
+	return joined;
 }
 
 static void wrap(struct terminal *term)
 {
 	cursor_row(term)->wrapped = true;
 	term->cursor.x = 0;
-	screen_index(term, 0);
+	screen_index(term);
 }
 
 /* Makes `count` cells at the cursor ready to be overwritten. */
@@ -153,12 +198,16 @@ static inline struct row *prepare_cells(struct terminal *term, int count)
 
 static void put_glyph(struct terminal *term, uint32_t glyph, int width)
 {
-	bool wraps = !(term->modes.flags & MODE_NO_WRAP);
-
 	if (term->cursor.x + width > term->cols) {
-		if (!wraps)
+		if (!(term->modes.flags & MODE_NO_WRAP)) {
+			row_wrap_at(cursor_row(term), term->cursor.x);
+			wrap(term);
+		} else if (width == 1) {
+			term->cursor.x--;
+		} else {
+			term->cursor.x = term->cols - 1;
 			return;
-		wrap(term);
+		}
 	}
 	if (term->modes.flags & MODE_INSERT)
 		row_insert(cursor_row(term), term->cursor.x, width, term->cols, 0);
@@ -169,16 +218,23 @@ static void put_glyph(struct terminal *term, uint32_t glyph, int width)
 		row->codes[term->cursor.x + i] = (i ? GLYPH_TAIL : glyph) | term->extra;
 		row->styles[term->cursor.x + i] = term->cursor.style;
 	}
-	term->cursor.x = MIN(term->cursor.x + width, term->cols - !wraps);
+	term->cursor.x += width;
 }
 
-/* With grapheme clustering on, U+FE0F makes the previous character two columns wide. */
+/* Gives the cluster before the cursor a second column. From the last column it must wrap. */
 static void widen(struct terminal *term)
 {
+	struct row *row = cursor_row(term);
 	int x = term->cursor.x;
 
-	if (x > 0 && x < term->cols && row_glyph(cursor_row(term), x - 1) != GLYPH_TAIL)
+	if (row_glyph(row, x) == GLYPH_TAIL)
+		return;
+	if (x < term->cols) {
 		put_glyph(term, GLYPH_TAIL, 1);
+		row->styles[x] = row->styles[x - 1];
+	} else if (!(term->modes.flags & MODE_NO_WRAP) && !term->narrow_emoji) {
+		put_glyph(term, row_glyph(row, --term->cursor.x), 2);
+	}
 }
 
 void glyph_write(struct terminal *term, uint32_t character)
@@ -191,19 +247,37 @@ void glyph_write(struct terminal *term, uint32_t character)
 		return;
 	}
 	collect_garbage(term, &term->clusters);
-	if (!glyph_join(term, cursor_row(term), term->cursor.x, character)) {
+
+	enum glyph_joined joined = glyph_join(term, cursor_row(term), term->cursor.x, character);
+
+	if (joined == GLYPH_APART) {
 		put_glyph(term, character, char_width(character));
 		term->last_char = character;
-	} else if (character == EMOJI_PRESENTATION && term->modes.flags & MODE_GRAPHEMES) {
+	} else if (joined == GLYPH_WIDENED) {
 		widen(term);
 	}
 }
 
 void glyph_repeat(struct terminal *term, int count)
 {
-	if (term->last_char)
-		for (count = MIN(count, term->cols - term->cursor.x); count > 0; count--)
-			glyph_write(term, term->last_char);
+	uint32_t character = term->last_char;
+
+	if (!character)
+		return;
+
+	int in_row = term->cols / char_width(character), most = in_row * (term->rows + 1);
+	char run[256];
+
+	count = count > most ? most + count % in_row : count;
+	if (character > '~') {
+		while (count--)
+			glyph_write(term, character);
+		return;
+	}
+	memset(run, (int)character, sizeof(run));
+	while (count)
+		count -= (int)(glyph_write_ascii(term, run, run + MIN(count, (int)sizeof(run))) -
+			       run);
 }
 
 static inline bool is_printable(char byte)

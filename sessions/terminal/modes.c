@@ -24,7 +24,9 @@ static const struct {
 	{ '?', false, 1 },                       /* application cursor keys */
 	{ '?', false, 5 },                       /* reverse video */
 	{ '?', false, 12 },                      /* a blinking cursor */
-	{ '?', false, 45 },                      /* reverse wrap */
+	{ '?', false, 40 },                      /* DECCOLM is allowed */
+	{ '?', false, 45 },                      /* reverse wrap within a line */
+	{ '?', false, 1045 },                    /* and across lines */
 	{ '?', false, 1004 },                    /* focus reports */
 	{ '?', false, 1005 },                    /* four encodings of the mouse */
 	{ '?', false, 1015 }, { '?', false, 1006 }, { '?', false, 1016 },
@@ -41,6 +43,7 @@ static const struct {
 	{ DIRTY_SGR, "\033[0m" },
 	{ DIRTY_LINK, "\033]8;;\033\\" },
 	{ DIRTY_CHARSET, "\033(B\033)B\017" },
+	{ DIRTY_PROTECTION, "\033[0\"q" },
 	{ DIRTY_PALETTE, "\033]104\033\\" },
 	{ DIRTY_PROGRESS, "\033]9;4;0\033\\" },
 	{ DIRTY_STATUS, "\033]7501;state=clear\033\\" },

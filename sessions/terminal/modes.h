@@ -30,6 +30,7 @@ enum {
 	DIRTY_PALETTE = 1 << 5,
 	DIRTY_PROGRESS = 1 << 6,
 	DIRTY_STATUS = 1 << 7,
+	DIRTY_PROTECTION = 1 << 8,
 };
 
 /* The kitty keyboard protocol's stack of flags. The active entry is at `depth`. */

@@ -2,6 +2,7 @@
  * paint.c - generate the escape sequences that reproduce the model on a real terminal.
  *
  * Soft-wrapped lines are painted so that they wrap again, and so copy and reflow as one line.
+ * Terminals disagree about the width of emoji sequences, so none is left to move the cursor.
  */
 #include "sessions/terminal/paint.h"
 
@@ -13,7 +14,8 @@
 
 /* Modes that would disturb the painting, and so are set after it. */
 #define LATE_FLAGS (MODE_ORIGIN | MODE_NO_WRAP | MODE_INSERT | MODE_NEWLINE)
-#define LATE_DIRTY (DIRTY_SGR | DIRTY_LINK | DIRTY_CHARSET | DIRTY_REGION | DIRTY_TABS)
+#define LATE_DIRTY                                                                                 \
+	(DIRTY_SGR | DIRTY_LINK | DIRTY_CHARSET | DIRTY_REGION | DIRTY_TABS | DIRTY_PROTECTION)
 
 struct painter {
 	const struct terminal *term;
@@ -23,7 +25,7 @@ struct painter {
 	uint64_t style;
 	uint32_t underline;
 	const char *link;
-	bool drawing;
+	bool drawing, protected;
 };
 
 static void set_style(struct painter *painter, uint64_t style, uint32_t underline, const char *link)
@@ -53,33 +55,88 @@ static void set_drawing(struct painter *painter, bool drawing)
 	painter->drawing = drawing;
 }
 
-static void set_cell_style(struct painter *painter, const struct row *row, int x)
+static void set_protection(struct painter *painter, bool protected)
 {
-	int number = (int)(row->codes[x] >> CODE_EXTRA_SHIFT);
-	char colour[EXTRA_COLOUR_DIGITS + 1] = "";
-	const char *link = "";
-
-	if (number) {
-		link = string_pool_text(&painter->term->extras, number) + EXTRA_COLOUR_DIGITS;
-		memcpy(colour, link - EXTRA_COLOUR_DIGITS, EXTRA_COLOUR_DIGITS);
-	}
-	set_style(painter, row->styles[x], number ? strtoul(colour, NULL, 16) : 0, link);
+	if (protected != painter->protected)
+		buffer_printf(painter->out, "\033[%d\"q", protected);
+	painter->protected = protected;
 }
 
-static void paint_cells(struct painter *painter, const struct row *row, int from, int to)
+static void reset_style(struct painter *painter)
 {
-	for (int x = from; x < to; x++) {
-		uint32_t glyph = row_glyph(row, x);
-		char text[TERMINAL_CLUSTER_MAX];
-
-		if (glyph == GLYPH_TAIL)
-			continue;
-		set_cell_style(painter, row, x);
-		set_drawing(painter, glyph >= GLYPH_DRAWING);
-		glyph -= painter->drawing ? GLYPH_DRAWING : 0;
-		buffer_add(painter->out, text, glyph_text(painter->term, glyph, text) - text);
-	}
+	set_style(painter, 0, 0, "");
 	set_drawing(painter, false);
+	set_protection(painter, false);
+}
+
+static void set_cell_style(struct painter *painter, const struct row *row, int x)
+{
+	struct glyph_extra extra = glyph_extra(painter->term, row->codes[x]);
+
+	set_style(painter, row->styles[x], extra.underline, extra.link);
+	set_drawing(painter, row_glyph(row, x) >= GLYPH_DRAWING);
+	set_protection(painter, extra.protected);
+}
+
+static void paint_cell(struct painter *painter, const struct row *row, int x)
+{
+	uint32_t glyph = row_glyph(row, x);
+	char text[TERMINAL_CLUSTER_MAX];
+
+	if (glyph == GLYPH_TAIL)
+		return;
+	set_cell_style(painter, row, x);
+	glyph -= painter->drawing ? GLYPH_DRAWING : 0;
+	buffer_add(painter->out, text, glyph_text(painter->term, glyph, text) - text);
+}
+
+/* How much wider the cell is in a terminal that does not know emoji sequences. May be negative. */
+static int surplus_width(const struct painter *painter, const struct row *row, int x)
+{
+	uint32_t glyph = row_glyph(row, x);
+
+	if (glyph < GLYPH_CLUSTER || glyph >= GLYPH_DRAWING)
+		return 0;
+	return glyph_summed_width(painter->term, glyph) -
+	       (row_glyph(row, x + 1) == GLYPH_TAIL ? 2 : 1);
+}
+
+/* Keeps a cell to its columns, whatever width the terminal gives it. */
+static void paint_confined(struct painter *painter, const struct row *row, int x, int surplus)
+{
+	int cols = painter->target->cols, end = x + (row_glyph(row, x + 1) == GLYPH_TAIL ? 2 : 1);
+	bool may_wrap = end + MAX(surplus, 1) > cols;
+
+	set_cell_style(painter, row, x);
+	if (surplus < 0)
+		buffer_printf(painter->out, "  \033[%dG", x + 1);
+	buffer_add_text(painter->out, may_wrap ? "\033[?7l" : "");
+	paint_cell(painter, row, x);
+	buffer_add_text(painter->out, may_wrap ? "\033[?7h" : "");
+	if (end == cols)
+		return;
+	buffer_printf(painter->out, "\033[%dG", end + 1);
+	if (surplus > 0) {
+		reset_style(painter);
+		buffer_printf(painter->out, "\033[%dX", surplus);
+	}
+}
+
+/* Returns whether the terminal is sure to wrap after the last cell, if that ends the row. */
+static bool paint_cells(struct painter *painter, const struct row *row, int from, int to)
+{
+	int surplus = 0;
+
+	for (int x = from; x < to; x++) {
+		if (row_glyph(row, x) == GLYPH_TAIL)
+			continue;
+		surplus = surplus_width(painter, row, x);
+		if (surplus)
+			paint_confined(painter, row, x, surplus);
+		else
+			paint_cell(painter, row, x);
+	}
+	return !surplus;
 }
 
 /* Cells that were erased in a colour are erased again, so that they do not become spaces. */
@@ -101,15 +158,21 @@ static bool paint_row(struct painter *painter, const struct row *row, const stru
 	int cols = painter->target->cols, len = MIN(row_written_len(row), cols);
 
 	len -= row_glyph(row, len) == GLYPH_TAIL;
-	paint_cells(painter, row, 0, len);
+
+	bool can_wrap = paint_cells(painter, row, 0, len);
+
 	paint_blanks(painter, row, len, MIN(row->used, cols));
-	set_style(painter, 0, 0, "");
-	if (!next || !row->wrapped || len != row->used || !row_written_len(next))
+	reset_style(painter);
+	if (!next || !row->wrapped || !can_wrap || len != row->used || !row_written_len(next))
 		return false;
-	/* A new row takes the colour of the character that wraps into it, in some terminals. */
+	/* A new row takes the colour of the character that wraps into it, so a blank does that. */
 	if (len == cols)
 		buffer_add_text(painter->out, " \r\033[X");
-	return len == cols || (len == cols - 1 && row_glyph(next, 1) == GLYPH_TAIL);
+	else if (len == cols - 1 && row_glyph(next, 1) == GLYPH_TAIL)
+		buffer_add_text(painter->out, "\u3000\r\033[2X");
+	else
+		return false;
+	return true;
 }
 
 /* The first row to paint. It is above 0 when a short target would lose the cursor's row. */
@@ -139,10 +202,11 @@ static void paint_history(struct painter *painter, struct terminal *term)
 	reflow_load_history(&reflow, term, PAINT_HISTORY_LINES);
 	for (int y = 0; y < reflow.count; y++) {
 		const struct row *row = &reflow.rows[y];
+		int len = MIN(row->used, MAX(row_trimmed_len(row), painter->target->cols));
 
-		paint_cells(painter, row, 0,
-			    MIN(row->used, MAX(row_trimmed_len(row), painter->target->cols)));
-		set_style(painter, 0, 0, "");
+		for (int x = 0; x < len; x++)
+			paint_cell(painter, row, x);
+		reset_style(painter);
 		buffer_add_text(painter->out, "\r\n");
 	}
 }
@@ -160,45 +224,55 @@ static void move_to(struct painter *painter, int x, int y)
 	buffer_printf(painter->out, "\033[%d;%dH", MAX(y, 0) + 1, x + 1);
 }
 
-static void paint_saved(struct painter *painter, const struct cursor *saved, const char *save)
+/* Moves to a cursor's place in `grid` and takes its style. `y` is its row in the target. */
+static void paint_position(struct painter *painter, const struct screen_grid *grid,
+			   const struct cursor *cursor, int y, bool may_write)
 {
-	move_to(painter, saved->x, saved->y);
-	set_style(painter, saved->style, saved->underline, "");
-	set_drawing(painter, saved->drawing[0]);
-	buffer_add_text(painter->out, save);
+	const struct row *row = &grid->rows[MIN(cursor->y, painter->term->rows - 1)];
+	int x = cursor->x;
+
+	/* Only writing the last cell leaves a wrap pending. */
+	if (may_write && x == painter->target->cols && row->used == x) {
+		x -= row_glyph(row, x - 1) == GLYPH_TAIL ? 2 : 1;
+		move_to(painter, x, y);
+		paint_cells(painter, row, x, row->used);
+	} else if (may_write && x == painter->target->cols && row->used < x) {
+		move_to(painter, x - 1, y);
+		reset_style(painter);
+		buffer_add_byte(painter->out, ' ');
+	} else {
+		move_to(painter, x, y);
+	}
+	set_style(painter, cursor->style, cursor->underline, "");
+	set_drawing(painter, cursor->drawing[0]);
+	set_protection(painter, cursor->protected);
 }
 
-static void reset_style(struct painter *painter)
+static void paint_saved(struct painter *painter, const struct screen_grid *grid,
+			const struct cursor *saved)
 {
-	set_style(painter, 0, 0, "");
-	set_drawing(painter, false);
+	paint_position(painter, grid, saved, saved->y,
+		       painter->target->rows >= painter->term->rows &&
+			       saved->y < painter->term->rows);
 }
 
-static void paint_saved_cursor(struct painter *painter, const struct cursor *saved)
+static void paint_saved_cursor(struct painter *painter, const struct screen_grid *grid)
 {
-	if (saved->x || saved->y || saved->style)
-		paint_saved(painter, saved, "\0337");
+	if (grid->saved.x || grid->saved.y || grid->saved.style) {
+		paint_saved(painter, grid, &grid->saved);
+		buffer_add_text(painter->out, "\0337");
+	}
 	reset_style(painter);
 }
 
 static void paint_cursor(struct painter *painter, int top, int bottom)
 {
-	const struct cursor *cursor = &painter->term->cursor;
-	const struct row *row = cursor_row(painter->term);
-	int x = cursor->x, y = cursor->y - first_row(painter, cursor) - top;
+	const struct terminal *term = painter->term;
+	const struct cursor *cursor = &term->cursor;
 
-	/* Only writing the last cell leaves a wrap pending. */
-	if (x == painter->target->cols && row->used == x && cursor->y >= top &&
-	    cursor->y <= bottom) {
-		x -= row_glyph(row, x - 1) == GLYPH_TAIL ? 2 : 1;
-		move_to(painter, x, y);
-		paint_cells(painter, row, x, row->used);
-	} else {
-		move_to(painter, x, y);
-	}
-	set_style(painter, cursor->style, cursor->underline,
-		  painter->term->link ? painter->term->link : "");
-	set_drawing(painter, cursor->drawing[0]);
+	paint_position(painter, term->grid, cursor, cursor->y - first_row(painter, cursor) - top,
+		       cursor->y >= top && cursor->y <= bottom);
+	set_style(painter, cursor->style, cursor->underline, term->link ? term->link : "");
 	if (cursor->drawing[1])
 		buffer_add_text(painter->out, "\033)0");
 	if (cursor->shifted)
@@ -247,6 +321,7 @@ static struct modes current_modes(const struct terminal *term)
 		modes.dirty |= DIRTY_REGION;
 	modes.dirty |= (term->link ? DIRTY_LINK : 0) | (term->tabs ? DIRTY_TABS : 0) |
 		       (term->palette ? DIRTY_PALETTE : 0) |
+		       (cursor->protected ? DIRTY_PROTECTION : 0) |
 		       (term->status.count ? DIRTY_STATUS : 0);
 	return modes;
 }
@@ -266,9 +341,9 @@ static void paint_main(struct painter *painter, struct terminal *term, enum pain
 	}
 	paint_rows(painter, &term->main,
 		   term->modes.alternate ? &term->main_cursor : &term->cursor);
-	paint_saved_cursor(painter, &term->main.saved);
+	paint_saved_cursor(painter, &term->main);
 	if (term->modes.alternate)
-		paint_saved(painter, &term->main_cursor, "");
+		paint_saved(painter, &term->main, &term->main_cursor);
 }
 
 void paint_screen(struct terminal *term, struct paint_target *target, enum paint_mode how,
@@ -291,7 +366,7 @@ void paint_screen(struct terminal *term, struct paint_target *target, enum paint
 		reset_style(&painter);
 		erase_screen(&painter);
 		paint_rows(&painter, &term->alternate, &term->cursor);
-		paint_saved_cursor(&painter, &term->alternate.saved);
+		paint_saved_cursor(&painter, &term->alternate);
 	}
 	paint_palette_and_title(&painter);
 	paint_layout(&painter, &final);

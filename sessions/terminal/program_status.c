@@ -5,8 +5,10 @@
 
 #include "core/base/base64.h"
 #include "core/base/text.h"
+#include "sessions/terminal/state_rules.h"
 
-#define FIELD_MAX 200
+/* Less than programs cut their messages to, so that a cut one ends in an ellipsis. */
+#define FIELD_MAX 180
 
 static const int urgency[STATES] = {
 	[STATE_IDLE] = 1,  [STATE_DONE] = 2,    [STATE_WORKING] = 3,
@@ -28,21 +30,25 @@ void program_status_done(struct program_status *reports)
 	while (reports->count)
 		remove_report(reports, reports->count - 1);
 	free(take_ptr(&reports->items));
+	free(take_ptr(&reports->notice));
 }
 
 static char *one_line(const char *text)
 {
-	auto_free char *cut = xstrndup(text, text_whole_len(text, strnlen(text, FIELD_MAX)));
-
-	return text_sanitise(cut);
+	return text_excerpt(text, FIELD_MAX);
 }
 
 static char *decode_message(const char *base64)
 {
 	auto_buffer struct buffer text = { 0 };
+	auto_strlist struct strlist lines = { 0 };
 
 	base64_decode(base64, &text);
-	return one_line(buffer_text(&text));
+	strlist_split(&lines, buffer_text(&text), "\r\n");
+
+	auto_free char *joined = strlist_join(&lines, STATE_LINE_BREAK);
+
+	return one_line(joined);
 }
 
 static void remove_by_id(struct program_status *reports, const char *id, bool subtree)
@@ -68,6 +74,7 @@ void program_status_update(struct program_status *reports, const char *text)
 	if (state == STATE_NONE && strcmp(name, "clear") != 0)
 		return;
 	reports->serial++;
+	reports->work_serial += state == STATE_WORKING;
 	remove_by_id(reports, id, state == STATE_NONE);
 	if (state == STATE_NONE)
 		return;
@@ -87,6 +94,19 @@ void program_status_acknowledge(struct program_status *reports)
 	for (size_t i = 0; i < reports->count; i++)
 		if (reports->items[i].state == STATE_DONE)
 			reports->items[i].state = STATE_IDLE;
+}
+
+void program_status_abandon(struct program_status *reports)
+{
+	for (size_t i = reports->count; i--;)
+		if (reports->items[i].state != STATE_DONE && reports->items[i].state != STATE_ERROR)
+			remove_report(reports, i);
+}
+
+void program_status_notify(struct program_status *reports, const char *text)
+{
+	free(reports->notice);
+	reports->notice = one_line(text);
 }
 
 const struct status_report *program_status_most_urgent(const struct program_status *reports)

@@ -18,7 +18,10 @@ struct status_report {
 struct program_status {
 	struct status_report *items;
 	size_t count;
-	unsigned serial; /* the number of reports received */
+	unsigned serial;      /* the number of reports received */
+	unsigned work_serial; /* and how many of them said `working` */
+	char *notice;         /* the latest desktop notification, until it is taken */
+	bool rang;            /* the bell */
 };
 
 void program_status_done(struct program_status *reports);
@@ -26,5 +29,8 @@ void program_status_done(struct program_status *reports);
 void program_status_update(struct program_status *reports, const char *text);
 /* Changes `done` to `idle`, once the user has seen the result. */
 void program_status_acknowledge(struct program_status *reports);
+/* The program has exited: only its `done` and `error` stay. */
+void program_status_abandon(struct program_status *reports);
+void program_status_notify(struct program_status *reports, const char *text);
 /* NULL if there is none. */
 const struct status_report *program_status_most_urgent(const struct program_status *reports);

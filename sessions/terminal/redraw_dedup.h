@@ -8,6 +8,12 @@
 
 /* Call when the main screen is cleared. Returns whether that looks like the start of a redraw. */
 bool redraw_dedup_begin(struct terminal *term);
+/* Call when the cursor goes home, or before the top row is `erased`: a redraw may start so too. */
+void redraw_dedup_begin_in_place(struct terminal *term, bool erased);
+/* Whether a redraw has begun, and its text is still to come. */
+bool redraw_dedup_is_waiting(const struct terminal *term);
+/* Call at the end of a synchronised update, which may end the redraw. */
+void redraw_dedup_end_update(struct terminal *term);
 /* Ends any redraw in progress, and logs the buffered lines that are new. */
 void redraw_dedup_end(struct terminal *term);
 /* Ends the redraw, and logs all buffered lines without deduplication. */

@@ -1,8 +1,10 @@
 /*
- * reflow.c - resize the terminal model as tmux does: rewrap rows, and load history from the log.
+ * reflow.c - resize the terminal model as xterm.js does: rewrap rows, and load history from the
+ * log.
  *
  * The height changes first: shrinking drops rows below the cursor before rows at the top, and
- * growing restores rows from history. Then the main screen is rewrapped, anchored at the bottom.
+ * growing restores rows from history if the cursor is in the last row. Then the main screen is
+ * rewrapped, anchored at the bottom; without history, blank rows below the cursor are used first.
  */
 #include "sessions/terminal/reflow.h"
 
@@ -10,6 +12,7 @@
 
 #include "core/base/text.h"
 #include "sessions/terminal/char_width.h"
+#include "sessions/terminal/cut_rows.h"
 #include "sessions/terminal/glyph.h"
 #include "sessions/terminal/redraw_dedup.h"
 #include "sessions/terminal/row_text.h"
@@ -36,10 +39,10 @@ static int join_line(const struct reflow *reflow, int y, struct row *line, int *
 {
 	do {
 		const struct row *row = &reflow->rows[y];
-		int len = row_written_len(row);
+		int len = row_line_len(row);
 
 		if (y == reflow->y)
-			*cursor_offset = reflow->x < len ? line->used + reflow->x : INT_MAX;
+			*cursor_offset = line->used + reflow->x;
 		if (row->logged)
 			line->logged =
 				line->used + MIN(row->logged, len) + (row->logged > row->used);
@@ -64,7 +67,8 @@ static void break_line(struct reflow *reflow, const struct row *line, int cols, 
 		row->written_ms = line->written_ms;
 		row->logged = MIN(MAX(line->logged - from, 0), row->used + (to == line->used));
 		if (cursor_offset >= from) {
-			reflow->x = MIN(cursor_offset, to) - from;
+			/* A wrap is pending only directly after the text. */
+			reflow->x = MIN(cursor_offset - from, cols - (cursor_offset != to));
 			reflow->y = reflow->count - 1;
 		}
 		from = to;
@@ -87,15 +91,24 @@ static void reflow_wrap(struct reflow *reflow, int cols)
 	}
 }
 
+static void add_cell(struct row *row, uint32_t glyph, uint64_t style)
+{
+	row_extend(row, row->used + 1);
+	row->codes[row->used - 1] = glyph;
+	row->styles[row->used - 1] = style;
+}
+
 static void add_character(struct terminal *term, struct row *row, uint32_t c, uint64_t style)
 {
-	if (c < ' ' || (c >= 0x7f && c < 0xa0) || glyph_join(term, row, row->used, c))
+	if (text_is_control(c))
 		return;
-	for (int i = 0, width = char_width(c); i < width; i++) {
-		row_extend(row, row->used + 1);
-		row->codes[row->used - 1] = i ? GLYPH_TAIL : c;
-		row->styles[row->used - 1] = style;
-	}
+
+	enum glyph_joined joined = glyph_join(term, row, row->used, c);
+
+	if (joined == GLYPH_APART)
+		add_cell(row, c, style);
+	if (joined == GLYPH_APART ? char_width(c) == 2 : joined == GLYPH_WIDENED)
+		add_cell(row, GLYPH_TAIL, style);
 }
 
 static void decode_line(struct terminal *term, const char *text, size_t len, struct row *row)
@@ -137,9 +150,8 @@ static void drop_shown(struct reflow *reflow, const struct terminal *term)
 		struct row *last = &reflow->rows[reflow->count - 1];
 
 		if (lines == 1 && last->used > head && head) {
-			row_erase(last, last->used - head, last->used, 0);
+			row_wrap_at(last, last->used - head);
 			last->logged = last->used;
-			last->wrapped = true;
 		} else {
 			row_done(&reflow->rows[--reflow->count]);
 		}
@@ -199,21 +211,37 @@ static void change_height(struct reflow *reflow, int change, int retrievable)
 		reflow_push(reflow);
 }
 
+static void drop_blank_rows(struct reflow *reflow, int keep)
+{
+	while (reflow->count > MAX(keep, reflow->y + 1) &&
+	       !row_trimmed_len(&reflow->rows[reflow->count - 1]))
+		row_done(&reflow->rows[--reflow->count]);
+}
+
 static void resize_main(struct terminal *term, int cols, int rows, struct cursor *cursor)
 {
 	auto_reflow struct reflow reflow = { 0 };
 
-	if (term->has_history && (cols != term->cols || rows > term->rows)) {
+	if (term->has_history && !term->redraw.active &&
+	    (cols != term->cols || rows > term->rows)) {
 		reflow_load_history(&reflow, term, rows);
 		reflow_wrap(&reflow, term->cols);
 	}
 
 	int above = reflow.count, scrolled = MIN(term->scrolled, above);
+	int kept = MAX(MIN(rows, term->rows), cursor->y + 1);
 
+	if (kept < term->rows)
+		cut_rows_add(term, term->main.rows + kept, term->rows - kept);
 	move_from_grid(&reflow, &term->main, term->rows, cursor);
-	change_height(&reflow, rows - term->rows, scrolled);
+	change_height(&reflow, rows - term->rows, cursor->y == term->rows - 1 ? scrolled : 0);
+
+	bool all_visible = reflow.count <= rows;
+
 	if (cols != term->cols)
 		reflow_wrap(&reflow, cols);
+	if (all_visible)
+		drop_blank_rows(&reflow, rows);
 	move_to_grid(&reflow, &term->main, rows, cursor);
 	scrolled = MAX(term->scrolled + reflow.count - above, 0);
 	for (int y = 0; y < reflow.count; y++)
@@ -246,22 +274,33 @@ static void resize_alternate(struct terminal *term, int cols, int rows)
 	term->cursor.x = MIN(term->cursor.x, cols - 1);
 }
 
+/* A saved cursor moves as far as the cursor did, and with it if they were in one place. */
+static void move_saved(struct cursor *saved, const struct cursor *from, const struct cursor *to,
+		       int cols)
+{
+	saved->x = saved->x == from->x && saved->y == from->y ? to->x : MIN(saved->x, cols - 1);
+	saved->y = MAX(saved->y + to->y - from->y, 0);
+}
+
 void terminal_resize(struct terminal *term, int cols, int rows)
 {
 	cols = MAX(2, MIN(cols, TERMINAL_COLS_MAX));
 	rows = MAX(1, MIN(rows, TERMINAL_ROWS_MAX));
 	if (cols == term->cols && rows == term->rows)
 		return;
-	redraw_dedup_end(term);
-	resize_main(term, cols, rows, term->modes.alternate ? &term->main_cursor : &term->cursor);
+	if (!terminal_is_redrawing(term))
+		redraw_dedup_end(term);
+
+	struct cursor *cursor = term->modes.alternate ? &term->main_cursor : &term->cursor;
+	struct cursor before = *cursor;
+
+	resize_main(term, cols, rows, cursor);
+	term->cut.cursor_y = cursor->y;
+	move_saved(&term->main.saved, &before, cursor, cols);
 	if (term->modes.alternate)
 		resize_alternate(term, cols, rows);
-	if (cols != term->cols)
-		free(take_ptr(&term->tabs));
-	if (rows != term->rows) {
-		term->top = 0;
-		term->bottom = rows - 1;
-	}
+	term->top = 0;
+	term->bottom = rows - 1;
 	term->redraw.expected = term->cols != 0;
 	term->cols = cols;
 	term->rows = rows;

@@ -60,12 +60,20 @@ void row_erase(struct row *row, int from, int to, uint64_t blank)
 	row_split(row, to);
 	if (from < row->used)
 		row->logged = 0;
-	if (!blank && to >= row->used) {
+	if (!blank && to >= row->used && !row->wrapped) {
 		row->used = MIN(row->used, from);
 		return;
 	}
 	row_extend(row, to);
 	fill(row, from, to, blank);
+}
+
+void row_wrap_at(struct row *row, int len)
+{
+	row_erase(row, len, row->used, 0);
+	row_extend(row, len);
+	row->used = len;
+	row->wrapped = true;
 }
 
 void row_insert(struct row *row, int x, int count, int cols, uint64_t blank)

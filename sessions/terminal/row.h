@@ -47,6 +47,8 @@ void row_reserve(struct row *row, int size);
 void row_extend(struct row *row, int len);
 /* Erases a wide character that lies across the boundary before cell `x`. */
 void row_split(struct row *row, int x);
+/* Pads or cuts the row to `len` cells, after which its line goes on in the next row. */
+void row_wrap_at(struct row *row, int len);
 
 /* `cols` is the width of the screen, and `blank` the style of the cells that become empty. */
 void row_erase(struct row *row, int from, int to, uint64_t blank);
@@ -57,3 +59,9 @@ void row_append(struct row *row, const struct row *source, int from, int to);
 /* The length without trailing erased cells; and without trailing spaces as well. */
 int row_written_len(const struct row *row);
 int row_trimmed_len(const struct row *row);
+
+/* The cells that are part of the row's line. Before a soft wrap, erased ones separate words. */
+static inline int row_line_len(const struct row *row)
+{
+	return row->wrapped ? row->used : row_written_len(row);
+}

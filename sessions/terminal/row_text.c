@@ -84,8 +84,7 @@ static void add_row(const struct terminal *term, const struct row *row, bool end
 		text_log_timestamp(out, row->written_ms);
 		*timestamp_ms = row->written_ms;
 	}
-	row_text_format(term, row, row->logged, ends ? visible_len(row) : row_written_len(row),
-			true, out);
+	row_text_format(term, row, row->logged, ends ? visible_len(row) : row->used, true, out);
 	if (ends)
 		buffer_add_byte(out, '\n');
 }
@@ -145,7 +144,7 @@ bool row_text_is_letter(uint32_t c)
 void row_text_screen(const struct terminal *term, struct buffer *out)
 {
 	for (const struct row *row = term->grid->rows; row < term->grid->rows + term->rows; row++) {
-		row_text_format(term, row, 0, row_written_len(row), false, out);
+		row_text_format(term, row, 0, row_line_len(row), false, out);
 		if (!row->wrapped)
 			buffer_add_byte(out, '\n');
 	}
@@ -164,6 +163,7 @@ void terminal_text(const struct terminal *term, bool colour, struct buffer *out)
 void terminal_unlogged(const struct terminal *term, struct buffer *out)
 {
 	row_text_unlogged(term, &term->main, screen_grid_text_rows(&term->main, term->rows), out);
+	buffer_add(out, term->cut.text.data, term->cut.text.len);
 	if (term->grid != &term->main)
 		row_text_unlogged(term, term->grid, screen_grid_text_rows(term->grid, term->rows),
 				  out);

@@ -13,23 +13,30 @@ void screen_move(struct terminal *term, int x, int y);
 void screen_move_origin(struct terminal *term, int x, int y);
 /* Down, or up if negative, stopping at the region's edge. */
 void screen_move_rows(struct terminal *term, int count);
-void screen_backspace(struct terminal *term);
+/* With reverse wrap on, this continues at the end of the row above. */
+void screen_move_left(struct terminal *term, int count);
 /* Forward by tab stops, or back if negative. */
 void screen_tab(struct terminal *term, int count);
 /* An `x` of -1 is every column. */
 void screen_set_tab(struct terminal *term, int x, bool on);
 
-void screen_index(struct terminal *term, uint64_t blank);
+void screen_index(struct terminal *term);
 void screen_reverse_index(struct terminal *term);
-/* Moves the rows from `top` to the region's bottom up, or down if `count` is negative. */
-void screen_shift(struct terminal *term, int top, int count);
-/* The same for the whole region, logging what leaves the top of the main screen. */
+/* IL, or DL if `count` is negative. */
+void screen_insert_rows(struct terminal *term, int count);
+/* Inserts columns at `x` in each row of the region, or deletes them if `count` is negative. */
+void screen_insert_cols(struct terminal *term, int x, int count);
+/* Scrolls the region up, logging what leaves the main screen's top; or down if negative. */
 void screen_scroll(struct terminal *term, int count);
 void screen_set_region(struct terminal *term, int top, int bottom);
 
-/* `how` as in ED and EL. */
-void screen_erase(struct terminal *term, int how);
-void screen_erase_line(struct terminal *term, int how);
+/* `how` as in ED and EL. A `selective` erase spares protected cells. */
+void screen_erase(struct terminal *term, int how, bool selective);
+void screen_erase_line(struct terminal *term, int how, bool selective);
+/* Resets the region, moves the cursor home and clears the screen. */
+void screen_clear_page(struct terminal *term);
+/* DECALN: the same, then fills the screen with E. */
+void screen_show_alignment(struct terminal *term);
 
 void screen_save_cursor(struct terminal *term);
 void screen_restore_cursor(struct terminal *term);

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "sessions/terminal/row_text.h"
+#include "sessions/terminal/screen_lines.h"
 
 /* A line with fewer letters is taken for a border or an empty prompt. */
 #define SUMMARY_LETTERS 2
@@ -39,23 +40,100 @@ static bool starts(const char *text, const char *set)
 	return false;
 }
 
-static const struct condition {
-	const char *key, *phrase;
-	bool on_screen;
-	bool (*matches)(const char *text, const char *value);
-} conditions[] = {
-	{ "title_starts", "title starts", false, starts },
-	{ "title_has", "title has", false, has },
-	{ "screen_has", "screen has", true, has },
+/* What the conditions of one `state_rules_apply` look at. The screen is read on first use. */
+struct view {
+	const struct terminal *term;
+	const struct status_report *report;
+	struct buffer text;
+	struct screen_lines screen;
+	bool has_lines;
+	struct strlist taken; /* by the patterns of the present rule */
 };
 
-static const struct condition *find_condition(const char *key)
+static void view_done(struct view *view)
 {
-	for (size_t i = 0; i < ARRAY_LEN(conditions); i++)
-		if (strcmp(conditions[i].key, key) == 0)
-			return &conditions[i];
-	return NULL;
+	buffer_done(&view->text);
+	strlist_done(&view->screen.lines);
+	strlist_done(&view->taken);
 }
+
+#define auto_view __attribute__((cleanup(view_done)))
+
+static const struct strlist *lines_of(struct view *view)
+{
+	if (!view->has_lines)
+		screen_lines_read(view->term, &view->screen);
+	view->has_lines = true;
+	return &view->screen.lines;
+}
+
+static bool is_reported(struct view *view, const cJSON *value)
+{
+	return text_matches_any(view->report ? state_names[view->report->state] : "none",
+				value->valuestring, 0);
+}
+
+static bool message_is(struct view *view, const cJSON *value)
+{
+	return view->report &&
+	       screen_lines_match_one(view->report->message, value->valuestring, &view->taken);
+}
+
+static bool title_starts(struct view *view, const cJSON *value)
+{
+	return starts(terminal_title(view->term), value->valuestring);
+}
+
+static bool title_has(struct view *view, const cJSON *value)
+{
+	return has(terminal_title(view->term), value->valuestring);
+}
+
+static bool screen_has(struct view *view, const cJSON *value)
+{
+	if (!view->text.len)
+		row_text_screen(view->term, &view->text);
+	return has(buffer_text(&view->text), value->valuestring);
+}
+
+static bool lines_end(struct view *view, const cJSON *value, bool at_cursor)
+{
+	const struct strlist *lines = lines_of(view);
+	auto_strlist struct strlist patterns = { 0 };
+
+	for (const cJSON *item = value->child; item; item = item->next)
+		strlist_add(&patterns, item->valuestring);
+	return screen_lines_match(lines, at_cursor ? view->screen.to_cursor : lines->count,
+				  &patterns, &view->taken);
+}
+
+static bool screen_ends(struct view *view, const cJSON *value)
+{
+	return lines_end(view, value, false);
+}
+
+static bool cursor_after(struct view *view, const cJSON *value)
+{
+	return lines_end(view, value, true);
+}
+
+/* The cheapest first. */
+static const struct condition {
+	const char *key, *phrase;
+	bool (*matches)(struct view *view, const cJSON *value);
+} conditions[] = {
+	{ "reported", NULL, is_reported },
+	{ "message_is", NULL, message_is },
+	{ "title_starts", "title starts", title_starts },
+	{ "title_has", "title has", title_has },
+	{ "screen_has", "screen has", screen_has },
+	{ "screen_ends", "screen ends", screen_ends },
+	{ "cursor_after", "cursor after", cursor_after },
+};
+
+const char *const state_answer_names[] = {
+	"approve", "always", "deny", "option", "interrupt", NULL
+};
 
 static enum state state_of(const cJSON *rule)
 {
@@ -72,103 +150,132 @@ bool state_rules_has(const cJSON *member, enum state state)
 	return false;
 }
 
-static int check_rule(const cJSON *rule, const cJSON **bad_item, struct error *err)
+static bool rule_holds(struct view *view, const cJSON *rule)
 {
-	*bad_item = rule;
-	if (!cJSON_IsObject(rule) || state_of(rule) == STATE_NONE)
-		return fail(err, 0,
-			    "a rule needs a \"state\": working, blocked, idle, done or error");
-	for (const cJSON *item = rule->child; item; item = item->next) {
-		const char *key = item->string;
-
-		*bad_item = item;
-		if (strcmp(key, "state") != 0 && !find_condition(key)) {
-			fail(err, 0, "a rule has no condition \"%s\"", key);
-			return fail_hint(err, "use title_starts, title_has or screen_has");
-		}
-		if (!cJSON_IsString(item))
-			return fail(err, 0, "\"%s\" must be a string", key);
-	}
-	return 0;
+	strlist_done(&view->taken);
+	if (view->report && !json_get(rule, "reported"))
+		return false;
+	for (const struct condition *c = conditions; c < conditions + ARRAY_LEN(conditions); c++)
+		if (json_get(rule, c->key) && !c->matches(view, json_get(rule, c->key)))
+			return false;
+	return true;
 }
 
-static int check_list(const cJSON *list, const cJSON **bad_item, struct error *err)
-{
-	bool rules = strcmp(list->string, "rules") == 0;
-	const cJSON *item;
-
-	*bad_item = list;
-	if (!rules && strcmp(list->string, "commands") != 0)
-		return fail(err, 0, "\"state\" holds \"commands\" and \"rules\", not \"%s\"",
-			    list->string);
-	if (!cJSON_IsArray(list))
-		return fail(err, 0, "\"%s\" must be a list", list->string);
-	cJSON_ArrayForEach (item, list) {
-		if (rules && check_rule(item, bad_item, err) < 0)
-			return -1;
-		if (!rules && !cJSON_IsString(item))
-			return fail(err, 0, "\"commands\" must be a list of names");
-	}
-	return 0;
-}
-
-int state_rules_check(const cJSON *member, const cJSON **bad_item, struct error *err)
-{
-	const cJSON *list;
-
-	*bad_item = member;
-	if (!cJSON_IsObject(member))
-		return fail(err, 0, "\"state\" must be an object");
-	cJSON_ArrayForEach (list, member)
-		if (check_list(list, bad_item, err) < 0)
-			return -1;
-	return 0;
-}
-
-/* Returns a description of the rule if it matches, else NULL. `screen` is filled on first use. */
-static char *try_rule(const struct terminal *term, const cJSON *rule, struct buffer *screen)
+static char *describe(const struct view *view, const cJSON *rule)
 {
 	auto_strlist struct strlist phrases = { 0 };
 
+	if (view->report && (!rule || view->report->state == state_of(rule)))
+		return xstrdup(STATE_SOURCE_REPORT);
 	for (const struct condition *c = conditions; c < conditions + ARRAY_LEN(conditions); c++) {
-		const char *value = json_text(rule, c->key);
+		const cJSON *value = json_get(rule, c->key);
+		const char *text =
+			cJSON_GetStringValue(cJSON_IsArray(value) ? value->child : value);
 
-		if (!value)
-			continue;
-		if (c->on_screen && !screen->len)
-			row_text_screen(term, screen);
-		if (!c->matches(c->on_screen ? buffer_text(screen) : terminal_title(term), value))
-			return NULL;
-		strlist_adopt(&phrases, xasprintf("%s '%s'", c->phrase, value));
+		if (text && c->phrase)
+			strlist_adopt(&phrases, xasprintf("%s '%s'", c->phrase, text));
 	}
 	return phrases.count ? strlist_join(&phrases, " and ") : xstrdup("no other rule holds");
 }
 
-static char *message_of(const struct status_report *report)
+/* With `titled`, a first line that ends like a title is not set apart. */
+static char *join_taken(const struct strlist *taken, bool titled)
 {
-	const char *text = *report->message ? report->message : report->kind;
+	struct buffer text = { 0 };
 
-	return *text ? xstrdup(text) : NULL;
+	titled &= text_ends_with(taken->items[0], ":") || text_ends_with(taken->items[0], "?");
+	for (size_t i = 0; i < taken->count; i++)
+		buffer_printf(&text, "%s%s",
+			      !i                 ? ""
+			      : i == 1 && titled ? " "
+						 : STATE_LINE_BREAK,
+			      taken->items[i]);
+	return buffer_take(&text);
+}
+
+static char *message_of(struct view *view, const cJSON *rule, enum state state)
+{
+	const struct status_report *report =
+		view->report && view->report->state == state ? view->report : NULL;
+	const char *says = json_text(rule, "says") ?: "{}", *hole = strstr(says, "{}");
+	const char *text = report && *report->message ? report->message : NULL;
+
+	if (!hole)
+		return xstrdup(says);
+	if (view->taken.count) {
+		auto_free char *taken = join_taken(&view->taken, !json_get(rule, "says"));
+
+		return xasprintf("%.*s%s%s", (int)(hole - says), says, taken, hole + 2);
+	}
+	if (!text && state == STATE_BLOCKED)
+		text = screen_lines_question(lines_of(view));
+	if (!text && report && *report->kind)
+		text = report->kind;
+	return text ? xstrdup(text) : NULL;
 }
 
 struct state_result state_rules_apply(const struct terminal *term, const cJSON *member, bool active)
 {
-	const struct status_report *report = program_status_most_urgent(&term->status);
-	const cJSON *rules = json_get(member, "rules"), *rule;
-	unsigned reports = term->status.serial;
-	auto_buffer struct buffer screen = { 0 };
+	auto_view struct view view = { term, .report = program_status_most_urgent(&term->status) };
+	struct state_result result = { .reports = term->status.serial,
+				       .work_reports = term->status.work_serial };
 
-	if (report)
-		return (struct state_result){ report->state, xstrdup("OSC 7501"),
-					      message_of(report), reports };
-	cJSON_ArrayForEach (rule, rules) {
-		char *source = try_rule(term, rule, &screen);
-
-		if (source)
-			return (struct state_result){ state_of(rule), source, NULL, reports };
+	cJSON_ArrayForEach (result.rule, json_get(member, "rules"))
+		if (rule_holds(&view, result.rule))
+			break;
+	if (!result.rule && !view.report) {
+		result.state = active ? STATE_WORKING : STATE_IDLE;
+		result.source = xstrdup(STATE_SOURCE_ACTIVITY);
+		return result;
 	}
-	return (struct state_result){ active ? STATE_WORKING : STATE_IDLE, xstrdup("activity"),
-				      NULL, reports };
+	if (!result.rule)
+		strlist_done(&view.taken);
+	result.state = result.rule ? state_of(result.rule) : view.report->state;
+	result.source = describe(&view, result.rule);
+	result.message = message_of(&view, result.rule, result.state);
+	return result;
+}
+
+/* The number of the first entry whose label matches, or of `option` for no pattern; or 0. */
+static int find_entry(const struct terminal *term, const char *pattern, int option)
+{
+	auto_view struct view view = { .term = term };
+	auto_strlist struct strlist labels = { 0 };
+
+	screen_lines_menu(lines_of(&view), &labels);
+	for (int i = 0; i < (int)labels.count; i++)
+		if (text_equal(pattern, STATE_KEY_NUMBER)
+			    ? i + 1 == option
+			    : screen_lines_match_one(labels.items[i], pattern, NULL))
+			return i + 1;
+	return 0;
+}
+
+bool state_rules_keys(const struct terminal *term, const cJSON *member,
+		      const struct state_result *result, const char *answer, int option,
+		      struct strlist *keys)
+{
+	const cJSON *table = json_get(result->rule, "keys");
+	bool interrupts = text_equal(answer, "interrupt");
+	auto_strlist struct strlist listed = { 0 };
+
+	if (result->state != STATE_BLOCKED && !interrupts)
+		return false;
+	if (!table || (interrupts && !json_get(table, answer)))
+		table = json_get(member, "keys");
+	json_strings(table, answer, &listed);
+	strlist_each (key, &listed) {
+		const char *pattern = skip_prefix(key, STATE_KEY_MENU);
+		int number = pattern ? find_entry(term, pattern, option) : option;
+
+		if (!pattern && !text_equal(key, STATE_KEY_NUMBER))
+			strlist_add(keys, key);
+		else if (number)
+			strlist_adopt(keys, xasprintf("%d", number));
+		else
+			return false;
+	}
+	return listed.count;
 }
 
 void state_result_done(struct state_result *result)

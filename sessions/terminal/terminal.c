@@ -24,6 +24,7 @@ void terminal_free(struct terminal *term)
 	buffer_done(&term->parser.pending);
 	buffer_done(&term->redraw.cleared);
 	buffer_done(&term->redraw.lines);
+	buffer_done(&term->cut.text);
 	for (int i = 0; term->palette && i < PALETTE_SIZE; i++)
 		free(term->palette[i]);
 	free(term->palette);
@@ -38,11 +39,44 @@ struct terminal_sinks *terminal_sinks(struct terminal *term)
 	return &term->sinks;
 }
 
+void terminal_use_narrow_emoji(struct terminal *term)
+{
+	term->narrow_emoji = true;
+}
+
 void terminal_typed(struct terminal *term)
 {
 	program_status_acknowledge(&term->status);
-	if (!(term->modes.flags & MODE_SYNCHRONISED))
+	if (!terminal_is_redrawing(term))
 		redraw_dedup_end(term);
+}
+
+char *terminal_take_notice(struct terminal *term)
+{
+	bool rang = term->status.rang;
+
+	term->status.rang = false;
+	return take_ptr(&term->status.notice) ?: rang ? xstrdup(TERMINAL_BELL) : NULL;
+}
+
+unsigned terminal_report_count(const struct terminal *term)
+{
+	return term->status.serial;
+}
+
+void terminal_abandon_reports(struct terminal *term)
+{
+	program_status_abandon(&term->status);
+}
+
+bool terminal_is_redrawing(const struct terminal *term)
+{
+	return term->modes.flags & MODE_SYNCHRONISED || redraw_dedup_is_waiting(term);
+}
+
+bool terminal_holds_lines(const struct terminal *term)
+{
+	return term->redraw.active;
 }
 
 void terminal_flush_log(struct terminal *term)
@@ -56,7 +90,7 @@ struct terminal_shape terminal_geometry(const struct terminal *term)
 	return (struct terminal_shape){
 		.cols = term->cols,
 		.rows = term->rows,
-		.x = MIN(term->cursor.x, term->cols - 1),
+		.x = cursor_col(term),
 		.y = term->cursor.y,
 		.alternate = term->modes.alternate != 0,
 	};
@@ -74,6 +108,14 @@ struct terminal_cell terminal_cell(const struct terminal *term, int x, int y)
 	if (row_glyph(row, x) != GLYPH_TAIL)
 		cell.width = row_glyph(row, x + 1) == GLYPH_TAIL ? 2 : 1;
 	return cell;
+}
+
+bool terminal_is_blank(const struct terminal *term)
+{
+	for (int y = 0; y < term->rows; y++)
+		if (row_trimmed_len(&term->grid->rows[y]))
+			return false;
+	return true;
 }
 
 const char *terminal_title(const struct terminal *term)

@@ -16,6 +16,8 @@
 /* Bytes in one cell: a character and the marks that combine with it. */
 #define TERMINAL_CLUSTER_MAX 32
 
+#define TERMINAL_BELL "rang the bell"
+
 struct terminal;
 
 /* The outputs of `terminal_feed`. Any member may be NULL, and may change between calls. */
@@ -37,6 +39,8 @@ struct terminal_sinks {
 struct terminal *terminal_new(int cols, int rows);
 void terminal_free(struct terminal *term);
 struct terminal_sinks *terminal_sinks(struct terminal *term);
+/* To replay a paint of release 0.1: emoji sequences are two columns wide only in mode 2027. */
+void terminal_use_narrow_emoji(struct terminal *term);
 
 /* `now_ms` is the Unix time with which the log stamps this output, or 0 for none. */
 void terminal_feed(struct terminal *term, const char *bytes, size_t len, int64_t now_ms);
@@ -44,6 +48,16 @@ void terminal_feed(struct terminal *term, const char *bytes, size_t len, int64_t
 void terminal_resize(struct terminal *term, int cols, int rows);
 /* Call when the user types. */
 void terminal_typed(struct terminal *term);
+/* The latest notification (OSC 9 or 777) since the last call, else TERMINAL_BELL, else NULL. */
+char *terminal_take_notice(struct terminal *term);
+/* The number of OSC 7501 reports so far. */
+unsigned terminal_report_count(const struct terminal *term);
+/* Call when the program that sent them has exited. */
+void terminal_abandon_reports(struct terminal *term);
+/* Whether more output is due: in a synchronised update, or between a clear and its redraw. */
+bool terminal_is_redrawing(const struct terminal *term);
+/* Whether a redraw has yet to be compared with the log, so that the screen may repeat it. */
+bool terminal_holds_lines(const struct terminal *term);
 /* Call when output pauses: logs the lines buffered during a redraw. */
 void terminal_flush_log(struct terminal *term);
 
@@ -66,6 +80,8 @@ const char *terminal_title(const struct terminal *term);
 /* Whether a DEC private mode that modes.c lists, such as 2004, is set. */
 bool terminal_mode(const struct terminal *term, int number);
 
+/* Whether the visible screen has no text. */
+bool terminal_is_blank(const struct terminal *term);
 /* The screen, a line for each row down to the last that holds text. */
 void terminal_text(const struct terminal *term, bool colour, struct buffer *out);
 /* The text not yet logged: that of the main screen, then that of the alternate screen. */

@@ -10,6 +10,8 @@
 #define PALETTE_SIZE 256
 /* An entry in the `extras` pool is an underline colour in this many hex digits, then a link. */
 #define EXTRA_COLOUR_DIGITS 7
+/* A bit above the colour in those digits: selective erase spares the cell. */
+#define EXTRA_PROTECTED (1U << 27)
 
 /* Which attached clients receive a piece of output. */
 enum route {
@@ -22,6 +24,7 @@ struct cursor {
 	int x, y; /* `x` equals the width while a wrap is pending */
 	uint64_t style;
 	uint32_t underline; /* its colour */
+	bool protected;     /* by DECSCA */
 	bool drawing[2];    /* whether G0 and G1 are the line-drawing set */
 	bool shifted;       /* to G1 */
 	bool origin;        /* in a saved cursor only */
@@ -50,8 +53,20 @@ struct parser {
 
 /* See redraw_dedup.c. */
 struct redraw_dedup {
-	bool expected, active;
+	bool expected; /* the screen was resized, and no line has been fed since */
+	bool active;
+	bool after_resize, in_place; /* how it began */
+	bool unfinished;             /* a synchronised update ended before it did */
 	struct buffer cleared, lines;
+	int64_t clear_ms;  /* when the main screen was last cleared */
+	int64_t period_ms; /* the time between the last two clears; 0 if the last was a redraw */
+};
+
+/* See cut_rows.c. */
+struct cut_rows {
+	struct buffer text;
+	int cursor_y; /* after the last resize */
+	bool erased;  /* something in that row */
 };
 
 struct terminal {
@@ -61,6 +76,7 @@ struct terminal {
 	uint32_t extra;     /* the high bits of newly written cells */
 	uint32_t last_char; /* the character just written, or 0 */
 	bool after_cup;     /* the last sequence but SGR was CUP, and no CR has followed it */
+	bool narrow_emoji;  /* see `terminal_use_narrow_emoji` */
 	int top, bottom;    /* the scrolling region, inclusive */
 	int64_t now_ms;
 	struct modes modes;
@@ -70,7 +86,7 @@ struct terminal {
 	struct screen_grid main, alternate;
 	bool alternate_clipped;    /* no output since it was resized */
 	struct cursor main_cursor; /* saved on entering the alternate screen */
-	bool *tabs;                /* NULL: every eighth column */
+	bool *tabs;                /* TERMINAL_COLS_MAX of them; NULL: every eighth column */
 	char **palette;            /* NULL, or what OSC 4 has set */
 	char *title, *link;
 	struct string_pool clusters, extras;
@@ -81,11 +97,18 @@ struct terminal {
 	int scrolled;         /* rows scrolled off since the last clear; growing restores them */
 	bool has_history;     /* a row has scrolled off since the last ED 3 */
 	struct redraw_dedup redraw;
+	struct cut_rows cut;
 };
 
 static inline struct row *cursor_row(const struct terminal *term)
 {
 	return &term->grid->rows[term->cursor.y];
+}
+
+/* The column in which the cursor is shown. */
+static inline int cursor_col(const struct terminal *term)
+{
+	return MIN(term->cursor.x, term->cols - 1);
 }
 
 /* The style of erased cells (background colour erase). */

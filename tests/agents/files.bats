@@ -16,7 +16,7 @@ MODULES=$SOURCE_DIR/build/agents/node_modules
 # calls NAME INPUT...: the tools that the model asks for. Each INPUT is JSON.
 calls() {
 	: >"$MODEL/command"
-	printf '["%s", %s]\n' "$@" >"$MODEL/calls"
+	printf '{"call": ["%s", %s]}\n' "$@" >"$MODEL/script"
 	user_file tools/server.py <"$BATS_TEST_DIRNAME/mcp_server.py"
 }
 

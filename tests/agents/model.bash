@@ -45,3 +45,6 @@ user_file() { mkdir -p "$(dirname "$HOME/$1")" && cat >"$HOME/$1"; }
 model_received() { grep -qF -- "$1" "$MODEL/requests"; }
 
 screen_shows() { wait_until prints "$2" agenttop screen "$1"; }
+
+# script STEP...: adds JSON objects to the model's script. See model.py.
+script() { printf '%s\n' "$@" >>"$MODEL/script"; }

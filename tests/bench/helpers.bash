@@ -63,6 +63,20 @@ make_repository() {
 	git update-index --refresh
 }
 
+# start_agents COUNT: scripted agents, each in its own project, that are done with a turn and so have
+# a task, usage and changes.
+start_agents() {
+	local i finished='all(.state == "done" and .task and .usage.cost_usd > 0 and .changes.files == 1)'
+
+	scripted-agent --profile scripted
+	for ((i = 1; i <= $1; i++)); do
+		mkdir -p ~/agents/$i
+		agenttop agent scripted -d -n "agent-$i" -p ~/agents/$i --prompt "do task number $i" \
+			-e "DO=seq $i >made; says 'Task $i is done.' ${i}00 ${i}00; state done" >/dev/null
+	done
+	until [[ $(agenttop list -f json | jq "$finished") == true ]]; do sleep 0.5; done
+}
+
 # A minimal bubblewrap sandbox, for comparison.
 BWRAP=(bwrap --unshare-all --ro-bind /usr /usr --ro-bind /etc /etc --proc /proc --dev /dev --tmpfs /tmp)
 for link in /bin /sbin /lib /lib64; do

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# idle.sh - measure the memory and wake-ups of idle sessions, and the time to list them.
+# idle.sh - measure the memory and wake-ups of idle sessions and agents, and the time to list them.
 # shellcheck disable=SC2016 # compare evaluates its commands
 source tests/bench/helpers.bash
 
@@ -17,6 +17,13 @@ each_session() {
 
 memory() { each_session smaps_rollup '^Pss:' "$@"; }
 switches() { each_session status 'ctxt_switches:' "$@"; }
+
+# report_wakeups WHAT PID...: once a minute has passed from `since`, when they had `before` switches.
+report_wakeups() {
+	while ((SECONDS - since <= 60)); do sleep 1; done
+	report "wake-ups of an idle $1" /min \
+		"$(jq -n "($(switches "${@:2}") - $before) * 60 / $((SECONDS - since))")" 'one a minute' 1 '<=1'
+}
 
 # The kernel shows a keeper's memory only to the owner of the user namespace that it started in.
 unshare --map-current-user bash -ec 'for ((i = 0; i < $1; i++)); do
@@ -46,7 +53,15 @@ RUNS=10 compare "list of $MANY" ms 'AGENTTOP_HOME=~/many time_ms agenttop list' 
 	"list of $FEW" 'time_ms agenttop list' "<=$((MANY / FEW))"
 AGENTTOP_HOME=~/many agenttop stop --all --force &>/dev/null
 
-while ((SECONDS - since <= 60)); do sleep 1; done
-report 'wake-ups of an idle session' /min \
-	"$(jq -n "($(switches "${keeping[@]}") - $before) * 60 / $((SECONDS - since))")" 'one a minute' 1 '<=1'
+report_wakeups session "${keeping[@]}"
+agenttop stop --all --force &>/dev/null
+
+# With the reader of its conversation, and its gateway if it has one.
+start_agents $FEW
+# Each has timers for a few seconds after its turn.
+sleep 5
+mapfile -t keeping < <(pgrep '^agenttop-|^init$')
+(($(pgrep -cx agenttop-reader) == FEW && ${#keeping[@]} >= 3 * FEW))
+before=$(switches "${keeping[@]}") since=$SECONDS
+report_wakeups 'agent session' "${keeping[@]}"
 agenttop stop --all --force &>/dev/null

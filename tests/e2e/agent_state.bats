@@ -3,20 +3,7 @@
 # shellcheck disable=SC2016
 
 load helpers
-
-# fake_agent [NAME]: a command of that name which prints what `emit` gives it, and keeps its input.
-fake_agent() {
-	mkfifo output
-	printf '#!/bin/sh\nstty raw -echo; echo ready; cat 0<>output & exec cat >input\n' >"${1:-fake_agent}"
-	chmod +x "${1:-fake_agent}"
-	agenttop run -d -n s -- "./${1:-fake_agent}"
-	wait_for_log s ready
-}
-
-emit() { printf '%b' "$1" >output; }
-report() { emit "\033]7501;state=$1\033\\\\"; }
-state_is() { wait_until session_is s '"\(.state): \(.state_source)"' "$1"; }
-input_is() { assert_equal "$(cat -v input)" "$1"; }
+load fake_agent
 
 @test "a report beats the title, which beats activity" {
 	# Output counts as work for only 2 s.
@@ -38,7 +25,9 @@ input_is() { assert_equal "$(cat -v input)" "$1"; }
 	echo '{"state": {"commands": ["fake_agent"], // mine
 		"rules": [{"state": "blocked", "screen_has": "Allow?"},]}}' >~/.config/agenttop/profiles/mine.json
 	echo '{"state": {"rules": [{"state": "busy"}]}}' >~/.config/agenttop/profiles/bad.json
+	user_profile typo <<<'{"state": {"keys": {"approve": ["entre"]}}}'
 	fake_agent 2>warnings
+	assert_matches "$(cat warnings)" 'typo.json:1: .*entre'
 	assert_contains "$(cat warnings)" 'bad.json:1: a rule needs a "state"'
 	emit 'Allow?'
 	state_is "blocked: screen has 'Allow?'"
@@ -68,9 +57,6 @@ input_is() { assert_equal "$(cat -v input)" "$1"; }
 }
 
 @test "a change of state reaches wait and list --watch as an event" {
-	wakeups() { grep -h '^voluntary_ctxt' "/proc/$waiter/status" "/proc/$watcher/status"; }
-	asleep() { local before && before=$(wakeups) && sleep 0.3 && [[ $(wakeups) == "$before" ]]; }
-
 	fake_agent
 	report working
 	state_is 'working: OSC 7501'
@@ -79,7 +65,7 @@ input_is() { assert_equal "$(cat -v input)" "$1"; }
 	agenttop list --watch >watched 3>&- &
 	watcher=$!
 	wait_until prints working cat watched
-	wait_until asleep
+	wait_until stays_asleep 0.3 $waiter $watcher
 	report blocked
 	wait $waiter
 	wait_until prints '"state":"blocked"' cat watched
@@ -133,8 +119,7 @@ input_is() { assert_equal "$(cat -v input)" "$1"; }
 	agenttop send s é
 	agenttop send s --key down --key esc
 	agenttop send s 2 --enter
-	# The question is still there, whatever the record says.
-	session_is s .state working
+	session_is s .state blocked
 	run -1 agenttop send s no
 	agenttop send s stop --enter --force
 	wait_until input_is 'M-CM-)^[[B^[2^Mstop^M'
@@ -214,4 +199,141 @@ send_interrupted() {
 	assert_output_has 'counts only at the top of your own settings'
 	wait_until test -e ~/users
 	refute test -e ~/projects
+}
+
+# scripted_agent PROFILE OPTION...: a stand-in that starts on a blank screen, and prints what `emit` gives it.
+scripted_agent() {
+	mkfifo output
+	user_profile "$1" <<<'{"command": ["sh", "-c", "stty raw -echo; cat 0<>output & exec cat >input", "sh"]}'
+	agenttop agent "$@" -d -n s
+}
+
+still_works() { run -124 agenttop wait s --for idle --timeout "$1"; }
+
+@test "an agent is not idle on a blank screen, and a prompt sent then is kept for it" {
+	scripted_agent opencode
+	still_works 3s
+	agenttop send s early --enter
+	input_is ''
+	emit '\033[?2004h┃\r\n╹▀▀▀\r\n'
+	wait_until input_is '^[[200~early^[[201~^M'
+}
+
+@test "an agent is not idle before it has begun its first prompt" {
+	scripted_agent codex --prompt hello
+	emit '\033[?2004h'
+	report idle
+	still_works 5s
+	emit '\033]7501;state=working\a\033]7501;state=idle\a'
+	agenttop wait s --for idle
+	session_is s .state 'done'
+}
+
+@test "an agent that restarts in its first turn is not done before it has begun that prompt again" {
+	scripted_agent gemini --prompt hello
+	emit '\033[?2004h\033]0;✦ Working\a'
+	wait_until refute session_is s .state_source activity
+	emit '\r\n Gemini CLI is restarting to apply the trust changes...\r\n'
+	still_works 1s
+	emit '\033]0;◇ Ready\a────\r\n > \r\n'
+	still_works 3s
+	emit '\033]0;✦ Working\a'
+	still_works 1s
+	emit '\033]0;◇ Ready\a'
+	agenttop wait s --for idle
+	session_is s .state 'done'
+}
+
+@test "a blank screen between two of an agent's views ends neither its start nor its turn" {
+	scripted_agent opencode --prompt hello
+	emit '\033[?2004h╹▀▀▀\r\n'
+	still_works 1s
+	emit '\033[2J'
+	still_works 3s
+	emit '╹▀▀▀\r\n■⬝ esc interrupt'
+	wait_until refute session_is s .state_source activity
+	emit '\033[2J'
+	still_works 3s
+	emit '\r\n╹▀▀▀\r\n'
+	agenttop wait s --for idle
+	session_is s .state 'done'
+}
+
+@test "a turn that only rules show ends in done or error, whatever its words" {
+	box='\r\n┃\r\n╹▀▀▀\r\n'
+	fake_agent opencode
+	emit "\033[2J$box"
+	agenttop wait s --for idle
+	session_is s .state idle
+	since=$(session_field s .state_since)
+	emit "\033[2J$box■■⬝ esc interrupt"
+	wait_until session_is s .state working
+	emit "\033[2J   ┃ △ Permission required\r\n   esc interrupt\r\n▣ Build · model · 2s$box"
+	agenttop wait s --for idle
+	session_is s '[.state, .attention[].text]' '["done","done"]'
+	refute session_is s .state_since "$since"
+	agenttop send s again --enter
+	emit "\033[2J$box■■⬝ esc interrupt"
+	wait_until refute session_is s .state_source 'send --enter'
+	emit "\033[2J┃ Overloaded\r\n▣ Build · model$box"
+	run -1 agenttop wait s --for idle
+	session_is s '[.state, .attention[].text]' '["error","error: Overloaded"]'
+}
+
+@test "the idle that an agent reports for typed text does not end a wait" {
+	fake_agent codex
+	report 'done'
+	state_is 'done: OSC 7501'
+	agenttop send s next --enter
+	report idle
+	still_works 1s
+	report 'done'
+	agenttop wait s --for idle
+}
+
+@test "wait returns only once the answer that follows a report is drawn" {
+	agenttop run -d -n s -- bash -c 'printf "\033]7501;state=working\a"; read -r
+		printf "\033]7501;state=done\a"; for word in the whole answer; do read -rt 0.05; echo $word; done; read -r'
+	state_is 'working: OSC 7501'
+	agenttop send s --key enter
+	agenttop wait s --for idle
+	prints answer agenttop screen s
+}
+
+@test "the report of a program that is killed inside a shell goes with it" {
+	agenttop run -d -n s -- bash --norc
+	agenttop send s 'sh -c "printf \"\\033]7501;state=working\\a\"; exec sleep 987"' --enter
+	state_is 'working: OSC 7501'
+	still_works 2500ms
+	agenttop exec s -- pkill -KILL -x sleep
+	state_is 'idle: activity'
+}
+
+@test "a notification or a bell is a notice, but not while someone is attached" {
+	notices_are() { wait_until session_is s '[.attention[] | select(.kind == "notice").text]' "$1"; }
+
+	fake_agent
+	emit '\a'
+	notices_are '["rang the bell"]'
+	emit '\033]9;Built\a\033]9;4;1;50\a'
+	notices_are '["Built"]'
+	emit '\033]777;notify;Tests;all pass\a'
+	notices_are '["Tests: all pass"]'
+	emit '\a'
+	ask marker
+	notices_are '["Tests: all pass"]'
+	terminal_start 80x24 agenttop attach s
+	notices_are '[]'
+	emit '\033]9;Seen\a'
+	ask another
+	notices_are '[]'
+}
+
+@test "the redraw after a resize is not work" {
+	agenttop run -d -n s -- bash -c 'trap "echo redrawn" WINCH; while :; do read -rt 0.1; done'
+	state_is 'idle: activity'
+	since=$(session_field s .state_since)
+	terminal_start 70x20 agenttop attach s
+	wait_for_screen redrawn
+	session_is s '[.state, .state_since]' "[\"idle\",\"$since\"]"
 }

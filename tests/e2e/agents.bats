@@ -61,7 +61,7 @@ command_is() { assert_equal "$(planned '.command | join(" ")' "${@:2}")" "$1"; }
 	run -2 agenttop agent pi --extension absent.js
 	run -2 agenttop agent ../pi
 	run -2 agenttop agent codx
-	assert_output_has 'pi, claude, codex, gemini, opencode'
+	assert_output_has 'claude, codex, gemini, opencode, pi'
 	run -0 agenttop list -a -f plain
 	assert_output ''
 }
@@ -328,9 +328,11 @@ secrets_are() {
 		refute_output_has password
 	done
 	for url in https://localhost http://127.0.0.1:4000 'https://[::1]' http://0.0.0.0:4000; do
-		ANTHROPIC_BASE_URL=$url run -2 agenttop run -- claude
-		assert_output_has '--network host --pass-env ANTHROPIC_API_KEY'
+		assert_matches "$(ANTHROPIC_BASE_URL=$url planned '[.network.host_ports, .credentials.secrets]' claude)" \
+			'^\[\["(443:443|4000:4000)"\],\[\]\]$'
 	done
+	ANTHROPIC_BASE_URL=http://127.0.0.2:4000 run -2 agenttop run -- claude
+	assert_output_has 'write localhost'
 	# shellcheck disable=SC2016
 	ANTHROPIC_BASE_URL=$url run -0 agent_runs 'echo "$ANTHROPIC_BASE_URL"' claude --network host --pass-env ANTHROPIC_API_KEY
 	assert_output_has "$url"

@@ -4,19 +4,12 @@ load helpers
 
 setup() {
 	common_setup
-	git config --global user.name Tester
-	git config --global user.email tester@example.org
-	git init -q -b main
+	git_init
 	seq 30 | tee a b >c
 	git add . && git commit -qm first
 }
 
-# in_clone NAME SCRIPT [OPTION...]
-in_clone() { agenttop run --clone -n "$1" "${@:3}" -- sh -ec "$2"; }
-
 clone_of() { echo "$AGENTTOP_HOME/state/sessions/$1/clone"; }
-
-fingerprint() { { find . -printf '%p %y %m %l\n' && find . -type f -exec sha256sum {} +; } | sort; }
 
 traced() { ASAN_OPTIONS=detect_leaks=0 strace -o "$TEST_DIR/trace" "$@"; }
 

@@ -247,7 +247,7 @@ make_built() { make -s -C "$SOURCE_DIR" BUILD=build -o programs "$@"; }
 
 	while IFS='|' read -r totals status tap reports; do
 		printf '%b' "$tap" | REPORTS=$reports awk -f "$SOURCE_DIR/tests/support/tap.awk" \
-			-v status="$status" -v totals=totals
+			-v status="$status" -v totals=totals -v file=f -v failures=failures
 		assert_equal "$(tail -n 1 totals)" "$totals"
 	done <<-'END'
 		1 0 1|0|1..2\nok 1 a\nok 2 b # skip why\n|
@@ -257,6 +257,14 @@ make_built() { make -s -C "$SOURCE_DIR" BUILD=build -o programs "$@"; }
 		1 1 0|0|1..2\nok 1 a\n|
 		1 1 0|139|1..1\nok 1 a\n|
 		1 1 0|0|1..1\nok 1 a\n|overflow
+	END
+	diff - failures <<-'END'
+		FAIL f: 2 b
+		FAIL f: no test ran (exit status 0)
+		FAIL f: no test ran (exit status 0)
+		FAIL f: 1 of 2 tests ran (exit status 0)
+		FAIL f: exit status 139
+		FAIL f: a sanitizer reported
 	END
 }
 

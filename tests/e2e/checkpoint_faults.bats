@@ -3,6 +3,9 @@
 load helpers
 load interrupt
 
+# The random edits take about a minute on idle cores.
+: $((BATS_TEST_TIMEOUT *= 3))
+
 # A clone whose work adds, changes and deletes files, and changes their types and modes.
 clone_with_work() {
 	mkdir -p gone/inner to-file
@@ -73,7 +76,7 @@ interrupts() {
 	settles_at "$2"
 }
 
-@test "random edits, turns, applies, undos and redos lose nothing that the user wrote" {
+@test "random edits, turns, applies, syncs, undos and redos lose nothing that the user wrote" {
 	SEED=1 SCALE=0.03 run_soak random_edits
 }
 
@@ -81,6 +84,47 @@ interrupts() {
 	clone_with_work
 	interrupts "$BEFORE" "$AFTER" apply s
 	interrupts "$AFTER" "$BEFORE" undo
+}
+
+@test "so does an interrupted apply of some paths" {
+	clone_with_work
+	stop_at renameat2 2 apply s -- changed link
+	refute test "$(tree_state)" = "$BEFORE"
+	resume KILL
+	settles_at "$BEFORE"
+	ON='done' stop_at renameat 1 apply s -- changed link
+	resume KILL
+	agenttop list
+	run -0 agenttop diff s --unapplied
+	refute_output_has b/link
+	assert_output_has b/to-file
+	agenttop apply s
+	assert_equal "$(tree_state)" "$AFTER"
+}
+
+@test "so does an interrupted sync, with the clone's commit, index and base" {
+	clone_with_work
+	agenttop run --clone -n t -- sh -c 'echo own >own; git add own; git -c user.name=T -c user.email=t@example.test commit -qm own'
+	agenttop apply s
+	git add -A
+	git -c user.name=Ada -c user.email=ada@example.test commit -qm second
+	WRITTEN=$AGENTTOP_HOME/state/sessions/t/clone/tree
+	clone_state() { tree_state "$WRITTEN" && tree_state "$WRITTEN/.git/refs" && cksum "$WRITTEN"/{.git/index,../book/state}; }
+	before=$(clone_state)
+	for moment in 'renameat2 1 KILL' 'renameat2 8 INT' 'syncfs 2 KILL'; do
+		read -r call number signal <<<"$moment"
+		stop_at "$call" "$number" sync t
+		refute test "$(clone_state)" = "$before"
+		resume "$signal"
+		agenttop list
+		assert_equal "$(clone_state)" "$before"
+		assert_equal "$(temporary_files)" ''
+	done
+	ON='done' stop_at renameat 1 sync t
+	resume KILL
+	run -0 agenttop sync t
+	assert_output 't: up to date'
+	assert_equal "$(tree_state "$WRITTEN" | grep -vw own)" "$AFTER"
 }
 
 @test "the same holds when the staging folder lies in the project" {

@@ -6,9 +6,7 @@ load helpers
 
 setup() {
 	common_setup
-	git config --global user.name Tester
-	git config --global user.email tester@example.org
-	git init -q -b main
+	git_init
 	mkdir lib
 	seq 20 >a
 	echo b >b
@@ -193,7 +191,7 @@ checkpoint_waits() { pgrep -x agenttop-keeper -P "$(pgrep -d, -x agenttop-keeper
 	hold_store
 	turn ''
 	[[ ! -e a ]]
-	run -0 timeout 4 agenttop stop s
+	agenttop stop --grace 1h s
 	free_store
 	wait_until changes_are '[3,0,22]'
 	turns_are '[1,2]'
@@ -209,8 +207,20 @@ checkpoint_waits() { pgrep -x agenttop-keeper -P "$(pgrep -d, -x agenttop-keeper
 	wait_for_screen 'stopped before the command ran'
 	agenttop run -d -n t --checkpoints -- touch ran 3>&- &
 	wait_until checkpoint_waits
-	run -0 timeout 4 agenttop stop t
+	agenttop stop --grace 1h t
 	[[ ! -e ran ]]
+}
+
+@test "an exec during the first checkpoint leaves the session to start" {
+	agenttop checkpoint save
+	hold_store
+	agenttop run -d -n s --checkpoints -- touch ran 3>&- &
+	wait_until checkpoint_waits
+	agenttop exec s -- true
+	[[ ! -e ran ]]
+	free_store
+	agenttop wait s
+	[[ -e ran ]]
 }
 
 @test "a second undo takes the turn before, and --dry-run, paths and --to choose less or more" {
@@ -417,13 +427,9 @@ checkpoint_waits() { pgrep -x agenttop-keeper -P "$(pgrep -d, -x agenttop-keeper
 }
 
 @test "an idle session with checkpoints does not wake" {
-	switches() { grep ^voluntary "/proc/$keeper/status"; }
-	is_still() { before=$(switches) && sleep 3 && assert_equal "$(switches)" "$before"; }
-
 	start_agent
 	turn 'rm b'
-	keeper=$(session_field s .keeper_pid)
-	wait_until is_still
+	wait_until stays_asleep 3 "$(session_field s .keeper_pid)"
 }
 
 @test "the diff of a removed session's turn has no warning" {

@@ -79,7 +79,7 @@ same_as_setting() {
 	assert_equal "$(agenttop stop --version)" "$(agenttop -V)"
 	while read -ra command; do
 		assert_contains "$(agenttop --trust-local "${command[@]}" --no-local --help)" "agenttop ${command[*]}"
-	done < <(sed -n 's/^COMMAND(\(.*\))/\1/p' "$SOURCE_DIR/tui/cli/command_table.def" | tr _ ' ')
+	done < <(sed -n 's/^COMMAND(\(.*\))/\1/p' "$SOURCE_DIR/tui/cli/command_table.def" | sed 's/_/ /; s/_/-/')
 }
 
 @test "each conflict of options is bad usage, and names both options" {

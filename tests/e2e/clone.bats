@@ -4,20 +4,12 @@ load helpers
 
 setup() {
 	common_setup
-	git config --global user.name Tester
-	git config --global user.email tester@example.org
-	git init -q -b main
+	git_init
 	seq 30 >numbers
 	echo old >note
 	echo '*.log' >.gitignore
 	git add . && git commit -qm first
 }
-
-# in_clone NAME SCRIPT [OPTION...]
-in_clone() { agenttop run --clone -n "$1" "${@:3}" -- sh -ec "$2"; }
-
-# Every name, type, mode, link target and byte, the repository's too.
-fingerprint() { { find . -printf '%p %y %m %l\n' && find . -type f -exec sha256sum {} +; } | sort; }
 
 @test "a clone is the checkout as it stands, with only the ignored files that were named" {
 	git remote add origin https://me:secret@example.org/r.git
@@ -218,9 +210,7 @@ fingerprint() { { find . -printf '%p %y %m %l\n' && find . -type f -exec sha256s
 }
 
 @test "what cannot be cloned is refused by name, and leaves nothing" {
-	mkdir sub ../plain
-	run -2 in_clone a true -p sub
-	assert_output_has 'sub-folder of the repository'
+	mkdir ../plain
 	run -2 in_clone a true -p ../plain
 	assert_output_has 'not a git repository'
 	run -2 agenttop run --clone-include x true
@@ -297,7 +287,8 @@ fingerprint() { { find . -printf '%p %y %m %l\n' && find . -type f -exec sha256s
 @test "the keeper's memory stays unreadable while it checks the clone" {
 	agenttop run -d --clone -n a -- sh -c 'rm .gitignore; mkfifo .gitignore; echo ready; read -r _'
 	wait_for_log a ready
-	keeper=$(session_field a .keeper_pid)
+	# `inspect` would wait for a forecast, which reads the FIFO too.
+	keeper=$(jq -e .keeper_pid "$AGENTTOP_HOME/state/sessions/a/record.json")
 	agenttop stop --force a &>/dev/null 3>&- &
 	wait_until has_process 'bash /.agenttop/script.sh'
 	run -1 cat "/proc/$keeper/environ"

@@ -2,9 +2,7 @@
 
 setup() {
 	common_setup
-	git config --global user.name Tester
-	git config --global user.email tester@example.org
-	git init -q -b main
+	git_init
 	echo a >a
 	commit first
 }

@@ -131,11 +131,13 @@ use_notebooks() {
 	git config filter.upper.clean "$PROJECT/.venv/bin/upper"
 	echo '*.txt filter=upper' >.gitattributes
 	commit
-	run -0 in_clone s 'echo one >1.txt; ! git add 1.txt'
+	run -0 in_clone s 'echo one >1.txt; ! git add 1.txt' --no-warm
 	assert_output_has 'start with --clone-include .venv'
 	agenttop apply s --branch taken
 	assert_equal "$(git show taken:1.txt)" ONE
-	run -0 in_clone t 'echo two >2.txt; git add 2.txt; git show :2.txt' --clone-include .venv
+	run -0 in_clone t 'echo two >2.txt; git add 2.txt; git show :2.txt' --no-warm --clone-include .venv
+	assert_output TWO
+	run -0 in_clone u 'echo two >2.txt; git add 2.txt; git show :2.txt'
 	assert_output TWO
 }
 

@@ -99,6 +99,16 @@ setting_is() { assert_equal "$(agenttop config get "$1")" "$2"; }
 	setting_is session.grace 0.5
 }
 
+@test "config set names the running sessions that a network setting does not reach" {
+	run -0 agenttop config set network.push deny
+	refute_output_has 'keep their settings'
+	agenttop run -d -n old -- cat
+	run -0 agenttop config set network.push ask
+	assert_output_has 'these keep their settings, also after a restart: old'
+	run -0 agenttop config set ui.paste_images false
+	refute_output_has 'keep their settings'
+}
+
 @test "config set writes through the user's link, keeping comments, order and mode" {
 	mkdir -p ~/dotfiles ~/.config/agenttop
 	printf '// mine\n{\n  "session": { "grace": 1 }, // quick\n  "cache": { "enabled": true }\n}\n' >before

@@ -24,7 +24,7 @@ dashboard_start() {
 	fi
 	terminal_start "$size"
 	terminal_enter "$* agenttop"
-	wait_for_screen ' running'
+	wait_until screen_matches ' agenttop  [0-9]+ (running|working)'
 }
 
 dashboard_pid() { pgrep -P "$(terminal display -p '#{pane_pid}')"; }

@@ -7,7 +7,7 @@ load dashboard
 @test "the main workflow: create, work, detach, follow, quit, come back, attach and stop" {
 	dashboard_start
 	wait_for_screen 'No session is running.'
-	terminal_keys n
+	terminal_keys n Tab Tab
 	terminal_type work
 	wait_for_screen '$ agenttop run -d --name work'
 	terminal_keys Enter
@@ -62,13 +62,13 @@ load dashboard
 	finished tests 'echo 3 failed; exit 1'
 	agenttop send api --enter
 	for TERMINAL in one two; do
-		wait_until listed tests api docs
+		wait_until listed api tests docs
 		wait_until screen_matches 'docs +○ idle'
 		wait_for_whole_screen <<-'END'
 			 agenttop  2 running · 2 need you · 1 ended
 			   NAME   STATE        CPU  AGE▲  LAST
-			   tests  ✗ exit 1 ~ 3 failed
 			▶  api    ◆ blocked ~ Deploy?
+			   tests  ✗ exit 1 ~ 3 failed
 			   docs   ○ idle ~ writing
 
 			╭─ 1 Screen  2  3  4  5  6  7  8 ──────────────────────────╮
@@ -79,7 +79,7 @@ load dashboard
 			│                                                          │
 			│                                                          │
 			│                                                          │
-			╰─ api ────────────────────────────────────────────────────╯
+			╰─ api ─ asks: Deploy? ────────────────────────────────────╯
 			 Enter attach  l logs  e shell  i send  x stop       ? help
 		END
 	done
@@ -179,22 +179,23 @@ load dashboard
 	mkdir ~/other-one ~/unrelated
 	session taken true
 	dashboard_start 100x24
-	terminal_keys n
+	terminal_keys n Tab Tab
 	terminal_type taken
 	terminal_keys Tab C-u
 	# shellcheck disable=SC2088 # the form expands it
 	terminal_type '~/ot'
-	terminal_keys Tab Tab Right
+	terminal_keys Tab Up Up Right
 	wait_for_screen '$ agenttop agent '
-	terminal_keys Left Tab
+	terminal_keys Left Up
 	terminal_type 'pwd | tee here; cat'
-	terminal_keys Tab Left Enter
+	terminal_keys Tab Tab Tab Tab Left Enter
 	wait_until screen_matches '✗ .*taken'
+	screen_lacks '(null)'
 	wait_for_screen '--network'
 	wait_for_screen "sh -c 'pwd | tee here; cat'"
 	screen_matches 'Project +~/other-one/'
 
-	terminal_keys Up Up Up Up 2 Enter
+	terminal_keys Up Up 2 Enter
 	wait_until selected taken2
 	wait_until prints other-one cat ~/other-one/here
 	session_is taken2 .policy.agent_sandbox_policy.network.mode none
@@ -218,6 +219,9 @@ load dashboard
 	local TERMINAL
 
 	session alpha 'seq 20'
+	# An attached terminal keeps it taller than the pane.
+	TERMINAL=attached terminal_start agenttop attach alpha
+	TERMINAL=attached wait_for_screen 20
 	session beta true
 	for TERMINAL in tmux-256color xterm-256color; do
 		dashboard_start "TERM=$TERMINAL"
@@ -281,4 +285,22 @@ load dashboard
 	done
 	grep -qF $'\a' "$TEST_DIR/bell"
 	refute grep -qF $'\a' "$TEST_DIR/off"
+}
+
+@test "a click counts when its press and release arrive together, as from a touchpad or over ssh" {
+	local alpha=$'\e[<0;6;4M\e[<0;6;4m' beta=$'\e[<0;6;3M\e[<0;6;3m'
+
+	session alpha true
+	session beta true
+	dashboard_start TERM=xterm-256color
+	wait_until selected beta
+	terminal_type "$alpha"
+	wait_until selected alpha
+	terminal_type "$beta$beta"
+	wait_until selected beta
+	terminal_type "$alpha$alpha$alpha"
+	wait_until selected alpha
+	# The pointer moves while the button is down.
+	terminal_type $'\e[<0;6;3M\e[<0;7;3m'
+	wait_until selected beta
 }

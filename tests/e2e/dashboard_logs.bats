@@ -59,6 +59,7 @@ view_log() {
 
 	answer '&' 'Only lines' error
 	wait_until pane_is $'an Error\nan error\nlast error'
+	answer '&' 'Only lines' ''
 	answer '&' 'Only lines' '!^[0-9]|last'
 	wait_until pane_is $'an Error\nan error'
 	answer s 'Save to:' saved
@@ -78,7 +79,7 @@ view_log() {
 	wait_until pane_is "$(printf 'green\n%055d\noops' 0)"
 	assert_contains "$(terminal_screen -e)" $'\e[32mgreen'
 	terminal_keys Right
-	wait_for_screen 00漢字end
+	wait_until pane_is "$(printf '\n%027d漢字end' 0)"
 	terminal_keys Left w
 	wait_until pane_is "$(printf 'green\n%055d\n漢字end\noops' 0)"
 	terminal_keys o
@@ -95,6 +96,7 @@ view_log() {
 	for turn in left:1 right:2 left:3 right:4; do
 		echo "line${turn#*:}" >"${turn%:*}"
 		wait_for_log "${turn%:*}" "line${turn#*:}"
+		next_log_time
 	done
 	view_log '*'
 	wait_until pane_is $'left  line1\nright line2\nleft  line3\nright line4'
@@ -118,7 +120,8 @@ view_log() {
 	terminal_keys l
 	wait_until pane_ends end
 	[[ $SANITIZE ]] || (($(awk '/VmHWM/ { print $2 }' "/proc/$(dashboard_pid)/status") < before + 5000))
-	answer '?' 'Search backwards:' 'nowhere'
+	# With no literal in it, every line is read.
+	answer '?' 'Search backwards:' '[x-z]'
 	wait_for_screen searching
 	terminal_keys Escape
 	wait_for_screen Interrupted
@@ -136,4 +139,17 @@ view_log() {
 	wait_until pane_starts 'mark 4'
 	terminal_keys N N
 	wait_until pane_starts 'mark 2'
+}
+
+@test "a save keeps a long line whole under a filter, and says what it wrote" {
+	finished one 'seq 9; printf "%020000d needle %020000d needle %020000d\n" 0 0 0; seq 9'
+	finished two 'seq 1000' --log-size 100
+	view_log '*'
+	screen_lacks conversation
+	answer '&' 'Only lines' needle
+	terminal_keys s
+	wait_for_screen 'one+two.log'
+	terminal_keys Enter
+	wait_for_screen 'Saved to one+two.log: 1 filtered line · the log has lost'
+	cmp one+two.log <(printf 'one %020000d needle %020000d needle %020000d\n' 0 0 0)
 }

@@ -116,7 +116,7 @@ setup_file() {
 	finished api 'echo new >file; echo true >.envrc' --clone
 	dashboard_start 80x40
 	terminal_keys 5
-	wait_until pane_starts 'warning: .envrc changed: the host may execute it, so read it first'
+	wait_until screen_matches '2 files [^│]*│.│ warning: .envrc changed: the host may execute it, so read it first'
 	wait_until prints $'\e[31m--- note' terminal_screen -e
 	terminal_keys A
 	wait_for_screen 'despite the warnings'

@@ -12,6 +12,15 @@ is_sane() {
 		assert_equal "$(stty -g -F "$(terminal_flag pane_tty)")" "$1"
 }
 
+@test "an emoji sequence takes two columns in a pane, as on the session's screen" {
+	session emoji 'printf "👍🏽\033[4Gtone\n⚠️\033[4Gsign\n👩‍💻\033[4Gjoined\n"'
+	wait_for_log emoji joined
+	dashboard_start
+	wait_for_screen '👍 tone'
+	screen_has '⚠  sign'
+	screen_has '👩 joined'
+}
+
 @test "it fits 80x24, 200x60 and 40x10 with wide characters, and a dialog survives resizing" {
 	mkdir ~/日本語
 	session wide 'printf "漢字とカナ｜e\314\201\n"' -p ~/日本語
@@ -40,21 +49,21 @@ is_sane() {
 		│                                                                              │
 		│                                                                              │
 		╰─ wide ───────────────────────────────────────────────────────────────────────╯
-		 Enter attach  l logs  e shell  i send  x stop  n new  Tab next          ? help
+		 Enter attach  l logs  e shell  i send  x stop  t type  n new  Tab next  ? help
 	END
 	terminal_resize 200x60
 	wait_until box_is '53 200'
 	wait_until screen_matches 'wide +○ idle +日本語 +sh -c'
 
-	terminal_keys n
+	terminal_keys n Tab Tab
 	terminal_type 名前
 	terminal_resize 40x10
 	wait_for_whole_screen <<-'END'
 		╭─ New session ────────────────────────╮
+		│   Command     your shell             │
+		│   Run         command                │
 		│ ▶ Name        名前                   │
 		│   Project     ~/project              │
-		│   Run         command                │
-		│   Command     your shell             │
 		│                                      │
 		│ Letters, digits, _ and -             │
 		│ $ agenttop run -d --name '名前'      │
@@ -134,6 +143,20 @@ is_sane() {
 	session_is api .status running
 }
 
+@test "an arrow works as the first key after an attach" {
+	session older 'echo ready'
+	session newer 'echo ready'
+	dashboard_start
+	wait_until selected newer
+	terminal_keys Enter
+	wait_until screen_lacks COMMAND
+	wait_for_screen ready
+	terminal_keys "C-\\"
+	wait_until selected newer
+	terminal_keys Down
+	wait_until selected older
+}
+
 @test "a session's title, message and output cannot move the cursor, set the clipboard or fake a prompt" {
 	local attack='\033]52;c;aGk=\007\033]2;owned\007\033[24;1H\033[7m Stop all? y yes\033[m\302\233H\033[?1049l' step
 
@@ -181,7 +204,7 @@ is_sane() {
 	agenttop config unset credentials.gcp.enabled
 	session flood 'yes flooding' --log-size 1M
 	wait_for_screen '│ ready'
-	wait_for_screen ' flood '
+	wait_until listed flood stubborn frozen
 	terminal_keys G
 	wait_until selected frozen
 	terminal_keys i Enter g
@@ -254,11 +277,15 @@ is_sane() {
 	wait_for_screen 'status 1'
 }
 
+# A pane in full screen outlasts its session, and Ctrl-C does not quit from the log viewer.
+escapes_to_list() { terminal_keys Escape && screen_has 'Tab next'; }
+
 @test "seeded random keys, at any size and while sessions come and go, do not end it" {
 	local keys=(j k g G J K l z v h 1 2 3 4 6 7 / '?' '&' n N w t o F S s T a c x d . '*' + é 字
+		m y N X B '$' C-j Up "C-\\" "C-\\"
 		Enter Escape Escape Space Tab Left Right PageUp PageDown BSpace C-w) size i typed
 
-	agenttop config set ui.keys '{"attach": "", "new": "", "quit": "", "save": ""}'
+	agenttop config set ui.keys '{"attach": "", "new": "", "quit": "", "save": "", "type": ""}'
 	finished piped 'seq 500; echo 漢字 >&2' --log-size 1K
 	session busy 'while seq 50; do sleep 0.05; done' --log-size 4K
 	dashboard_start
@@ -271,10 +298,44 @@ is_sane() {
 		for ((i = 0; i < 150; i += 10)); do terminal_keys "${typed[@]:i:10}"; done
 		agenttop rm -f "at-$size"
 	done
-	terminal_keys Escape Escape Escape Escape F1
+	terminal_keys "C-\\"
+	wait_until escapes_to_list
+	# The last Esc may be unread, and then combines with the next key.
+	terminal_keys C-l F1
 	wait_for_screen ' Keys '
 	terminal_keys C-c
 	wait_until refute dashboard_pid
 	terminal_enter 'echo "status $?"'
 	wait_for_screen 'status 0'
+}
+
+@test "a Ctrl-C or Ctrl-\\ that comes as the editor ends does not end the dashboard" {
+	local dashboard signal
+
+	session api true
+	printf '#!/bin/sh\necho editing; read -r _\n' | install /dev/stdin "$TEST_DIR/editor"
+	lab_start
+	export -f lab_admin lab_user
+	terminal_start env EDITOR="$TEST_DIR/editor" bash -c 'lab_user agenttop; exit'
+	wait_until selected api
+	dashboard=$(pgrep -oxf agenttop)
+	for signal in INT QUIT; do
+		terminal_keys o
+		wait_for_screen editing
+		wait_until prints 1 pgrep -cP "$dashboard"
+		# The terminal is not yet in raw mode again when the child is reaped.
+		lab_admin strace -p "$dashboard" -o "$TEST_DIR/$signal" -e trace=wait4 \
+			-e "inject=wait4:signal=$signal:when=1" 3>&- &
+		wait_until grep -q '^TracerPid:.[1-9]' "/proc/$dashboard/status"
+		terminal_keys Enter
+		wait_until grep -q "SIG$signal" "$TEST_DIR/$signal"
+		pkill -x strace
+		wait_until grep -q '^TracerPid:.0' "/proc/$dashboard/status"
+		wait_until selected api
+		terminal_keys /
+		wait_for_screen Filter:
+		escape_from Filter:
+	done
+	kill -INT "$dashboard"
+	wait_until test ! -e "/proc/$dashboard"
 }

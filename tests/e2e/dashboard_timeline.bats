@@ -3,15 +3,7 @@
 # shellcheck disable=SC2016 # variables expand inside the session
 
 load helpers
-load dashboard
-load remote
-
-setup_file() { machines_start; }
-setup() { machines_setup; }
-teardown() {
-	machines_teardown
-	dashboards_teardown
-}
+load dashboard_hosts
 
 # An agent that runs each line as a shell command, in a project of two files.
 start_agent() {
@@ -63,11 +55,11 @@ turns_are() { diff -u <(printf '%s\n' "$1") <(turns_text); }
 
 			.env  -1 deleted ───────────────────────────────────────────────────────────
 			@@ -1 +0,0 @@
-			-KEY=1
+			1   -KEY=1
 
 			a  +1 -1 ───────────────────────────────────────────────────────────────────
 			@@ -1,4 +1,4 @@
-			-1
+			1   -1
 		END
 	)"
 	screen_has 'u undo  U redo  b return  C checkpoint'

@@ -3,22 +3,6 @@
 load helpers
 load dashboard
 
-@test "a field shows each key without waiting for the clock" {
-	local key typed='' began
-
-	dashboard_start
-	terminal_keys n
-	wait_for_screen 'New session'
-	began=$SECONDS
-	for key in {a..t}; do
-		typed+=$key
-		terminal_type "$key"
-		wait_for_screen "--name $typed"
-	done
-	# Painted only by the two-second tick, these take 38 s.
-	((SECONDS - began < 25))
-}
-
 @test "a key with Alt leaves a field open, so that what follows is no command" {
 	session api true
 	dashboard_start

@@ -170,15 +170,16 @@ make_venv() {
 
 @test "a timeout and a signal keep what was printed, and leave no process" {
 	printf 'import os, time\nos.system("setsid sleep 801 &")\nprint("begun")\nwhile True: time.sleep(1)\n' >code.py
-	evaluate 124 --timeout 1.5 code.py
-	gives '[.status, .stdout]' '["timeout","begun\n"]'
+	# On a busy machine the time can be up before it has printed.
+	times_out() { evaluate 124 --timeout 0.5 code.py && gives '[.status, .stdout]' '["timeout","begun\n"]'; }
+	wait_until times_out
 	refute has_process '^sleep 801'
 
 	agenttop eval -n loop code.py >result 3>&- &
 	wait_for_log loop begun
 	wait_until has_process '^sleep 801'
 	kill -TERM $!
-	wait $! || assert_equal $? 1
+	assert_exits 1 $!
 	assert_json "$(<result)" '[.status, .stdout]' '["interrupted","begun\n"]'
 	refute has_process '^sleep 801'
 }

@@ -74,7 +74,7 @@ teardown() {
 	local i text command option commands all
 	local -A helps
 
-	commands=$(agenttop help | sed -nE '/^Commands/,/^$/s/^  ([a-z]+( [a-z]+)?)  .*/\1/p')
+	commands=$(agenttop help | sed -nE 's/^  ([a-z]+( [a-z]+)?)  .*/\1/p')
 	while read -r command; do
 		# shellcheck disable=SC2086 # one word or two
 		helps[$command]=$(agenttop help $command) helps[${command% *}]+=${helps[$command]}
@@ -123,6 +123,30 @@ teardown() {
 	runs 'agenttop stop' 'work: stopped'
 	typed 'agenttop   ' ' 0 running'
 	leaves q
+	runs 'agenttop config set'
+	assert_equal "$(policy .network.push)" ask
+}
+
+@test "docs/day.md: with a stand-in for the agent" {
+	project_with_agents
+	git commit --quiet --all -m second
+	for _ in 1 2 3; do runs 'agenttop config set'; done
+	runs 'agenttop agent'
+	runs 'agenttop wait'
+	runs 'agenttop send'
+	wait_for_log wrap 'did: add a test'
+	runs 'agenttop diff' '+claude got:'
+	[[ ! -e work.txt ]]
+	runs 'agenttop apply'
+	assert_equal "$(git log -1 --format=%s --name-only | xargs)" 'Fix the wrap bug work.txt'
+	runs 'agenttop undo'
+	assert_equal "$(git log -1 --format=%s)" second
+	[[ ! -e work.txt ]]
+	runs 'agenttop redo'
+	grep 'wrap bug' work.txt
+	runs 'agenttop stop'
+	runs 'agenttop rm'
+	refute agenttop inspect wrap
 }
 
 @test "man/agenttop.1: with stand-ins for the agents and MCP clients" {
@@ -153,7 +177,7 @@ teardown() {
 	agenttop run -d -n asking -- sh -c 'printf "\033]7501;state=blocked\007"; cat'
 	agenttop wait asking --for attention
 	runs 'agenttop list'
-	assert_output asking
+	assert_output $'asking\napi'
 }
 
 @test "man/agenttop.json.5" {
@@ -214,8 +238,58 @@ teardown() {
 	grep 'flaky test' work.txt
 	runs 'agenttop apply flaky --branch'
 	git grep 'flaky test' flaky
+	runs 'git -C' first
+	EDITOR='echo opens' VISUAL='' runs 'agenttop open' opens
+	runs 'agenttop exec' work.txt
 	runs 'agenttop rm'
 	refute agenttop inspect flaky
+}
+
+@test "docs/checks.md" {
+	project_with_agents
+	runs 'agenttop config'
+	runs 'agenttop agent'
+	runs 'agenttop wait'
+	runs 'agenttop check' 'tests pass'
+	runs 'agenttop logs' 'tests pass'
+}
+
+@test "docs/keys.md" {
+	configured '{"ui": {"keys"'
+	agenttop run -d -n plain -- cat
+	terminal_start 120x30 agenttop
+	wait_for_screen 'X stop'
+}
+
+@test "docs/landing.md" {
+	project_with_agents
+	runs 'agenttop agent'
+	runs 'agenttop wait'
+	runs 'agenttop apply wrap --branch'
+	git grep 'wrap bug' wrap-fix
+	runs 'agenttop apply wrap --commit'
+	assert_equal "$(git log -1 --format=%s --name-only | xargs)" 'Fix the wrap bug work.txt'
+}
+
+@test "docs/queue.md" {
+	project_with_agents
+	runs printf
+	runs 'agenttop agent'
+	wait_until session_is fix-wrap-bug .status running
+	runs 'agenttop fork'
+	runs 'agenttop rename'
+	runs 'agenttop restart'
+	session_is no-regex .status running
+}
+
+@test "docs/sync.md" {
+	project_with_agents
+	agenttop run --clone -n flaky -- sh -c 'mkdir src; echo 1 >src/a; echo 2 >other'
+	runs 'agenttop sync flaky' 'up to date'
+	runs 'agenttop sync flaky --resolve' 'up to date'
+	runs 'agenttop apply flaky -- src' 'stays unapplied'
+	runs 'agenttop diff flaky --unapplied' b/other
+	runs 'agenttop apply flaky --markers' 'applied 1 file'
 }
 
 @test "docs/credentials.md: with a stand-in for aws" {
@@ -237,12 +311,15 @@ teardown() {
 
 @test "docs/dashboard.md" {
 	saved '{"version"' themes/mine.json
-	configured '{"ui"'
+	configured '{"ui": {"columns"'
+	agenttop run -d -n plain -- cat
+	TERMINAL=columns terminal_start 80x24 agenttop
+	TERMINAL=columns wait_for_screen 'TASK    COST  LAST'
+	TERMINAL=columns terminal_keys q
 	agenttop config set ui.theme mine
 	agenttop run -d -n asking -- sh -c 'printf "\033]7501;state=blocked\007"; cat'
 	agenttop wait asking --for blocked
 	terminal_start 120x30 env TERM=xterm-256color agenttop
-	wait_for_screen 'X stop'
 	wait_for_screen blocked
 	assert_matches "$(terminal_screen -e)" $'\e\\[35m[^\n]*blocked'
 }
@@ -252,6 +329,17 @@ teardown() {
 	runs 'agenttop eval --code'
 	runs 'agenttop eval plot.py'
 	assert_equal "$(ls figures)" plot.png
+}
+
+@test "docs/files.md" {
+	mkdir ~/Downloads dist
+	touch notes.txt dist/app
+	agenttop run -d -n api -- sleep 1000
+	agenttop exec api -- sh -c 'touch ~/build.log'
+	runs 'agenttop cp notes.txt'
+	agenttop exec api -- test -e /tmp/notes.txt
+	runs 'agenttop cp api:dist'
+	[[ -e ~/Downloads/dist/app && -e ~/Downloads/build.log ]]
 }
 
 @test "docs/images.md: with stand-ins for Debian, micromamba and Go, where make test-images downloads" {
@@ -284,7 +372,12 @@ teardown() {
 	wait_for_log api ready
 	wait_for_log api warned
 	runs 'agenttop logs api' ready
+	runs 'agenttop logs api -n 20' ready
 	runs 'agenttop logs api -l 0 -t' 'Z ready'
+	runs 'agenttop logs api --since 5m' ready
+	agenttop run --no-tty -n worker -- echo connected
+	runs 'agenttop logs api worker' 'worker | connected'
+	runs 'agenttop logs api worker --stream'
 	runs 'agenttop logs api --stream'
 	assert_output warned
 	runs 'agenttop logs api --raw' ready
@@ -296,8 +389,29 @@ teardown() {
 	runs 'agenttop logs api --since 6' '"text":"later\n"'
 }
 
+@test "docs/conversations.md" {
+	load conversation
+	mock_profile
+	NAME=wrap agent_start
+	{ prompt 'fix the wrap bug' && tool 'make test' &&
+		reply 'The tests pass. Shall I also update the docs?'; } | NAME=wrap record
+	wait_until session_is wrap .last 'Shall I also update the docs?'
+	runs 'agenttop logs wrap'
+}
+
 @test "docs/mcp.md: with stand-ins for the clients" {
 	mcp_examples
+}
+
+@test "docs/browser.md" {
+	export BROWSER=true
+	program serve <<<'exec python3 -m http.server 3000'
+	runs 'agenttop run'
+	runs 'agenttop exec'
+	runs 'agenttop open web --url'
+	wait_until session_is web .ports '[3000]'
+	runs 'agenttop open web --port'
+	wait_until curl -sf localhost:3000
 }
 
 @test "docs/network.md" {
@@ -330,6 +444,31 @@ teardown() {
 	leaves q
 	runs 'agenttop config set'
 	assert_json "$(agenttop config show)" .ui.hosts '["build","me@gpu.example.com"]'
+}
+
+@test "docs/requests.md" {
+	export SERVER_TOKEN=gho_madeUp GH_TOKEN=gho_madeUp API_KEY=mine GIT_PROJECT_ROOT=$TEST_DIR/served
+	internet_start
+	internet_web 203.0.113.10 github.com api.example.com
+	project_with_agents
+	git branch -M main
+	git branch old
+	git clone -q --bare . "$GIT_PROJECT_ROOT/app.git"
+	git remote add origin git@github.com:git/app.git
+	git commit -q --all -m second
+	ON=lab_user runs 'agenttop run -d'
+	runs 'agenttop wait'
+	runs 'agenttop net allow'
+	agenttop wait fix
+	assert_equal "$(git -C "$GIT_PROJECT_ROOT/app.git" for-each-ref --format='%(subject)')" second
+	runs 'agenttop config set'
+	assert_equal "$(policy .network.push)" ask
+
+	configured '{"network"'
+	run -0 lab_user agenttop run -- curl -s -o /dev/null -w '%{http_code} ' \
+		https://api.example.com/v1/a -o /dev/null https://api.example.com/v1/admin/a
+	assert_output '200 403 '
+	ON=lab_user runs 'agenttop run --secret' 'its X-Api-Key is not one of your secrets'
 }
 
 @test "docs/settings.md" {
@@ -372,6 +511,36 @@ teardown() {
 	assert_json "$(agenttop events api)" "select(.event == \"exec\") | $steady" "$(jq -c "$steady" <<<"$EXAMPLE")"
 }
 
+@test "docs/state.md: with stand-ins for the agents" {
+	project_with_agents
+	runs 'agenttop agent'
+	runs 'agenttop wait'
+	runs 'agenttop screen' 'claude got:'
+	runs 'agenttop send'
+	runs 'agenttop wait'
+	wait_for_log wrap 'did: add a test for it'
+
+	saved '{' profiles/mine.json
+	program ~/bin/my-agent-dev <<-'END'
+		for _ in 1 2 3; do
+			printf '\033[2J$ make\nAllow? [y/n]'
+			read -r answer
+			printf '\033[2Jgot %s\n' "$answer"
+		done
+		exec cat
+	END
+	agenttop run -d -n api -- my-agent-dev
+	for example in 'agenttop answer api approve' 'agenttop answer api deny' 'seen='; do
+		agenttop wait api --for blocked
+		session_is api .last 'Run: make'
+		runs "$example" 'Run: make'
+		[[ $example != seen= ]] || break
+	done
+	wait_for_log api 'use a branch'
+	runs 'agenttop send api'
+	wait_for_log api 'then update the docs'
+}
+
 @test "docs/terminal.md: with stand-ins for the agent and notify-send" {
 	project_with_agents
 	runs 'agenttop run -d'
@@ -380,11 +549,9 @@ teardown() {
 	runs 'agenttop wait fix'
 	runs 'agenttop screen' 'did: make the tests pass'
 
-	saved $'{\n  "state"' profiles/mine.json
 	configured '{ "ui"'
 	program ~/bin/notify-send <<<"echo \"\$*\" >$TEST_DIR/notified"
-	program ~/bin/my-agent-dev <<<'echo "Allow? [y/n]"; exec cat'
-	agenttop run -d -n api -- my-agent-dev
+	agenttop run -d -n api -- sh -c 'printf "Allow?\n\033]7501;state=blocked\a"; exec cat'
 	wait_until session_is api .state blocked
 	wait_until grep -e '^-- api .' "$TEST_DIR/notified"
 	typed 'agenttop attach' 'Allow?'
@@ -393,6 +560,18 @@ teardown() {
 	runs 'agenttop logs api --format cast'
 	typed 'asciinema play' 'Allow?'
 	wait_until last_line_is 'status 0'
+}
+
+@test "docs/usage.md: with a stand-in for the agent" {
+	load spending
+	spending_setup
+	saved $'{\n  "my-model"' prices.json
+	runs 'agenttop agent claude'
+	spends api 1000000 my-model
+	runs 'agenttop usage' '$15.00'
+	take SESSION
+	assert_equal "$(head -n 1 <<<"$EXAMPLE" | xargs)" "$(agenttop usage | head -n 1 | xargs) NOTE"
+	runs 'agenttop budget' 'of its budget of $10.00'
 }
 
 @test "docs/testing.md" {

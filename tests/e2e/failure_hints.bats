@@ -20,7 +20,7 @@ inside() { agenttop run --rm "$@"; }
 	run -1 inside -- sh -c 'sudo true || exit 1'
 	assert_output_has "'--image debian --root'"
 	run -1 inside --tty -- sh -c 'sudo true; printf "Cannot connect to the \033[1mDocker\033[m daemon\n"; exit 1'
-	assert_output_has --tcp-map
+	assert_output_has --host-port
 	assert_equal "$(grep -c hint: <<<"$output")" 1
 	command -v apt-get || skip 'this is not Debian'
 	run -100 inside -- apt-get install -y sl
@@ -59,22 +59,20 @@ inside() { agenttop run --rm "$@"; }
 	assert_output_has --allow-userns
 }
 
-@test "the host's loopback: an allow rule and a refused connection name the map that reaches it" {
-	local map=host.internal:8123=127.0.0.1:8123
-
+@test "the host's loopback: an allow rule and a refused connection name the option that reaches it" {
 	run -7 inside -- curl -sS localhost:8123
 	refute_output_has hint:
 	echo served >page
 	python3 -m http.server -b 127.0.0.1 8123 &>/dev/null 3>&- &
 	wait_until curl -s localhost:8123/page
 	run -7 inside -- curl -sS localhost:8123
-	assert_output_has "--tcp-map $map"
+	assert_output_has '--host-port 8123'
 	run -0 inside --allow-host localhost:8123 -- true
-	assert_output_has "--tcp-map $map"
-	run -0 inside --tcp-map $map -- curl -sS host.internal:8123/page
+	assert_output_has '--host-port 8123'
+	run -0 inside --host-port 8123 -- curl -sS localhost:8123/page
 	assert_output served
 	agenttop run -d -n s -- sleep infinity
 	run -0 agenttop net allow s 127.0.0.1:8123
-	assert_output_has "--tcp-map $map"
+	assert_output_has '--host-port 8123'
 	kill $!
 }

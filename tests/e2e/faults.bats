@@ -59,8 +59,7 @@ fill_disk() {
 	wait_until prints '"running"' lab_user agenttop inspect api
 	fill_disk
 	touch gate
-	wait "$client" || status=$?
-	assert_status 7
+	assert_exits 7 "$client"
 	seq 50000 | cmp - seen
 	lab_user agenttop rm -f api
 	assert_equal "$(lab_user ls -A "$SESSIONS")" ""
@@ -142,7 +141,7 @@ fill_disk() {
 	kill -STOP "$keeper"
 	rm -r "$SESSIONS/api"
 	agenttop run -n api -- echo new
-	kill -KILL "$(pgrep -P "$keeper")"
+	kill -KILL "$(pgrep -P "$keeper" -x init)"
 	kill -CONT "$keeper"
 	wait_until is_gone "$keeper"
 	assert_equal "$(agenttop logs api)" new
@@ -181,6 +180,23 @@ jump() { echo "$1" >offset.new && mv offset.new offset; }
 	agenttop stop --force api
 }
 
+# At this speed the dashboard's tick, which also paints, comes less often than a wait gives up.
+@test "a field of the dashboard shows each key without waiting for the clock" {
+	local key typed=''
+
+	fake_clock
+	terminal_start
+	terminal_enter "env ${AS[1]@Q} FAKETIME='+0 x0.04' agenttop"
+	wait_for_screen ' 0 running'
+	terminal_keys n
+	wait_for_screen 'New session'
+	for key in a b c; do
+		typed+=$key
+		terminal_type "$key"
+		wait_for_screen "-- $typed"
+	done
+}
+
 ends_a_session() {
 	"${AS[@]}" agenttop run --rm -- true
 	wait_until refute has_process '^agenttop-keeper'
@@ -207,8 +223,8 @@ ends_a_session() {
 	prints 'last words' agenttop screen api
 	has_process '^timeout 10 bash'
 	agenttop stop --force api
-	session_is api '[.status, .exit_code]' '["exited",7]'
-	assert_json "$(<"$SESSIONS/api/record.json")" .extra.unapplied true
+	# `inspect` would wait for a forecast, which reads the FIFO too.
+	assert_json "$(<"$SESSIONS/api/record.json")" '[.status, .exit_code, .extra.unapplied]' '["exited",7,true]'
 	wait_until refute has_process '^timeout 10 bash'
 }
 
@@ -238,6 +254,13 @@ ends_a_session() {
 	assert_output api
 	agenttop stop api
 	session_is api '[.status, .reason]' '["killed","stopped"]'
+}
+
+@test "a record whose project is no absolute path counts as damaged, and can be removed" {
+	agenttop run -n api -- true
+	sed -i 's|"project":"/|"project":"|' "$SESSIONS/api/record.json"
+	session_is api '.reason | test("damaged")' true
+	agenttop rm api
 }
 
 @test "after a reboot a session is lost, and processes that reuse its pids are left alone" {

@@ -477,7 +477,7 @@ start_agent() {
 		assert_contains "$(left_out)" "the credential in git's $key"
 	done
 	assert_equal "$(inside 'git remote get-url origin; git config credential.helper')" $'https://git.example/app\nstore'
-	assert_equal "$(inside 'grep -Rs "hunter[2]" .git /.agenttop || true')" ''
+	assert_equal "$(inside 'grep -Rs -D skip "hunter[2]" .git /.agenttop || true')" ''
 
 	agenttop exec s -- sh -c 'git config branch.main.remote origin; git config pull.rebase true'
 	wait_until prints origin git config branch.main.remote

@@ -353,8 +353,7 @@ readable() { agenttop run --rm "$@" -- sh -c "$READ_ALL"; }
 	agenttop run -d --rm -n s -- sleep 1000
 	inside 'touch .envrc'
 	agenttop wait s 2>waited 3>&- &
-	wait_until prints socket: ls -l "/proc/$!/fd"
-	wait_until grep -q "^State:.S" "/proc/$!/status"
+	wait_until is_connected $!
 	run -0 agenttop stop s
 	assert_output_has 'warning: .envrc appeared'
 	wait $! || true

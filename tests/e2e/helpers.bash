@@ -47,21 +47,50 @@ assert_contains() { [[ $1 == *"$2"* ]] || fail "expected to find: $2" "in: $1"; 
 refute_contains() { [[ $1 != *"$2"* ]] || fail "expected not to find: $2" "in: $1"; }
 assert_matches() { [[ $1 =~ $2 ]] || fail "expected a match of: $2" "in: $1"; }
 
+# assert_exits STATUS PID: waits for a background job.
+assert_exits() {
+	local got=0
+
+	wait "$2" || got=$?
+	assert_equal $got "$1"
+}
+
 # These check the latest `run`.
 assert_status() { ((status == $1)) || fail "expected status $1, got $status"; }
-# Without lines of progress, which appear or not with the machine's load.
-assert_output() {
-	local progress='^agenttop: [a-z ]+(\.\.\.|: [0-9]+ of [0-9]+ files)$'
-
-	[[ $output == "$1" ]] || assert_equal "$(grep -avE "$progress" <<<"$output")" "$1"
-}
-assert_output_has() { assert_contains "$output" "$1"; }
+# Lines of progress appear or not with the machine's load.
+without_progress() { grep -avE '^agenttop: [a-z ]+(\.\.\.|: [0-9]+ of [0-9]+ files)$' <<<"$output"; }
+assert_output() { [[ $output == "$1" ]] || assert_equal "$(without_progress)" "$1"; }
+assert_output_has() { [[ $output == *"$1"* ]] || assert_contains "$(without_progress)" "$1"; }
 refute_output_has() { refute_contains "$output" "$1"; }
 
 # assert_json JSON FILTER VALUE: `jq -rc FILTER` gives VALUE.
 assert_json() { assert_equal "$(jq -rc "$2" <<<"$1")" "$3"; }
 
+# Repositories
+
+# An empty repository here, on the branch main, and a user who can commit.
+git_init() {
+	git config --global user.name Tester
+	git config --global user.email tester@example.org
+	git init -q -b main
+}
+
+# in_clone NAME SCRIPT [OPTION...]
+in_clone() { agenttop run --clone -n "$1" "${@:3}" -- sh -ec "$2"; }
+
+# Every name, type, mode, link target and byte, the repository's too.
+fingerprint() { { find . -printf '%p %y %m %l\n' && find . -type f -exec sha256sum {} +; } | sort; }
+
 # Waiting
+
+# stays_asleep SECONDS PID...: none of them wakes for that long. Give it to wait_until.
+stays_asleep() {
+	local files=("${@:2}") before
+
+	files=("${files[@]/%//status}") files=("${files[@]/#//proc/}")
+	before=$(grep ctxt_switches "${files[@]}") && sleep "$1" &&
+		assert_equal "$(grep ctxt_switches "${files[@]}")" "$before"
+}
 
 # wait_until COMMAND...: tries until it succeeds, for at most WAIT_SECONDS.
 wait_until() {
@@ -90,7 +119,13 @@ session_field() { agenttop inspect "$1" | jq -rc "$2"; }
 # session_is NAME FILTER VALUE, as in: wait_until session_is api .status exited
 session_is() { assert_equal "$(session_field "$1" "$2")" "$3"; }
 
+# is_connected PID: that agenttop in the background has found its session, and waits for the keeper.
+is_connected() { prints socket: ls -l "/proc/$1/fd" && grep -q '^State:.S' "/proc/$1/status"; }
+
 wait_for_log() { wait_until prints "$2" agenttop logs "$1" -l 0; }
+
+# A log's times are exact to 10 ms, so what is written after this has a later one.
+next_log_time() { sleep 0.02; }
 
 # written_policy OPTION...: what `run` with them writes to --policy-out.
 written_policy() { agenttop run --dry-run --policy-out "$TEST_DIR/policy" "$@" -- true >/dev/null && cat "$TEST_DIR/policy"; }
@@ -147,6 +182,17 @@ lab_admin() {
 }
 
 lab_user() { lab_admin unshare --map-user "$EUID" --map-group "${GROUPS[0]}" "$@"; }
+
+# stop_new_child KEEPER: makes a keeper in the lab fork a check of the project's watched files, and
+# stops that child before it closes the descriptors that it inherited.
+stop_new_child() {
+	lab_admin strace -f -p "$1" -o "$TEST_DIR/trace" -e trace=close_range \
+		-e inject=close_range:error=EINTR:signal=STOP 3>&- 8>&- &
+	wait_until grep -q '^TracerPid:.[1-9]' "/proc/$1/status"
+	mkdir .claude
+	echo '{}' >.claude/settings.json
+	wait_until grep -q 'stopped by SIGSTOP' "$TEST_DIR/trace"
+}
 
 # lab_file PATH: replaces a file, in the lab only, with standard input.
 lab_file() {

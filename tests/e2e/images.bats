@@ -34,7 +34,7 @@ assert_layered() {
 		cat /etc/twin; echo "$FLAVOUR $HOME ${PATH#*:} $SHELL"'
 	assert_output "/opaque/late /opaque/sub /opaque/sub/new /etc/remove[d] /gon[e] /etc/.wh* /foreig[n]
 second
-plum $HOME /opt/bin:/bin /bin/sh"
+plum $HOME /.agenttop/bin:/opt/bin:/bin /bin/sh"
 }
 
 # refused REASON ENTRY...: an archive of those entries leaves nothing, inside the store or out.

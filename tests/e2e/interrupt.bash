@@ -5,9 +5,9 @@ export ASAN_OPTIONS=detect_leaks=0
 
 # stop_at CALL NUMBER WORD...: starts that command, which stops after its NUMBERth CALL.
 # With FOLLOW set, the calls of its children count too. With ON, only those on that path do.
-# A write calls syncfs on the project twice: after the staging, and after the last rename.
+# A write calls syncfs on the project, or on $WRITTEN, twice: after the staging, and after the last rename.
 stop_at() {
-	[[ $1 != syncfs ]] || local ON=$PROJECT
+	[[ $1 != syncfs ]] || local ON=${WRITTEN:-$PROJECT}
 	rm -f "$TEST_DIR/calls"
 	env --default-signal strace -D ${FOLLOW:+-f} ${ON:+-P "$ON"} -o "$TEST_DIR/calls" -e "trace=$1" \
 		-e "inject=$1:signal=STOP:when=$2" agenttop "${@:3}" &>"$TEST_DIR/output" 3>&- &

@@ -116,14 +116,11 @@ box() {
 }
 
 @test "an exec gets its caller's signals, and ends with its caller or its session" {
-	local status=0
-
 	box 'echo ready; sleep 1000'
 	agenttop exec box -- sh -c 'trap "exit 9" TERM; touch trapped; sleep 1000 & wait' 3>&- &
 	wait_until test -e trapped
 	kill $!
-	wait $! || status=$?
-	assert_equal $status 9
+	assert_exits 9 $!
 
 	agenttop exec box -- sleep 1004 3>&- &
 	wait_until has_process '^sleep 1004'
@@ -274,4 +271,23 @@ box() {
 	assert_output_has MY_TOKEN
 	run -0 env MY_TOKEN=two agenttop start again
 	assert_output two
+}
+
+@test "stop continues a stopped process, and no other" {
+	cat >program <<-'EOF'
+		trap 'echo "$1 continued"' CONT
+		trap 'ending=1' TERM
+		echo "$1 ready"
+		[ "$1" = running ] || kill -STOP $$
+		until [ "$ending" ]; do sleep 0.05; done
+		sleep 0.1
+		echo "$1 ended"
+	EOF
+	agenttop run -d -n both -- sh -c 'trap wait TERM; sh program running & sh program stopped &
+		until grep -q "^State:.T" /proc/$!/status; do sleep 0.01; done; echo set; wait'
+	wait_until prints set agenttop logs both
+	wait_until prints "running ready" agenttop logs both
+	agenttop stop both
+	assert_equal "$(agenttop logs both | grep -E 'continued|ended' | sort | xargs)" \
+		"running ended stopped continued stopped ended"
 }

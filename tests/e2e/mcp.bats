@@ -131,6 +131,20 @@ answered() { jq -r .id "$TEST_DIR/answers" | xargs; }
 	assert_json "$output" .result.structuredContent.stdout ran
 }
 
+@test "a call restarts a stopped session whose connection a child of the keeper still holds" {
+	local call='{"name":"bash","arguments":{"command":"echo ran"}}'
+
+	lab_start
+	# shellcheck disable=SC2317 # `serve` calls it
+	agenttop() { lab_user agenttop "$@"; }
+	serve -n tools
+	request tools/call "$call"
+	stop_new_child "$(session_field tools .keeper_pid)"
+	agenttop stop tools
+	request tools/call "$call"
+	assert_json "$output" .result.structuredContent.stdout ran
+}
+
 @test "a person sees the jobs and their logs, and a killed server leaves none running" {
 	serve -n tools
 	background 'echo first-$((6 * 7)); exit 3'

@@ -250,8 +250,9 @@ file = open(sys.argv[1], "w+"); fcntl.lockf(file, fcntl.LOCK_SH); print(flush=Tr
 	kill -STOP "$keeper"
 	run -1 agenttop net allow api late.test
 	assert_output_has "kill -CONT $keeper"
-	run -0 timeout 5 agenttop logs api
+	run -0 env ASAN_OPTIONS=detect_leaks=0 strace -fo "$TEST_DIR/calls" -e trace=connect,poll,ppoll agenttop logs api
 	assert_output ready
+	refute grep -E 'connect|poll' "$TEST_DIR/calls"
 	kill -CONT "$keeper"
 	agenttop net allow api timely.test
 	assert_equal "$(agenttop events api | jq -r 'select(.event == "network_rule_allow") | .data.rule')" timely.test

@@ -37,6 +37,25 @@ setup() {
 	wait_for_log shell late-value
 }
 
+@test "screens and logs with emoji open whole, although the release gave those other widths" {
+	local ending emoji
+
+	for emoji in 👍🏽 ⚠️; do
+		for line in {1..30}; do echo "$line $(yes "$emoji." | head -n $((5 + line)) | tr -d '\n') end"; done >text
+		for ending in stopped lost; do
+			"$RELEASED" run -d -n $ending -- sh -c 'cat text; exec sleep 1000'
+			wait_until prints '30 ' "$RELEASED" logs $ending
+		done
+		"$RELEASED" stop stopped
+		kill -KILL "$(session_field lost .keeper_pid)"
+		wait_until session_is lost .status lost
+		assert_equal "$(agenttop screen stopped)" "$("$RELEASED" screen stopped)"
+		assert_equal "$(agenttop logs stopped -l 0)" "$(<text)"
+		assert_equal "$(agenttop logs lost -l 0)" "$(<text)"
+		agenttop rm stopped lost
+	done
+}
+
 @test "exec in a released session passes input, output, status and a terminal" {
 	"$RELEASED" run -d -n s -e KEPT=value -- sleep 1000
 	run -7 --separate-stderr agenttop exec s -- sh -c 'cat; echo "$KEPT" >&2; exit 7' <<<input

@@ -1,21 +1,14 @@
 # release_remote.bats - a dashboard and a host, one of which is the first release.
 
 load helpers
-load dashboard
-load remote
-
-setup_file() { machines_start; }
+load dashboard_hosts
+load dashboard_screen
 
 setup() {
 	machines_setup
 	RELEASED=$SOURCE_DIR/build/tests/e2e/tools/facc3d3/bin
 	[[ -e $RELEASED/agenttop ]] || skip "commit facc3d3 is not in this tree's git history"
 	agenttop config set ui.hosts one
-}
-
-teardown() {
-	machines_teardown
-	dashboards_teardown
 }
 
 release_on_host() { ln -sf "$RELEASED/agenttop" "$TEST_DIR/one/.local/bin/agenttop"; }
@@ -89,4 +82,56 @@ use_every_action() {
 	terminal_keys d y
 	wait_for_screen 'is named like the id of api@one'
 	assert_equal "$(on one agenttop list -a -f plain | wc -l)" 2
+}
+
+@test "a host that runs the first release says what needs a newer one" {
+	local key
+
+	release_on_host
+	PATH=$RELEASED:$PATH on one session api "$(blocks 'Deploy?')"
+	dashboard_start 120x30
+	wait_until screen_matches 'api.* blocked'
+	terminal_keys t
+	wait_for_screen 'Stopped typing into api@one: this needs a newer agenttop on its host'
+	terminal_keys y
+	wait_for_screen 'api@one runs under an older agenttop, which takes no answers'
+	terminal_keys B 5 Enter
+	wait_for_screen 'this needs a newer agenttop on one'
+	terminal_keys m
+	wait_for_screen 'sent at once: its agenttop is too old to wait'
+	terminal_enter hello
+	wait_until prints hello pane_text
+	terminal_keys '$'
+	wait_until screen_matches 'Usage.*this needs a newer agenttop'
+	terminal_keys q v
+	wait_until screen_matches 'not measured on one.*this needs a newer agenttop on one'
+	terminal_keys q 3
+	answer P 'Publish [HOSTPORT:]PORT' 3000
+	wait_for_screen 'this needs a newer agenttop on one'
+	for key in 4 6 7; do
+		terminal_keys 3
+		wait_until screen_lacks 'This pane needs'
+		terminal_keys $key
+		wait_for_screen 'This pane needs a newer agenttop on its host'
+	done
+	for key in o O L; do
+		terminal_keys k
+		wait_until screen_lacks 'This key needs'
+		terminal_keys $key
+		wait_for_screen 'This key needs a newer agenttop on one'
+	done
+}
+
+@test "a keeper of the first release takes keys and pastes, and keeps its size" {
+	local size
+
+	agenttop config unset ui.hosts
+	PATH=$RELEASED:$PATH recorder api '\033[?2004h'
+	size=$(agenttop exec api -- stty -F /dev/pts/0 size)
+	dashboard_start 100x30
+	start_typing api
+	terminal_keys a C-c Up
+	paste_text b
+	wait_until received api.in 'a^C^[[A^[[200~b^[[201~'
+	assert_equal "$(agenttop exec api -- stty -F /dev/pts/0 size)" "$size"
 }

@@ -40,7 +40,7 @@ machines_start() {
 		echo "$SHELL" >"$FAR_HOME/shell"
 		cd "$FAR_HOME" && HOME=$FAR_HOME exec "$SHELL" -c "$SSH_ORIGINAL_COMMAND"
 	END
-	lab_start 4>&-
+	[[ ${LAB_PID:-} ]] || lab_start 4>&-
 	login_shell dash
 	lab_admin mount --bind "$MACHINES/passwd" /etc/passwd
 	host_make one 1

@@ -29,6 +29,18 @@ teardown() {
 	assert_output '-H one'
 }
 
+@test "path, open and exec --ended act on the host's clone" {
+	on one git init -q
+	agenttop -H one run --clone -n far -p project -- touch made
+	tree=$(agenttop -H one path far)
+	[[ $tree == "$TEST_DIR"/one/* && -e $tree/made ]]
+	agenttop -H one config set ui.editor ls
+	run -0 agenttop -H one open far
+	assert_output made
+	run -0 agenttop -H one exec far --ended -- git status -s
+	assert_output '?? made'
+}
+
 @test "accept shows a session's private changes, and copies them on the host" {
 	on one git init -q
 	agenttop -H one run -n far -p project -- git config a.b c
@@ -211,7 +223,7 @@ session_on_one_shows() { prints "$1" on one agenttop screen far; }
 @test "a dropped connection says so, restores the terminal, and is a hang-up on the host" {
 	on one agenttop run -d -n far -- sh -c 'printf "\033[?1049h\033[?25lfull screen"; exec cat'
 	agenttop -H one run -n piped -p project -- sh -c 'cat; touch complete' < <(sleep 1000 3>&-) 2>err 3>&- &
-	local piped=$! status=0
+	local piped=$!
 
 	terminal_start
 	terminal_enter 'agenttop -H one attach far; echo status $?'
@@ -222,8 +234,7 @@ session_on_one_shows() { prints "$1" on one agenttop screen far; }
 	wait_for_screen 'status 255'
 	screen_has 'the connection to one is lost'
 	assert_equal "$(terminal display -p '#{alternate_on} #{cursor_flag}')" '0 1'
-	wait $piped || status=$?
-	assert_status 255
+	assert_exits 255 $piped
 	wait_until on one session_is piped .signal 1
 	refute test -e "$TEST_DIR/one/project/complete"
 	wait_until refute has_process 'attach far'

@@ -1,15 +1,7 @@
 # remote_dashboard.bats - test ui.hosts: one dashboard over three machines.
 
 load helpers
-load dashboard
-load remote
-
-setup_file() { machines_start; }
-setup() { machines_setup; }
-teardown() {
-	machines_teardown
-	dashboards_teardown
-}
+load dashboard_hosts
 
 hosts_dashboard() {
 	agenttop config set ui.hosts "$1"
@@ -21,7 +13,7 @@ wait_for_row() { wait_until row_is "$@"; }
 
 choose() {
 	answer / Filter: "$1"
-	wait_for_screen "─ $1 ─"
+	wait_for_screen "─ $1 "
 }
 
 @test "sessions of one name on three machines are shown, attached to and stopped separately" {
@@ -57,9 +49,7 @@ choose() {
 	terminal_keys 2
 	wait_until pane_starts 'at one'
 	terminal_keys 6
-	wait_for_screen 'only for sessions on this machine. Try: agenttop -H one inspect api'
-	terminal_keys 3 P
-	wait_for_screen 'cannot be published here'
+	wait_until prints 'Can change   ~/project' pane_text
 	terminal_keys x
 	wait_for_screen 'Stop api@one?'
 	terminal_keys y
@@ -105,6 +95,10 @@ choose() {
 	wait_until screen_lacks fetching
 	touch "$TEST_DIR/one/project/go"
 	wait_until pane_ends finished
+	terminal_type 500g=
+	wait_until screen_matches 'build@one lines 500-[0-9]+/200002 '
+	answer / Search: 150000
+	wait_until pane_starts 150000
 	terminal_keys g
 	wait_until pane_starts 1
 	answer s 'Save to' saved
@@ -190,7 +184,7 @@ long_log_shows_it_is_cut() {
 	terminal_keys g
 	wait_for_screen 'earlier output of long@two is beyond the 16 MiB that are fetched'
 	answer s 'Save to' saved
-	wait_for_screen 'Saved to saved: only the newest 16 MiB'
+	wait_until screen_matches 'Saved to saved: [0-9]+ (filtered )?lines? · only the newest 16 MiB'
 	terminal_keys q
 }
 
@@ -251,6 +245,23 @@ attached() { TERMINAL=attached "$@"; }
 	assert_equal "$(on one agenttop list -a -f plain)" ''
 }
 
+@test "a host's agents have their columns, work to review and share of today's cost" {
+	on one git init -q
+	on one git -c user.name=T -c user.email=t@test commit -q --allow-empty -m first
+	on one scripted-agent --profile helper
+	on one agenttop agent helper -d -n docs --clone --prompt 'write it' \
+		-e 'DO=seq 3 >made; says Written 20000; state done'
+	scripted-agent --profile helper
+	agenttop agent helper -d -n here --prompt 'think' -e 'DO=says Hm 10000'
+	hosts_dashboard one
+	wait_until screen_matches 'docs +one +helper +✓ done [0-9]+s +write it +◇ \+3 -0 +\$0\.30 .* Written'
+	wait_until screen_matches '1 to review .* today \$0\.45  '
+	agenttop -H one apply docs
+	wait_until screen_lacks 'to review'
+	run -0 agenttop -H one wait --any docs --for idle
+	assert_output docs
+}
+
 @test "a host's session is found by its id, although another there is named like it" {
 	local id sessions
 
@@ -277,9 +288,14 @@ attached() { TERMINAL=attached "$@"; }
 		{id: "0123456789ab", status: "running", tty: true, project: $file, init_pid: 1, command: [$text],
 		 attention: [{kind: "agent", text: $text}], extra: {jobs: [{id: $file}]}} as $session |
 		{sessions: {sessions: [$session + ("odd", "odd", "../x", "-f", "a@b" | {name: .})]}, usage: {},
+		 report: {answer: {jobs: [{id: $file, command: $text}], job: $file, tail: "its log"}},
 		 feed: {answer: {text: $text, summary: $text}, trouble: $text}}' >replies
 	hosts_dashboard one
 	wait_for_row odd one running
+	wait_until pane_ends 'its log'
+	assert_contains "$(pane_text)" '?]2;taken??[2J$(touch ran)'
+	screen_lacks 'local secret'
+	jq 'del(.sessions.sessions[].extra)' replies >next && mv next replies
 	wait_until pane_is '?]2;taken??[2J$(touch ran)'
 	screen_has '4 more sessions are not shown'
 	refute_contains "$(terminal_flag pane_title)" taken

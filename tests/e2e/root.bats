@@ -89,3 +89,11 @@ setup() {
 	grep -q libncurses "/proc/$(terminal display -p '#{pane_pid}')/maps"
 	refute grep -q libncurses "/proc/$(session_field box .keeper_pid)/maps"
 }
+
+@test "root's clone has its dependency folders, and its files' times" {
+	git init -q
+	mkdir -p node_modules/a src && echo code | tee node_modules/a/index.js src/main.js
+	touch -d @1000000000 src/main.js
+	run -0 agenttop run --clone -- sh -c 'cat node_modules/a/index.js; stat -c %Y src/main.js'
+	assert_output $'code\n1000000000'
+}

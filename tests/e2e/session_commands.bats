@@ -98,8 +98,7 @@ last_list_is() { assert_json "$(tail -n 1 changes)" 'map(.name)' "$1"; }
 	session_is job .status running
 	agenttop wait job 3>&- &
 	touch gate
-	wait $! || status=$?
-	assert_status 7
+	assert_exits 7 $!
 	run -7 agenttop wait job --timeout 0
 }
 
@@ -110,9 +109,97 @@ last_list_is() { assert_json "$(tail -n 1 changes)" 'map(.name)' "$1"; }
 	run -124 agenttop wait job --timeout 50ms
 	agenttop wait job 2>messages 3>&- &
 	kill -KILL "$keeper"
-	wait $! || status=$?
-	assert_status 1
+	assert_exits 1 $!
 	assert_contains "$(<messages)" lost
+}
+
+# gated NAME STATUS: a session that exits once the file NAME exists.
+gated() { agenttop run -d -n "$1" -- sh -c "until [ -e $1 ]; do sleep 0.02; done; exit $2"; }
+
+# reporter NAME: a session that reports each state that it is sent.
+reporter() {
+	agenttop run -d -n "$1" -- sh -c \
+		's=working; while printf "\033]7501;state=%s\007" "$s"; do read -r s; done'
+	wait_until session_is "$1" .state_source "OSC 7501"
+}
+
+@test "wait takes several sessions, and gives the first status that is not 0" {
+	gated a 0
+	gated b 3
+	gated c 4
+	touch a c
+	wait_until session_is c .status exited
+	wait_until session_is a .status exited
+	run -124 agenttop wait a b c --timeout 50ms
+	assert_output 'agenttop: wait for session b: the time ran out'
+	agenttop wait a b c >printed 3>&- &
+	touch b
+	assert_exits 3 $!
+	assert_equal "$(<printed)" ''
+	run -1 agenttop wait a nobody
+	assert_output_has nobody
+}
+
+@test "wait --any prints the first session, and gives its status" {
+	gated a 3
+	gated b 4
+	run -124 agenttop wait --any a b --timeout 50ms
+	assert_output 'agenttop: wait for sessions a, b: the time ran out'
+	agenttop wait --any a b >first 3>&- &
+	touch b
+	assert_exits 4 $!
+	assert_equal "$(<first)" b
+	touch a
+	wait_until session_is a '.attention[0].kind' exit
+	run -4 agenttop wait --any a b
+	assert_output b
+}
+
+@test "wait --for takes several sessions, and idle fails in the state error" {
+	reporter a
+	reporter b
+	agenttop send b --enter 'done'
+	run -0 agenttop wait --any a b --for idle
+	assert_output b
+	run -124 agenttop wait a b --for idle --timeout 50ms
+	agenttop send a --enter "error:msg=$(printf Overloaded | base64)"
+	run -1 agenttop wait b a --for idle
+	assert_output_has 'session a: its turn ended in an error: Overloaded'
+	run -0 agenttop wait a --for attention
+	agenttop stop a
+	run -1 agenttop wait a b --for idle
+	assert_output 'agenttop: wait for session a: it ended first'
+	run -0 --separate-stderr agenttop wait --any a b --for idle
+	assert_output b
+}
+
+@test "start takes several sessions, and goes on past one that fails" {
+	for name in a b c; do idle $name; done
+	agenttop stop a c
+	run -1 --separate-stderr agenttop start a b nobody c
+	assert_output $'a\nc'
+	assert_contains "$stderr" 'session b is'
+	assert_contains "$stderr" nobody
+	run -0 agenttop list -f plain
+	assert_output $'c\na\nb'
+	run -2 agenttop start a c -p .
+	run -2 agenttop start
+}
+
+@test "start --lost starts the lost sessions, and no others" {
+	for name in a b c; do idle $name; done
+	agenttop stop b
+	run -0 agenttop start --lost
+	assert_output 'agenttop: no session is lost'
+	for name in a c; do
+		kill -KILL "$(session_field $name .keeper_pid)"
+		wait_until session_is $name .status lost
+	done
+	run -2 agenttop start --lost a
+	run -0 --separate-stderr agenttop start --lost
+	assert_output $'a\nc'
+	run -0 agenttop list -f plain
+	assert_output $'c\na'
 }
 
 @test "stop reports the status and bytes, and a second stop only says so" {

@@ -68,6 +68,55 @@ ended() {
 	assert_equal "$(cat followed)" "$(echo first && echo second && seq 100 && echo end)"
 }
 
+@test "-f does not print the first part of a slow redraw again" {
+	cat >agent <<-'SH'
+		update() { printf '\033[?2026h%s\033[?2026l' "$1"; }
+		answer() { seq -f 'answer %g' "$@"; }
+		reprint() {
+			update $'\e[H\e[J'
+			update "$(answer 30)"$'\n'
+			sleep 0.6
+			update "$(answer 31 61)"$'\n'
+		}
+		trap reprint WINCH
+		answer 60
+		sleep 600 &
+		while :; do wait; done
+	SH
+	agenttop run -d -n s -- bash agent
+	wait_for_log s 'answer 60'
+	agenttop logs s -f -l 0 >followed 3>&- &
+	wait_until prints 'answer 60' cat followed
+	terminal_start 60x35 agenttop attach s
+	wait_until prints 'answer 61' cat followed
+	agenttop stop s
+	wait $!
+	assert_equal "$(<followed)" "$(seq -f 'answer %g' 61)"
+}
+
+@test "-f does not print a paragraph again that the program has wrapped anew" {
+	cat >agent <<-'SH'
+		answer() { seq -f 'word%03g' "$1" | xargs -n $(($(tput cols) / 8)); }
+		reprint() { printf '\033[?2026h\033[H\033[J%s\n\033[?2026l' "$(answer 300 && printf '%s\n' "${ends[@]}")"; }
+		trap 'ends+=("end$(tput cols)") && reprint' WINCH
+		answer 300
+		sleep 600 &
+		while :; do wait; done
+	SH
+	agenttop run -d -n s -- bash agent
+	wait_for_log s word300
+	agenttop logs s -f -l 0 >followed 3>&- &
+	follower=$!
+	wait_until prints word300 cat followed
+	terminal_start 60x24 agenttop attach s
+	wait_until prints end60 cat followed
+	terminal_resize 120x24
+	wait_until prints end120 cat followed
+	agenttop stop s
+	wait $follower
+	assert_equal "$(xargs <followed)" "$(seq -f 'word%03g' 300 | xargs) end60 end120"
+}
+
 @test "-f prints an input box once, although the answer pushes it down" {
 	cat >agent <<-'SH'
 		grow() { printf '\033[2A\r\033[J%s\nrule\nstatus\n> ' "$1"; }
@@ -103,7 +152,8 @@ ended() {
 
 @test "a small log keeps whole lines" {
 	ended 'seq -f "line %g" 1000' --log-size 200
-	run agenttop logs s -l 0
+	assert_equal "$(agenttop logs s --since 1h 2>&1 >/dev/null)" 'agenttop: earlier lines are no longer in the log'
+	run --separate-stderr agenttop logs s -l 0
 	assert_output "$(seq -f 'line %g' $((1001 - ${#lines[@]})) 1000)"
 	((${#lines[@]} > 10 && ${#lines[@]} < 30))
 }
@@ -121,4 +171,43 @@ ended() {
 	agenttop run -n s --no-tty -- true
 	run -1 agenttop screen s
 	assert_output_has 'has no screen'
+}
+
+@test "the last column and emoji are as in xterm, running or ended" {
+	cat >draw <<-'SH'
+		stty -opost
+		printf '%079d9\bX\r\n%080d\nX\r\nabc\033[LX\r\n\n' 0 0
+		printf '👍🏽\033[4Gok\r\n⚠️\033[4Gok\r\n%077d👍🏽wrapped' 0
+		exec sleep 600
+	SH
+	expected=$(printf '%078dX9\n%080d\n%80s\nX\nabc\n👍🏽 ok\n⚠️ ok\n%077d👍🏽w\nrapped' 0 0 X 0)
+	agenttop run -d -n s -- bash draw
+	wait_for_log s wrapped
+	assert_equal "$(agenttop screen s)" "$expected"
+	agenttop stop s
+	assert_equal "$(agenttop screen s)" "$expected"
+}
+
+@test "a redraw that comes well after its clear is logged once, and a clear without one is logged" {
+	cat >agent <<-'SH'
+		wipe() { printf '\033[?2026h\033[H\033[J\033[?2026l'; }
+		stty -echo
+		seq -f 'answer %g' 60
+		read -r _ && wipe
+		read -r _ && seq -f 'answer %g' 61
+		read -r _ && wipe
+		exec sleep 600
+	SH
+	is_blank() { [[ -z $(agenttop screen s) ]]; }
+	has_logged() { assert_equal "$(agenttop logs s -l 0)" "$(seq -f 'answer %g' "$1")"; }
+
+	agenttop run -d -n s -- bash agent
+	wait_for_log s 'answer 60'
+	agenttop send s --enter
+	wait_until is_blank
+	agenttop send s --enter
+	wait_until has_logged 61
+	agenttop send s --enter
+	wait_until is_blank
+	wait_until has_logged 61
 }

@@ -173,3 +173,15 @@ said() { assert_contains "$(<"$TEST_DIR/errors")" "$1"; }
 		pom.xml             pom.xml        <modules>
 	END
 }
+
+@test "a mount that is found late does not cover one that init has made already" {
+	local hooks=$TEST_DIR/hooks
+
+	git init -q
+	lived_in_file "$hooks/pre-commit" 755 <<<'echo hook'
+	lived_in_file "$hooks/shared/note" <<<'host'
+	lived_in_file ~/other/note <<<'volume'
+	git config --global core.hooksPath "$hooks"
+	assert_equal "$(inside "cd $hooks; cat pre-commit shared/note; grep -c ' /usr ' /proc/mounts" \
+		--volume ~/other:"$hooks/shared")" $'echo hook\nvolume\n1'
+}

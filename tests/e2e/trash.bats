@@ -5,16 +5,11 @@ load dashboard
 
 setup() {
 	common_setup
-	git config --global user.name Tester
-	git config --global user.email tester@example.org
-	git init -q -b main
+	git_init
 	printf '%s\n' '*.log' scratch node_modules >.gitignore
 	for text in 1 2 old; do echo $text >note && git add . && git commit -qm $text; done
 	SESSIONS=$AGENTTOP_HOME/state/sessions
 }
-
-# in_clone NAME SCRIPT [OPTION...]
-in_clone() { agenttop run --clone -n "$1" "${@:3}" -- sh -ec "$2"; }
 
 # refused NAME TEXT: `rm` names TEXT. Then runs the first command of its hint.
 refused() {

@@ -5,9 +5,7 @@ load helpers
 
 setup() {
 	common_setup
-	git config --global user.name Tester
-	git config --global user.email tester@example.org
-	git init -q -b main
+	git_init
 	echo a >a
 	echo b >b
 	printf '%s\n' build/ '*.db' >.gitignore

@@ -71,7 +71,10 @@ shows_json() {
 	local id
 
 	id=$(agenttop logs claude | sed -n 's/^--session-id \([-0-9a-f]*\) .*/\1/p')
-	shows "--resume $id --model m"$'\nclaude-login\nturn of claude\nturn of claude' start claude
+	run -0 --separate-stderr agenttop start claude
+	assert_output "--resume $id --model m"$'\nclaude-login\nturn of claude\nturn of claude'
+	# The stand-in's conversation is not JSON.
+	assert_contains "$stderr" 'records are not understood'
 	shows 'resume --last --include-non-interactive --no-alt-screen --no-daemon --model m
 codex-login
 turn of codex
@@ -104,6 +107,13 @@ turn of codex' start codex
 	shows $'committed\napplied\nfirst' exec work -- git log --format=%s
 	shows $' M note\n D obsolete\n?? second' exec work -- git status --short
 	shows 'at home' exec work -- cat "$HOME/note"
+}
+
+@test "format 1: git on the host works in a clone, and so does exec --ended" {
+	unpack state-1-clone
+	run -0 git -C "$(agenttop path work)" log --format=%s
+	assert_output $'committed\napplied\nfirst'
+	shows $'committed\napplied\nfirst' exec work --ended -- git log --format=%s
 }
 
 # The archives hold no programs: a session on an image mounts this one.

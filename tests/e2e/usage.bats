@@ -3,6 +3,13 @@
 
 load helpers
 
+@test "help groups the commands by task, and the everyday ones fit the first screen" {
+	run -0 agenttop help
+	assert_equal "$(grep -m 2 -E '^[A-Z][a-z ]+:$' <<<"$output" | xargs)" 'Every day: Working with a session:'
+	assert_equal "$(head -n 23 <<<"$output" | grep -oP '^  \K[a-z]+' | head -n 11 | xargs)" \
+		'agent run list attach answer logs diff apply undo stop rm'
+}
+
 @test "help is the same however it is asked for" {
 	run -0 agenttop help
 	assert_output_has "  logs "

@@ -81,3 +81,19 @@ assert_alarms() {
 	run -0 agenttop run --rm -- sh -c "$(append "${paths[@]}" scripts/other.sh)"
 	assert_alarms "$output" "${paths[@]}"
 }
+
+@test "a check that outlives its session holds neither the session, its home nor its ports" {
+	local keeper home='map(select(.kind == "home") | .in_use)'
+
+	lab_start
+	lab_user agenttop run -d -n s --publish 8000:80 -- sleep 600
+	keeper=$(session_field s .keeper_pid)
+	stop_new_child "$keeper"
+	assert_json "$(agenttop cache list -f json)" "$home" '[true]'
+	agenttop stop s
+	wait_until test ! -e "/proc/$keeper"
+	has_process '^agenttop-keeper'
+	assert_json "$(agenttop cache list -f json)" "$home" '[false]'
+	agenttop rm s
+	lab_user agenttop run --publish 8000:80 -- true
+}

@@ -42,7 +42,7 @@ void display_put(int x, int y, const wchar_t *cluster, uint64_t style)
 
 static void write_every_way(const char *text, bool wraps, int left)
 {
-	struct highlight match = { 1, strlen(text) / 2 + 1 };
+	struct highlight match = { 1, strlen(text) / 2 + 1, ROLE_MATCH };
 	struct pen start = draw_in(box), pen;
 
 	start.wraps = wraps;

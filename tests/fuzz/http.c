@@ -30,7 +30,7 @@ static void feed_both_sides(struct http *http, const uint8_t *data, size_t size)
 
 static void check_reparse(const struct buffer *requests)
 {
-	struct http http = { .host = "a", .websockets = true };
+	struct http http = { .basis = { "a", .websockets = true } };
 
 	buffer_add(&http.request.in, requests->data, requests->len);
 	http_advance(&http);
@@ -43,7 +43,7 @@ static void check_reparse(const struct buffer *requests)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct http_secret secret = { "PH", "sec", .read_only = false }, *secrets[] = { &secret };
-	struct http http = { .host = "a", .websockets = true, .secrets = { secrets, 1 } };
+	struct http http = { .basis = { "a", .websockets = true, .secrets = { secrets, 1 } } };
 
 	feed_both_sides(&http, data, size);
 	/* Rewriting a head may add a space to each line, and so exceed the limit. */

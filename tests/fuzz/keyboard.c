@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t turns = 0; unread; turns++) {
 		assert(turns <= size);
 		for (struct input input; input_read(&input);) {
-			assert(input.key >= 0 && input.key <= INPUT_WHEEL_DOWN);
+			assert(input.key >= 0 && input.key <= INPUT_OTHER);
 			input_name(input.key);
 			line_edit_key(&field, &input);
 			assert(field.cursor <= field.text.len);

@@ -5,13 +5,24 @@
 #include "core/log/log_filter.h"
 #include "tests/support/fuzz.h"
 
-static char *filtered(const char *bytes, size_t size, size_t step)
+/* A backspace reaches only the text of its own call, so a line that has one is not split. */
+static size_t smallest_step(const char *bytes, size_t size)
+{
+	const char *newline = memchr(bytes, '\n', size);
+	size_t len = newline ? (size_t)(newline + 1 - bytes) : size;
+
+	return memchr(bytes, '\b', len) ? len : 1;
+}
+
+static char *filtered(const char *bytes, size_t size, bool splits)
 {
 	struct log_filter filter = { .keeps_colour = true };
 	struct buffer out = { 0 };
 
-	for (size_t at = 0; at < size; at += step)
-		log_filter_add(&filter, bytes + at, MIN(step, size - at), &out);
+	for (size_t at = 0, step; at < size; at += step) {
+		step = splits ? smallest_step(bytes + at, size - at) : size;
+		log_filter_add(&filter, bytes + at, step, &out);
+	}
 	log_filter_finish(&filter, &out);
 	assert(strlen(buffer_text(&out)) == out.len);
 	return buffer_take(&out);
@@ -19,8 +30,8 @@ static char *filtered(const char *bytes, size_t size, size_t step)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	auto_free char *whole = filtered((const char *)data, size, size);
-	auto_free char *bytewise = filtered((const char *)data, size, 1);
+	auto_free char *whole = filtered((const char *)data, size, false);
+	auto_free char *bytewise = filtered((const char *)data, size, true);
 
 	assert(strcmp(whole, bytewise) == 0);
 	for (size_t at = 0, len = strlen(whole); at < len;) {

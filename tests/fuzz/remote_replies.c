@@ -39,10 +39,13 @@ static void check_sessions(const cJSON *reply)
 		const struct record *record = &records.items[i];
 		auto_free char *command = strlist_join(&record->command, " ");
 		auto_free char *outcome = record_outcome(record);
+		auto_free char *marks = record->extra ? json_to_string(record->extra) : xstrdup("");
 
 		assert(record_name_is_valid(record->name) && strlen(command) <= REMOTE_TEXT_MAX);
 		assert(*outcome || record->reason);
-		assert(!record->init_pid && !record->keeper_pid && !record->extra);
+		assert(!record->init_pid && !record->keeper_pid);
+		assert(!cJSON_GetArraySize(json_get(record->extra, JOBS_KEY)));
+		assert(strlen(marks) <= REMOTE_TEXT_MAX);
 		assert(!record->project || strlen(record->project) <= REMOTE_TEXT_MAX);
 		for (size_t before = 0; before < i; before++)
 			assert(strcmp(records.items[before].name, record->name) != 0);
@@ -72,13 +75,13 @@ static void walk(struct log_lines *logs, const cJSON *answer)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct error err;
-	struct log_replica *replica = log_replica_new(&err);
+	struct log_replica *replica = log_replica_new(LOG_OUTPUT, &err);
 	struct log_lines *logs = log_lines_new();
 
 	check_greeting((const char *)data, size);
 	for (int tty = 0; tty <= 1; tty++)
-		assert(log_lines_add(logs, "far", &(struct record){ .tty = tty }, replica, &err) ==
-		       0);
+		assert(log_lines_add(logs, "far", &(struct record){ .tty = tty }, replica,
+				     LOG_OUTPUT, &err) == 0);
 	for (const char *at = (const char *)data, *end = at + size; at < end;) {
 		const char *newline = memchr(at, '\n', end - at);
 		struct frame frame = { FRAME_REPLY, at, (newline ? newline : end) - at };

@@ -13,9 +13,12 @@
 #include "tests/support/fuzz_home.h"
 #include "tui/remote/log_replica.h"
 #include "tui/remote/remote_protocol.h"
+#include "tui/serve/serve_report.h"
 
 #define LOG_SIZE (1 << 20)
 
+static const char record[] = "{\"version\": 1, \"name\": \"tools\", \"id\": \"0123456789ab\", "
+			     "\"status\": \"exited\", \"extra\": {\"jobs\": [{\"id\": \"1\"}]}}";
 static char written[LOG_SIZE + LOG_SIZE / 2];
 
 /* A log whose ring has wrapped. */
@@ -68,6 +71,17 @@ static void check_operation(const cJSON *json)
 	operation_put_result(copy, &result);
 }
 
+static void check_report(const cJSON *asked)
+{
+	struct event_report events = { 0 };
+	struct error err = { 0 };
+	auto_json cJSON *answer = serve_report(asked, &(struct process_sample){ 0 }, &events, &err);
+
+	assert(answer || *err.text);
+	assert(!json_get(answer, "tail") || strcmp(json_text(answer, "job"), "1") == 0);
+	event_report_done(&events);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static int dir = -1;
@@ -78,6 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		dir = make_log();
 		check_log_parts(NULL, dir);
 		fuzz_home_write("state/sessions/far/lock", "", 0);
+		fuzz_home_write("state/sessions/tools/record.json", record, strlen(record));
 	}
 	strlist_split(&lines, text, "\n");
 	strlist_each (line, &lines) {
@@ -85,6 +100,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		auto_json cJSON *request = frame_json(&frame);
 
 		check_operation(request);
+		check_report(json_get(request, "report"));
 		if (json_get(request, "mirror"))
 			check_log_parts(json_get(request, "mirror"), dir);
 	}

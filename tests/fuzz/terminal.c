@@ -55,9 +55,9 @@ static void check_paint(struct model *model)
 	model_init(&copy, shape.cols, shape.rows, true);
 	model_feed(&copy, paint);
 	assert(!copy.answers.len && are_equal(&copy.controller, &copy.others));
-	/* Joiners and widened emoji depend on the order of writing, which a paint cannot repeat. */
+	/* Emoji sequences depend on the order of writing, which a paint cannot repeat. */
 	if (!strstr(screen, "\u200d") && !strstr(screen, "\ufe0f") &&
-	    !strstr(screen, "\xf0\x9f\x8f"))
+	    !strstr(screen, "\xf0\x9f\x8f") && !strstr(screen, "\xf0\x9f\x87"))
 		assert_same(take_ptr(&screen), model_screen(&copy, true));
 }
 

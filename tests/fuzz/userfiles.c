@@ -1,5 +1,5 @@
 /*
- * userfiles.c - fuzz the loaders of profiles, themes and layers.
+ * userfiles.c - fuzz the loaders of profiles, themes, layers and prices.
  *
  * Input that validates is then used.
  */
@@ -11,6 +11,7 @@
 #include "sessions/images/layer_spec.h"
 #include "sessions/profiles/profile.h"
 #include "sessions/terminal/state_rules.h"
+#include "sessions/usage/prices.h"
 #include "tests/support/fuzz.h"
 #include "tests/support/fuzz_home.h"
 #include "tests/support/model.h"
@@ -50,6 +51,18 @@ static void use_layer(void)
 	layer_spec_done(&layer);
 }
 
+static void use_prices(const uint8_t *data, size_t size)
+{
+	auto_free char *name = xstrndup((const char *)data, size);
+	struct model_call call = { .model = name, .tokens = { 1, 1, 1, 1 }, .prompt_tokens = 3 };
+	struct error err;
+	struct prices *prices = NULL;
+
+	prices_refresh(&prices, &err);
+	assert(prices_of_call(prices, &call).cost_usd >= 0);
+	prices_free(prices);
+}
+
 static void use_documents(const uint8_t *data, size_t size)
 {
 	struct error err;
@@ -83,7 +96,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	fuzz_home_write(CONFIG "themes/own.json", data, size);
 	fuzz_home_write(CONFIG "layers/own/layer.json", data, size);
 	fuzz_home_write(CONFIG "layers/own/install.sh", ":", 1);
+	fuzz_home_write(CONFIG "prices.json", data, size);
 	use_profile();
+	use_prices(data, size);
 	use_layer();
 	use_documents(data, size);
 	use_token_scan(data, size);

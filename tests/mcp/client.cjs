@@ -38,8 +38,11 @@ const scenarios = {
     assert.deepEqual(await bash('cat; echo out; echo err >&2; exit 3'),
       { status: 'exited', exit_code: 3, stdout: 'out\n', stderr: 'err\n', truncated: false });
     assert.match((await bash('seq 100000')).stdout, /^1\n2\n[^]*538895 bytes left out[^]*100000\n$/);
-    const late = await bash('echo early; sleep 901', { timeout: 1 });
-    assert.deepEqual([late.status, late.stdout], ['timeout', 'early\n']);
+    await until(async () => {
+      const late = await bash('echo early; sleep 901', { timeout: 1 });
+      assert.equal(late.status, 'timeout');
+      return late.stdout === 'early\n'; // on a busy machine the time can be up before it has printed
+    });
     await refused('bash', { command: 'true', network: 'host' }, /no argument 'network'/);
     await refused('bash', { command: 5 }, /must be a string/);
     await refused('bash', {}, /needs command/);

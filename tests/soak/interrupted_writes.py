@@ -1,4 +1,4 @@
-"""interrupted_writes.py - kill, interrupt or fill the disk under apply, undo and their rollback.
+"""interrupted_writes.py - kill, interrupt or fill the disk under apply, sync, undo or a rollback.
 
 A moment is a system call that changes a file or waits for a child. strace stops the command there,
 so the test can see how far the write has come before it injects the fault. The disks are tmpfs
@@ -16,7 +16,8 @@ from pathlib import Path
 
 from soak import (PROJECT, SESSIONS, STORAGE, agenttop, attempt, check, eventually, expect_fault,
                   main, rng, scaled, test)
-from trees import GIT, check_same, differences, new_project, random_edits, shell, snapshot
+from trees import (GIT, check_same, differences, new_project, random_edits, shell, snapshot,
+                   snapshot_clone)
 
 ROUNDS_PER_PROJECT = 25
 CALLS = ("mkdirat,renameat,renameat2,unlinkat,symlinkat,linkat,write,fchmod,?chmod,fchmodat,fsync,"
@@ -101,6 +102,7 @@ def phase():
 
 class Project:
     """Its clone's work is applied and undone in turn, so the tree has only two right states."""
+    cause, whose = "apply", []
 
     def __init__(self, name, has_own_disk):
         self.name, self.top = name, PROJECT / name
@@ -115,25 +117,30 @@ class Project:
         shell("git clean -qfdX; mkdir -p old/inner to-file; "
               "for f in edited old/inner/f to-file/f to-folder; do echo $f >$f; done; "
               f"git add -A; {GIT} commit -qm second; echo mine >>edited")
-        agenttop("run", "--clone", "-n", name, "--", "sh", "-c",
-                 "sed -i 1d edited; rm -r old to-file to-folder; echo 1 >to-file; "
-                 "mkdir -p to-folder/inner; echo 2 >to-folder/inner/f\n"
-                 + random_edits({path: state for path, state in snapshot().items()
-                                 if not re.search("edited|old|to-", path)}, "session", 12))
+        self.make_work("sed -i 1d edited; rm -r old to-file to-folder; echo 1 >to-file; "
+                       "mkdir -p to-folder/inner; echo 2 >to-folder/inner/f\n"
+                       + random_edits({path: state for path, state in snapshot().items()
+                                       if not re.search("edited|old|to-", path)}, "session", 12))
         self.record = SESSIONS / name / "clone/book/state"
         self.unapplied_record = self.record.read_text()
         self.trees, self.moments = [], []
         for self.is_applied in (False, True):
-            self.trees.append(snapshot())
+            self.trees.append(self.read())
             self.moments.append(list_moments(self.command()))
         self.is_applied = False
-        check(len(differences(*self.trees)) >= 8, "apply changed too little")
+        check(len(differences(*self.trees)) >= 8, f"{self.cause} changed too little")
+
+    def make_work(self, script):
+        agenttop("run", "--clone", "-n", self.name, "--", "sh", "-c", script)
+
+    def read(self):
+        return snapshot()
 
     def command(self):
         return ["undo"] if self.is_applied else ["apply", self.name]
 
     def check_tree(self):
-        tree = snapshot()
+        tree = self.read()
         before, after = (len(differences(tree, known)) for known in self.trees)
         self.is_applied = after < before
         check_same(tree, self.trees[self.is_applied], "the tree is half written")
@@ -141,8 +148,9 @@ class Project:
               "the clone's record disagrees")
 
     def check_store(self):
-        entries = json.loads(agenttop("checkpoint", "list", "-f", "json"))
-        applies = [entry for entry in entries if entry["cause"] == "apply" and not entry["undone"]]
+        entries = json.loads(agenttop("checkpoint", "list", *self.whose, "-f", "json"))
+        applies = [entry for entry in entries
+                   if entry["cause"] == self.cause and not entry["undone"]]
         check(len(applies) == self.is_applied, "the log of checkpoints disagrees")
         # The draft of a session's record goes when the session is next locked.
         if list((SESSIONS / self.name).glob("record.json.*.new")):
@@ -192,13 +200,38 @@ class Project:
         shell(f"rm -rf {STORAGE}/data/checkpoints {STORAGE}/*/trash")
 
 
-@test("after a fault at a random moment of apply or undo, the tree is wholly before or after")
+class PartlyAppliedProject(Project):
+    def command(self):
+        paths = ["--", "edited", "old", "to-file", "to-folder"]
+        return super().command() + ([] if self.is_applied else paths)
+
+
+class SyncedProject(Project):
+    """The project has the changes, and the clone is written, with its git files."""
+    cause = "sync"
+
+    def make_work(self, script):
+        self.whose = [self.name]
+        super().make_work(f"echo own >own; git add own; {GIT} commit -qm own; echo own >>own")
+        shell(f"{script}; git add -A; {GIT} commit -qm third; echo more >>edited")
+
+    def read(self):
+        """Without HEAD's id, which differs with the time of each sync."""
+        tree = snapshot_clone(SESSIONS / self.name / "clone")
+        return {**tree, "git": (0, tree["git"][1].split(b"\n", 1)[1])}
+
+    def command(self):
+        return ["undo" if self.is_applied else "sync", self.name]
+
+
+@test("after a fault at a random moment of apply, sync or undo, all is before or all is after")
 def _():
     enter_namespace()
     counts, rounds = collections.Counter(), scaled(1000)
-    per_project = min(ROUNDS_PER_PROJECT, (rounds + 1) // 2)
+    per_project = min(ROUNDS_PER_PROJECT, (rounds + 2) // 3)
     for number, done in enumerate(range(0, rounds, per_project)):
-        project = Project(f"p{number}", has_own_disk=number % 2)
+        kind = [Project, PartlyAppliedProject, SyncedProject][number % 3]
+        project = kind(f"p{number}", has_own_disk=number % 2)
         for _ in range(min(per_project, rounds - done)):
             try:
                 project.play(counts)

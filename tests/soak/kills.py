@@ -89,9 +89,12 @@ def check_log(tty):
 
 def check_lines():
     """The text log of a pty has every line that the raw one has, once."""
-    raw = agenttop("logs", NAME, "--since", 0)
-    if raw.startswith(b"1\r\n"):
-        check(agenttop("logs", NAME, "-l", 0).split() == raw.split(), "lines are missing or twice")
+    raw = json.loads(agenttop("logs", NAME, "--since", 0, "--format", "json"))
+    if raw["start"] == 0:
+        lines, wanted = agenttop("logs", NAME, "-l", 0).split(), raw["text"].encode().split()
+        same = len(os.path.commonprefix([lines, wanted]))
+        check(lines == wanted, f"lines are missing or twice: {len(lines)} of {len(wanted)}, "
+              f"with {lines[same:same + 3]} for {wanted[same:same + 3]}")
 
 
 def check_accounts():

@@ -88,8 +88,9 @@ char *model_paint(struct model *model, enum paint_mode how)
 
 /*
  * In a piece, X is a column, Y a row, N a small count, B a byte and W a word, each after '%'.
- * What differs from tmux on purpose is avoided: so rows are inserted with no region set, and wide
- * characters are written on a fresh row, where nothing later cuts them in half.
+ * Where xterm.js departs from xterm, a piece keeps clear: it restores a cursor before anything
+ * scrolls, moves only by CUP in origin mode, and cancels a pending wrap by CUF before some
+ * controls. Its alternate screen has a region and tab stops of its own.
  */
 static const char *const pieces[] = {
 	"%W",
@@ -108,8 +109,7 @@ static const char *const pieces[] = {
 	"\033D",
 	"\033E",
 	"\033M",
-	"\0337",
-	"\0338",
+	"\033[C\0337\033[%Y;%XH\033[3%Nm\0338",
 	"\033[%Y;%XH",
 	"\033[%Y;%XH",
 	"\033[%NA",
@@ -120,27 +120,42 @@ static const char *const pieces[] = {
 	"\033[%NF",
 	"\033[%XG",
 	"\033[%Yd",
-	"\033[%NZ",
-	"\033H",
-	"\033[g",
+	"\033[%Na",
+	"\033[%Ne",
+	"\033[%X`",
+	"\033[%NI",
+	"\033[C\033[%NZ",
+	"\033[C\033H",
+	"\033[C\033[g",
 	"\033[K",
-	"\033[1K",
-	"\033[2K",
+	"\033[C\033[1K",
+	"\033[C\033[2K",
 	"\033[J",
-	"\033[1J",
+	"\033[D\033[1J",
 	"\033[%NX",
 	"\033[%NP",
-	"\033[%NG\033[%N@",
-	"x\033[%Nb",
-	"\033[r\033[%YH\033[%NL",
-	"\033[r\033[%YH\033[%NM",
+	"\033[%N@",
+	"x\033[%Xb",
+	"\033[C\033[%NL",
+	"\033[C\033[%NM",
 	"\033[%NS",
-	"\033[%NT",
+	"\033[49m\033[%NT",
+	"\033[%N @",
+	"\033[%N A",
+	"\033[C\033[%N'}",
+	"\033[C\033[%N'~",
+	"\033[1\"q%W\033[0\"q",
+	"\033[?K",
+	"\033[C\033[?1K",
+	"\033[C\033[?2K",
+	"\033[?J",
+	"\033[C\033[?2J",
+	"\033[?45h\r%W%W%W%W%W%W%W%W\b\033[?45l",
 	"\033[%Y;%Yr",
 	"\033[r",
 	"\033[?6h\033[%Y;%XH%W\033[?6l",
-	"\r\033[4h%W\033[4l",
-	"\r\033[?7l%W%W%W%W%W%W%W%W\033[?7h",
+	"\033[4h%W\033[4l",
+	"\033[?7l%W%W%W%W%W%W%W%W\033[?7h",
 	"\033(0lqk\033(B",
 	"\033[m",
 	"\033[0m",
@@ -164,6 +179,10 @@ static const char *const pieces[] = {
 	"\033]0;%W\a",
 };
 
+/* These hide what came before. */
+static const char *const rare_pieces[] = { "\033[r\033[?1049h\033[2J\033[3g", "\033[C\033[2J",
+					   "\033[m\033[r\033#8" };
+
 static void expand(const char *piece, unsigned *seed, int cols, int rows, struct buffer *out)
 {
 	for (; *piece; piece++) {
@@ -186,8 +205,32 @@ static void expand(const char *piece, unsigned *seed, int cols, int rows, struct
 void model_generate(unsigned seed, int count, int cols, int rows, struct buffer *out)
 {
 	for (int i = 0; i < count; i++) {
-		if (rand_r(&seed) % 150 == 0)
-			buffer_add_text(out, rand_r(&seed) % 2 ? "\033[?1049h\0337" : "\033[2J");
+		if (rand_r(&seed) % 100 == 0)
+			buffer_add_text(out, rare_pieces[rand_r(&seed) % ARRAY_LEN(rare_pieces)]);
 		expand(pieces[rand_r(&seed) % ARRAY_LEN(pieces)], &seed, cols, rows, out);
 	}
+}
+
+void model_generate_prose(unsigned seed, struct buffer *out)
+{
+	/* One for each seed, because xterm.js mixes up different clusters when it rewraps. */
+	static const char *const clusters[] = { "e\u0301", "\U0001f44d\U0001f3fd", "\u26a0\ufe0f",
+						"\U0001f469\u200d\U0001f4bb",
+						"\U0001f1ef\U0001f1f5" };
+	const char *const words[] = {
+		"word",
+		" and",
+		"\u65e5\u672c\u8a9e",
+		"\U0001f600",
+		clusters[seed % ARRAY_LEN(clusters)],
+		"\033[31mred\033[m",
+		"0123456789012345",
+		"\033[7m   \033[m",
+		"\033[1;4;34m!\033[m",
+		".\r\n",
+		".\r\n\r\n",
+	};
+
+	for (int count = 10 + rand_r(&seed) % 90; count; count--)
+		buffer_add_text(out, words[rand_r(&seed) % ARRAY_LEN(words)]);
 }

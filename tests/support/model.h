@@ -25,3 +25,5 @@ char *model_paint(struct model *model, enum paint_mode how);
 
 /* Appends `count` pieces of text and controls for a screen of that size, chosen by `seed`. */
 void model_generate(unsigned seed, int count, int cols, int rows, struct buffer *out);
+/* Appends lines of words, colours, wide characters and emoji. */
+void model_generate_prose(unsigned seed, struct buffer *out);

@@ -24,7 +24,9 @@ stage() {
 	find . -mindepth 1 -maxdepth 1 ! -name .git ! -name build ! -name agenttop \
 		-exec cp -a --no-preserve=ownership -t "$STAGE/source" {} +
 	for part in bin libexec tests/e2e/tools tests/bench/tools "${@:2}"; do
-		[[ ! -e $build/$part ]] || (cd "$build" && cp -r --parents "$part" "$STAGE/source/build")
+		# Installed packages are large and never rebuilt in place, so they are linked where possible.
+		[[ -e $build/$part/installed ]] && cp -rlP "$build/$part" "$STAGE/source/build" 2>/dev/null ||
+			[[ ! -e $build/$part ]] || (cd "$build" && cp -r --parents "$part" "$STAGE/source/build")
 	done
 	chmod -R a+rX "$STAGE/source"
 	if ! tests/support/isolate "$STAGE" probe user true; then

@@ -34,6 +34,15 @@ def snapshot(top="."):
     return found
 
 
+def snapshot_clone(clone):
+    """The same for a clone's folder, with its commit, its index and its base."""
+    top = f"{clone}/tree"
+    found = {"." + path[len(top):]: state for path, state in snapshot(top).items()}
+    git = subprocess.run("git rev-parse HEAD 'HEAD^{tree}'; git ls-files -s", shell=True, cwd=top,
+                         capture_output=True, check=True)
+    return {**found, "git": (0, git.stdout), "state": (0, (clone / "book/state").read_bytes())}
+
+
 def differences(tree, expected):
     return [(path, tree.get(path), expected.get(path)) for path in sorted({*tree, *expected})
             if tree.get(path) != expected.get(path)]

@@ -11,6 +11,7 @@
 #include "core/base/fd.h"
 #include "core/base/file.h"
 #include "core/base/json.h"
+#include "core/base/json_escape.h"
 #include "core/base/path.h"
 #include "core/base/safe_fs.h"
 #include "core/base/symlinks.h"
@@ -205,6 +206,24 @@ static void shown_json_is_valid_and_harmless(void **state)
 		    "{\"t\":\"\\u001b\\t\\u009b\ufffd\",\"b\":\"\\u0000\\\"\\\\\\n\ufffd\"}\n");
 }
 
+static void bytes_are_escaped_wherever_they_fall(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "\"", "\\\"" },      { "\\", "\\\\" },           { "\n", "\\n" },
+		{ "\037", "\\u001f" }, { "\177", "\\u007f" },      { "\302\233", "\\u009b" },
+		{ "\377", "\ufffd" },  { "!# ~[]日", "!# ~[]日" },
+	};
+
+	for (size_t i = 0; i < 20 * ARRAY_LEN(cases); i++) {
+		int before = 4085 + (int)(i % 20);
+		auto_free char *bytes = xasprintf("%*s%s12345678", before, "", cases[i / 20][0]);
+		auto_buffer struct buffer out = { 0 };
+
+		json_escape(&out, bytes, strlen(bytes));
+		assert_made(xasprintf("%*s%s12345678", before, "", cases[i / 20][1]), out.data);
+	}
+}
+
 static void stored_json_comes_back_exactly(void **state)
 {
 	static const int64_t numbers[] = { INT64_C(5) << 30, 1798179000123, -1, 9000000000000000 };
@@ -275,6 +294,7 @@ int main(void)
 		cmocka_unit_test_setup(symlinks_are_remembered_until_told_to_stop, scratch_enter),
 		cmocka_unit_test_setup(json_members_of_another_type_are_absent, scratch_enter),
 		cmocka_unit_test_setup(shown_json_is_valid_and_harmless, scratch_enter),
+		cmocka_unit_test(bytes_are_escaped_wherever_they_fall),
 		cmocka_unit_test_setup(stored_json_comes_back_exactly, scratch_enter),
 		cmocka_unit_test_setup(newer_or_damaged_json_is_refused, scratch_enter),
 		cmocka_unit_test_setup(a_process_cannot_forge_its_stat_with_its_name,

@@ -71,7 +71,7 @@ static void a_log_has_the_same_lines_in_both_directions(void **state)
 
 		srandom(seed);
 		write_random_log(name, seed % 2 ? 50000 : 16 << 20, written);
-		assert_int_equal(log_lines_add(logs, name, NULL, NULL, &err), 0);
+		assert_int_equal(log_lines_add(logs, name, NULL, NULL, LOG_OUTPUT, &err), 0);
 		walk(logs, true, written, &forwards);
 		walk(logs, false, written, &backwards);
 		assert_true(forwards.count > 4);
@@ -87,7 +87,7 @@ static void a_log_has_the_same_lines_in_both_directions(void **state)
 
 static void every_action_has_help_a_key_of_its_own_and_a_line_in_the_docs(void **state)
 {
-	auto_free char *path = path_join(getenv("SOURCE_DIR"), "docs/dashboard.md");
+	auto_free char *path = path_join(getenv("SOURCE_DIR"), "docs/keys.md");
 	auto_buffer struct buffer docs = { 0 };
 	struct keymap keymap;
 
@@ -106,7 +106,7 @@ static void every_action_has_help_a_key_of_its_own_and_a_line_in_the_docs(void *
 			assert_int_equal(input_parse(input_name(key).text), key);
 		}
 		if (!strstr(docs.data, row))
-			fail_msg("docs/dashboard.md lacks: %s", row);
+			fail_msg("docs/keys.md lacks: %s", row);
 	}
 	for (const struct command *const *at = commands; *at; at++)
 		if ((*at)->key && !keymap_find(&keymap, ~0U, (*at)->key))

@@ -29,7 +29,8 @@ static struct http_secret *secrets[] = { &secret };
 static struct http fresh(void)
 {
 	secret = (struct http_secret){ "HOLDER", "s3cret!", .read_only = false };
-	return (struct http){ .host = "api.test", .websockets = true, .secrets = { secrets, 1 } };
+	return (struct http){ .basis = { "api.test", .websockets = true,
+					 .secrets = { secrets, 1 } } };
 }
 
 static void feed(struct http *http, struct http_flow *flow, const char *text, size_t piece)
@@ -205,7 +206,7 @@ static void refuses_upgrades_when_told_to(void **state)
 {
 	struct http http = fresh();
 
-	http.websockets = false;
+	http.basis.websockets = false;
 	feed(&http, &http.request, UPGRADE, 1);
 	assert_int_equal(http.request.out.len, 0);
 	assert_non_null(strstr(http.response.out.data, "--no-websockets"));

@@ -241,6 +241,29 @@ static void only_text_and_colour_pass_the_filter(void **state)
 	assert_made(filtered("\033[31mred\033[0m", 1, false), "red");
 }
 
+static void backspaces_overstrike_and_overwrite(void **state)
+{
+	static const char *const cases[][3] = {
+		{ "B\bBo\bo!", "Bo!", "\033[1mBo\033[22m!" },
+		{ "_\bab\b_\nc", "ab\nc", "\033[4mab\033[24m\nc" },
+		{ "_\ba\ba", "a", "\033[1m\033[4ma\033[22m\033[24m" },
+		{ "ab\b\b__", "ab", "\033[4mab\033[24m" },
+		{ "本日\b日語\b\b語", "本日語", "本\033[1m日語\033[22m" },
+		{ "__\b\b日x", "日x", "\033[4m日\033[24mx" },
+		{ "e\u0301\be\u0301", "e\u0301", "\033[1me\u0301\033[22m" },
+		{ "+\bo 10%\b\b\b11%", "o 11%", "o 11%" },
+		{ "\b\bab\b \bc\b", "ac", "ac" },
+		{ "a\b\b\rb\n\bc", "a\nb\nc", "a\nb\nc" },
+		{ "\033[31m|\b\033[32m/\033[m", "/", "\033[31m\033[32m/\033[m\033[m" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		assert_made(filtered(cases[i][0], SIZE_MAX / 2, false), cases[i][1]);
+		assert_made(filtered(cases[i][0], SIZE_MAX / 2, true), cases[i][2]);
+	}
+	assert_made(filtered("B\bBo\bo", 1, false), "Bo");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -256,6 +279,7 @@ int main(void)
 				       scratch_enter),
 		cmocka_unit_test_setup(a_held_log_outlives_its_files, scratch_enter),
 		cmocka_unit_test(only_text_and_colour_pass_the_filter),
+		cmocka_unit_test(backspaces_overstrike_and_overwrite),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

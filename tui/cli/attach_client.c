@@ -20,12 +20,15 @@
 #include "core/settings/settings.h"
 #include "sessions/terminal/input/detach_key.h"
 #include "sessions/terminal/paint.h"
+#include "tui/paste/picture_paste.h"
 
 #define READ_SIZE 65536
 /* Terminal input is buffered while the job does not read, so the detach key is still seen. */
 #define TYPEAHEAD_MAX (64 << 20)
 /* After a detach or a fatal signal: how long to wait for a stalled keeper or reader. */
 #define DETACH_TIMEOUT_MS 3000
+/* How long the detach key waits for a picture: longer than the clipboard may take. */
+#define PICTURE_TIMEOUT_MS 8000
 
 struct attach {
 	const struct attach_client_options *options;
@@ -38,8 +41,11 @@ struct attach {
 	bool raw;
 	struct termios modes;
 	struct detach_key key;
-	int64_t read_ms;    /* time of the last read from stdin */
-	struct buffer undo; /* resets the modes that the output so far has set */
+	struct picture_paste *paste; /* optional: input passes through it */
+	int64_t detach_at_ms;        /* the detach key waits this long for a picture; or 0 */
+	bool dropped_input;          /* that time ran out */
+	int64_t read_ms;             /* time of the last read from stdin */
+	struct buffer undo;          /* resets the modes that the output so far has set */
 	struct buffer next_undo;
 	bool undo_pending;      /* `next_undo` applies from the next output on */
 	struct terminal *model; /* of our terminal, for a remote pty */
@@ -201,6 +207,13 @@ static void write_output(struct attach *client, int stream, const char *bytes, s
 	}
 }
 
+static void note_modes(struct attach *client)
+{
+	detach_key_set_modes(&client->key, buffer_text(&client->undo));
+	if (client->paste)
+		client->paste->bracketed = strstr(buffer_text(&client->undo), "\033[?2004l");
+}
+
 static void apply_next_undo(struct attach *client)
 {
 	if (!client->undo_pending)
@@ -209,7 +222,7 @@ static void apply_next_undo(struct attach *client)
 	client->undo = client->next_undo;
 	client->next_undo = (struct buffer){ 0 };
 	client->undo_pending = false;
-	detach_key_set_modes(&client->key, buffer_text(&client->undo));
+	note_modes(client);
 }
 
 /* Filters as a keeper does: passes only whole, safe sequences, and tracks how to undo them. */
@@ -226,7 +239,7 @@ static void filter_output(struct attach *client, const struct frame *frame)
 	paint_track_modes(client->model, &target);
 	buffer_truncate(&client->undo, 0);
 	paint_undo(&target, &client->undo);
-	detach_key_set_modes(&client->key, buffer_text(&client->undo));
+	note_modes(client);
 	write_output(client, 0, safe.data, safe.len);
 }
 
@@ -249,6 +262,8 @@ static void handle_frame(struct attach *client, const struct frame *frame)
 	} else if (frame->type == FRAME_EXIT) {
 		apply_next_undo(client);
 		client->exit = frame_json(frame);
+	} else if (client->paste && client->options->remote) {
+		picture_paste_take_frame(client->paste, frame);
 	}
 }
 
@@ -290,6 +305,11 @@ static void send_input(struct attach *client)
 	}
 }
 
+static struct buffer *typed(struct attach *client)
+{
+	return client->paste ? &client->paste->held : &client->input;
+}
+
 static void read_input(struct attach *client)
 {
 	static char bytes[READ_SIZE]; /* on the stack, every page of it would be probed */
@@ -300,7 +320,7 @@ static void read_input(struct attach *client)
 	if (n <= 0) {
 		/* A signal that came before the end of input goes first. */
 		handle_signals(client);
-		detach_key_flush(&client->key, &client->input);
+		detach_key_flush(&client->key, typed(client));
 		client->reading = false;
 		if (client->raw)
 			detach(client);
@@ -313,38 +333,84 @@ static void read_input(struct attach *client)
 
 	client->read_ms = units_monotonic_ms();
 	if (client->options->tty && client->options->detachable)
-		found = detach_key_scan(&client->key, bytes, n, &client->input);
+		found = detach_key_scan(&client->key, bytes, n, typed(client));
 	else
-		buffer_add(&client->input, bytes, n);
-	send_input(client);
-	if (found)
-		detach(client);
+		buffer_add(typed(client), bytes, n);
+	if (found) {
+		client->reading = false;
+		client->detach_at_ms = client->read_ms + PICTURE_TIMEOUT_MS;
+	}
 }
 
-static int poll_timeout_ms(const struct attach *client)
+/* Over the program's first row, until it draws there again. */
+static void show_line(struct attach *client, const char *line)
 {
+	auto_free char *safe = text_sanitise(line);
+	auto_free char *bytes =
+		xasprintf("\0337\033[H\033[0%s%s\033[K\0338", *safe ? ";7magenttop: " : "m", safe);
+
+	write_output(client, 0, bytes, strlen(bytes));
+}
+
+static void show_error(struct attach *client, const struct error *err)
+{
+	auto_free char *line = xasprintf("%s%s%s", err->text, *err->hint ? "; " : "", err->hint);
+
+	write_output(client, 0, "\a", 1);
+	show_line(client, line);
+}
+
+static void step_paste(struct attach *client, const struct pollfd *sources)
+{
+	bool was_slow = client->paste->is_slow;
+	struct error err;
+
+	if (picture_paste_step(client->paste, sources, &client->input, &err) < 0)
+		show_error(client, &err);
+	else if (client->paste->is_slow != was_slow)
+		show_line(client, was_slow ? "" : "waiting for the picture; your input follows it");
+	if (client->detach_at_ms && units_monotonic_ms() >= client->detach_at_ms)
+		client->dropped_input |= picture_paste_abandon(client->paste, &client->input);
+}
+
+static int poll_timeout_ms(const struct attach *client, int64_t paste_at_ms)
+{
+	int64_t at_ms = paste_at_ms ?: client->detach_at_ms;
+
 	if (client->deadline_ms)
 		return DETACH_TIMEOUT_MS;
-	return detach_key_has_pending(&client->key) ? DETACH_KEY_TIMEOUT_MS : -1;
+	if (detach_key_has_pending(&client->key))
+		return DETACH_KEY_TIMEOUT_MS;
+	return at_ms ? (int)MAX(at_ms - units_monotonic_ms(), 0) : -1;
 }
 
 static int step(struct attach *client, struct error *err)
 {
-	bool has_room = client->input.len < (client->raw ? TYPEAHEAD_MAX : 1);
-	struct pollfd sources[] = {
+	size_t unsent = client->input.len + (client->paste ? client->paste->held.len : 0);
+	bool has_room = unsent < (client->raw ? TYPEAHEAD_MAX : 1);
+	struct pollfd sources[2 + PICTURE_PASTE_FDS] = {
 		{ .fd = client->sock, .events = POLLIN },
 		{ .fd = client->reading && has_room ? STDIN_FILENO : -1, .events = POLLIN },
 	};
 
 	/* A signal just before the poll is handled a second late, at SIGALRM. */
 	handle_signals(client);
-	if (poll(sources, ARRAY_LEN(sources), poll_timeout_ms(client)) < 0)
+
+	int64_t paste_at_ms = client->paste ? picture_paste_watch(client->paste, sources + 2) : 0;
+
+	if (poll(sources, client->paste ? ARRAY_LEN(sources) : 2,
+		 poll_timeout_ms(client, paste_at_ms)) < 0)
 		return errno == EINTR ? 0 : fail(err, errno, "wait for the session");
 	if (sources[1].revents)
 		read_input(client);
 	else if (detach_key_has_pending(&client->key) &&
 		 units_monotonic_ms() - client->read_ms >= DETACH_KEY_TIMEOUT_MS)
-		detach_key_flush(&client->key, &client->input);
+		detach_key_flush(&client->key, typed(client));
+	if (client->paste)
+		step_paste(client, sources + 2);
+	send_input(client);
+	if (client->detach_at_ms && !(client->paste && client->paste->held.len))
+		detach(client);
 	if (sources[0].revents && read_keeper(client, err) < 0)
 		return -1;
 	send_input(client);
@@ -353,11 +419,32 @@ static int step(struct attach *client, struct error *err)
 	return 0;
 }
 
+/* Returns whether the pasting is left to the person's own machine. */
+static bool start_pasting(struct attach *client)
+{
+	const struct attach_client_options *options = client->options;
+	auto_session struct session session = SESSION_INIT;
+	struct error ignored;
+
+	if (!client->raw || options->view || !(options->agent || options->remote))
+		return false;
+	if (options->agent && registry_find_named(options->name, &session, &ignored) < 0)
+		return false;
+	if (paste_announce(session.record.id))
+		return true;
+	if (paste_is_enabled())
+		client->paste =
+			picture_paste_new(session.record.id, options->remote ? client->sock : -1);
+	return false;
+}
+
 static int report_exit(struct attach *client, struct error *err)
 {
 	const char *name = client->options->name;
 
 	keeper_client_print_notes(client->exit);
+	if (client->dropped_input)
+		message_warning("a picture took too long: it and the input after it were not sent");
 	if (text_equal(json_text(client->exit, "outcome"), "timed out"))
 		message_notice("session %s timed out", name);
 	if (client->write_error)
@@ -387,8 +474,14 @@ int attach_client_run(int sock, const struct attach_client_options *options, str
 	client.raw = options->tty && tcgetattr(STDIN_FILENO, &client.modes) == 0;
 	if (client.raw)
 		make_raw(&client);
+
+	bool announced = start_pasting(&client);
+
 	while (status == 0 && !client.exit)
 		status = step(&client, err);
+	if (announced)
+		paste_announce("");
+	picture_paste_free(client.paste);
 	write_output(&client, 0, client.undo.data, client.undo.len);
 	if (client.raw)
 		tcsetattr(STDIN_FILENO, TCSANOW, &client.modes);

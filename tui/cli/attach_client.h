@@ -10,6 +10,7 @@ struct attach_client_options {
 	bool view;
 	bool detachable; /* the job is the session's command, and outlives this client */
 	bool remote;     /* the peer is another machine, so its output is filtered here */
+	bool agent;      /* the job is an agent, which may be pasted pictures */
 };
 
 /* The size of the user's terminal; 0 by 0 if there is none. */

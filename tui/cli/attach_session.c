@@ -32,7 +32,8 @@ int attach_session(const struct session *session, bool view, struct error *err)
 {
 	const struct record *record = &session->record;
 	struct attach_client_options client = { record->name, record->tty,
-						.view = view || !record->tty, .detachable = true };
+						.view = view || !record->tty, .detachable = true,
+						.agent = record->agent };
 	auto_fd int sock = attach_refuse_self(record->name, err) < 0
 				   ? -1
 				   : keeper_client_connect(session, err);

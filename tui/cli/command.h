@@ -24,6 +24,7 @@ enum arg_type {
 	ARG_SETTING_VALUE, /* for the setting before it */
 	ARG_TOPIC,         /* a word of a command's name */
 	ARG_KEY,           /* a key name, for `send` */
+	ARG_ANSWER,        /* to a question; any text may follow it */
 	ARG_VARIABLE,      /* of the caller's environment */
 	ARG_MACHINE,       /* an ssh destination */
 	ARG_SHELL,

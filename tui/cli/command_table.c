@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 
+#define HEADING(title)
 #define COMMAND(name) extern const struct command cmd_##name;
 #include "tui/cli/command_table.def"
 #undef COMMAND
@@ -15,6 +16,7 @@ const struct command *const commands[] = {
 #undef COMMAND
 	NULL,
 };
+#undef HEADING
 
 const struct flag global_flags[] = {
 	{ .name = "verbose",

@@ -114,13 +114,27 @@ static void print_command(const struct command *command)
 	print_flags("Options of every command", global_flags);
 }
 
-/* The subcommands of `group`, or with NULL every command. */
+/* The subcommands of `group`, or with NULL every command, by task. */
 static void print_commands(const char *group)
 {
-	print_heading("Commands");
-	for (const struct command *const *at = commands; *at; at++)
-		if (!group || command_subcommand(*at, group))
-			print_row((*at)->name, (*at)->help, COMMAND_COLUMN);
+	/* NULL stands for the next command. */
+	static const char *const outline[] = {
+#define HEADING(title) title,
+#define COMMAND(name) NULL,
+#include "tui/cli/command_table.def"
+	};
+	const struct command *const *next = commands;
+
+	if (group)
+		print_heading("Commands");
+	for (size_t i = 0; i < ARRAY_LEN(outline); i++) {
+		const struct command *command = outline[i] ? NULL : *next++;
+
+		if (!command && !group)
+			print_heading(outline[i]);
+		else if (command && (!group || command_subcommand(command, group)))
+			print_row(command->name, command->help, COMMAND_COLUMN);
+	}
 	print_flags("Options of every command", global_flags);
 	puts("\n'agenttop help COMMAND' shows a command's options; 'man agenttop' has the rest.");
 }

@@ -10,7 +10,7 @@
 #include "core/base/text.h"
 #include "sessions/terminal/char_width.h"
 
-#define COLUMNS_MAX 16
+#define COLUMNS_MAX 20
 #define GAP 2
 #define ELLIPSIS ".."
 #define ELLIPSIS_WIDTH 2
@@ -33,17 +33,16 @@ static size_t measure(const char *text, int room, int *width)
 {
 	size_t at = 0, len = strlen(text);
 
-	while (at < (size_t)MAX(room, 0) && at < len && !(text[at] & 0x80))
+	/* The last ASCII character before others may begin a keycap. */
+	while (at < (size_t)MAX(room, 0) && at < len && !((text[at] | text[at + 1]) & 0x80))
 		at++;
 	for (*width = (int)at; at < len;) {
-		uint32_t character;
-		size_t step = text_decode(text + at, len - at, &character);
-		int more = char_width(character);
+		struct char_cluster cluster = char_cluster(text + at, len - at);
 
-		if (*width + more > room)
+		if (*width + cluster.width > room)
 			break;
-		*width += more;
-		at += step;
+		*width += cluster.width;
+		at += cluster.len;
 	}
 	return at;
 }
@@ -114,13 +113,14 @@ static bool narrow(struct layout *layout, int room, bool force)
 	return true;
 }
 
-static bool hide_one(struct layout *layout)
+static bool hide_one(struct layout *layout, bool only_yielding)
 {
 	size_t chosen = 0;
 	int highest = 0;
 
 	for (size_t i = 0; i < layout->count; i++) {
-		if (layout->widths[i] && layout->columns[i].spare > highest) {
+		if (layout->widths[i] && layout->columns[i].spare > highest &&
+		    (layout->columns[i].yields || !only_yielding)) {
 			highest = layout->columns[i].spare;
 			chosen = i;
 		}
@@ -132,12 +132,14 @@ static bool hide_one(struct layout *layout)
 
 static struct layout fit(struct layout layout, int room)
 {
+	while (total_width(&layout) > room && hide_one(&layout, true))
+		;
 	do {
 		struct layout narrowed = layout;
 
 		if (narrow(&narrowed, room, false))
 			return narrowed;
-	} while (hide_one(&layout));
+	} while (hide_one(&layout, false));
 	narrow(&layout, room, true);
 	return layout;
 }
@@ -170,9 +172,11 @@ static char *cut(const struct text_table_cell *cell, bool keeps_tail, int room, 
 static void write_row(const struct layout *layout, const struct text_table_cell *cells, FILE *out,
 		      bool colour)
 {
-	static const char *const tones[] = {
-		[TONE_PLAIN] = "",        [TONE_STRONG] = "\033[1m",    [TONE_FAINT] = "\033[2m",
-		[TONE_GOOD] = "\033[32m", [TONE_URGENT] = "\033[1;33m", [TONE_BAD] = "\033[31m",
+	static const char *const tones[TONES] = {
+		[TONE_PLAIN] = "",          [TONE_STRONG] = "\033[1m",    [TONE_FAINT] = "\033[2m",
+		[TONE_GOOD] = "\033[32m",   [TONE_URGENT] = "\033[1;33m", [TONE_BAD] = "\033[31m",
+		[TONE_ACCENT] = "\033[36m", [TONE_IDLE] = "\033[2m",      [TONE_DONE] = "\033[1m",
+		[TONE_ADDED] = "",          [TONE_REMOVED] = "",
 	};
 	int spaces = 0; /* spaces not yet written, so that no line ends in one */
 

@@ -12,6 +12,7 @@ struct table_column {
 	int spare;       /* if the table is too wide, the highest is hidden first; 0: never */
 	bool right;      /* aligned to the right */
 	bool keeps_tail; /* truncated at the front, as for a path */
+	bool yields;     /* hidden rather than narrowing any other column */
 };
 
 enum table_tone {
@@ -21,6 +22,12 @@ enum table_tone {
 	TONE_GOOD,
 	TONE_URGENT,
 	TONE_BAD,
+	TONE_ACCENT,
+	TONE_IDLE,
+	TONE_DONE,
+	TONE_ADDED,
+	TONE_REMOVED,
+	TONES,
 };
 
 /* Set `columns`, which end with an empty row, and leave the rest zero. */

@@ -1,5 +1,9 @@
 /* agent.c - the `agent` command: start a coding agent from its profile. */
+#include <stdio.h>
+
 #include "core/base/fd.h"
+#include "sessions/launch/task_list.h"
+#include "sessions/operations/create.h"
 #include "sessions/profiles/agent_options.h"
 #include "tui/commands/options/sandbox_options.h"
 #include "tui/commands/run.h"
@@ -14,20 +18,45 @@ static int drop_terminal_input(struct error *err)
 	return 0;
 }
 
+static void print_name(const char *name)
+{
+	puts(name);
+	fflush(stdout);
+}
+
 static int agent_run(const struct args *args, struct error *err)
 {
 	auto_launch struct launch launch = LAUNCH_INIT;
+	auto_strlist struct strlist tasks = { 0 };
 	struct request *request = &launch.request;
+	const char *task_file = args_text(args, "tasks");
+	bool queued = task_file || args_has(args, "queue");
 
-	if (sandbox_options_apply(args, &launch, err) < 0)
+	if ((task_file && task_list_read(task_file, &tasks, err) < 0) ||
+	    sandbox_options_apply(args, &launch, err) < 0)
 		return -1;
-	string_set(&request->agent.profile, args->operands.items[0]);
+	if (task_file) {
+		string_set(&request->agent.prompt, tasks.items[0]);
+		request->clone |= !request->no_clone;
+	}
+	string_set(&request->agent.profile,
+		   args->operands.count ? args->operands.items[0]
+					: settings_text(launch.settings, "agents.default"));
+	if (!request->agent.profile) {
+		fail_usage(err, "agent needs a PROFILE, such as claude or codex");
+		return fail_hint(err, "name one, or choose a default with 'agenttop config set "
+				      "agents.default PROFILE'");
+	}
 	request->agent.composed = true;
-	request->tty = request->agent.headless ? args_has(args, "tty") : run_wants_tty(args);
+	request->tty = request->agent.headless ? args_has(args, "tty")
+		       : queued                ? !args_has(args, "no-tty")
+					       : run_wants_tty(args);
 	if (agent_options_resolve(request, err) < 0)
 		return -1;
 	if (args_has(args, "dry-run"))
 		return launch_dry_run(&launch, err);
+	if (queued)
+		return create_queue(&launch, task_file ? &tasks : NULL, print_name, err);
 	if (request->agent.headless && request->agent.prompt && !request->tty &&
 	    isatty(STDIN_FILENO) && drop_terminal_input(err) < 0)
 		return -1;
@@ -68,16 +97,21 @@ static const struct flag agent_flags[] = {
 	  .field = "agent.auth_source",
 	  .help = "Log in with a private copy of this file" },
 	{ .name = "yolo", .field = "agent.yolo", .help = "Let the agent act without asking" },
+	{ .name = "queue",
+	  .help = "Detach, and start when fewer than agents.max_working agents are working" },
+	{ .name = "tasks",
+	  .value = ARG_FILE,
+	  .excludes = "prompt",
+	  .help = "Queue a clone for each line of this file, or of - for stdin" },
 	{ 0 },
 };
 
 const struct command cmd_agent = {
 	.name = "agent",
-	.help = "Start a coding agent: pi, claude, codex, gemini, opencode or your own",
-	.usage = "PROFILE [-- ARGS...]",
+	.help = "Start a coding agent: claude, codex, gemini, opencode, pi or your own",
+	.usage = "[PROFILE] [-- ARGS...]",
 	.operand = ARG_PROFILE,
 	.more = ARG_FILE,
-	.min_operands = 1,
 	.max_operands = 1,
 	.takes_command = true,
 	.flags = agent_flags,

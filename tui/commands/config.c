@@ -4,6 +4,7 @@
 #include "core/base/message.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/registry/registry.h"
 #include "core/settings/edit.h"
 #include "core/settings/settings.h"
 #include "tui/cli/command.h"
@@ -98,6 +99,30 @@ static int path_run(const struct args *args, struct error *err)
 	return 0;
 }
 
+/* A user who tightens a rule would expect it to hold at once. */
+static void warn_of_running(const char *local, const char *key)
+{
+	auto_records struct records records = { 0 };
+	auto_strlist struct strlist names = { 0 };
+
+	if (skip_prefix(key, "network.") || skip_prefix(key, "credentials."))
+		registry_list(&records, &(struct error){ 0 });
+	for (size_t i = 0; i < records.count; i++) {
+		const struct record *record = &records.items[i];
+
+		if (!record_has_ended(record) &&
+		    (!local || (record->project && path_within(record->project, local))))
+			strlist_add(&names, record->name);
+	}
+
+	auto_free char *list = strlist_join(&names, ", ");
+
+	if (names.count)
+		message_warning("this is for new sessions; these keep their settings, also after a "
+				"restart: %.300s",
+				list);
+}
+
 /* Prints the file's path, and any reason why the change has no effect. */
 static void report_change(const char *local, const char *key, const char *what)
 {
@@ -110,6 +135,7 @@ static void report_change(const char *local, const char *key, const char *what)
 		settings_print_warnings(settings);
 	else
 		message_warning("%s", err.text);
+	warn_of_running(local, key);
 }
 
 static int set_run(const struct args *args, struct error *err)

@@ -9,6 +9,8 @@ static int diff_run(const struct args *args, struct error *err)
 	struct operation_args diff = { .sessions = { &session.record, 1 } };
 
 	diff.kind = args_has(args, "stat") ? "stat" : args_has(args, "binary") ? "binary" : NULL;
+	if (args_has(args, "unapplied"))
+		diff.kind = args_has(args, "stat") ? "unapplied-stat" : "unapplied";
 	diff.turn = args_text(args, "turn");
 	diff.paths = args->command_line;
 	diff.wanted = args->operands.items[0];
@@ -22,6 +24,9 @@ static int diff_run(const struct args *args, struct error *err)
 static const struct flag diff_flags[] = {
 	{ .name = "stat", .excludes = "binary", .help = "List the files, with line counts" },
 	{ .name = "binary", .help = "Include binary files, for git apply" },
+	{ .name = "unapplied",
+	  .excludes = "binary turn",
+	  .help = "Show only the work of a clone that is not yet applied" },
 	{ .name = "turn",
 	  .value = ARG_TURN,
 	  .label = "N|last",

@@ -12,15 +12,31 @@
 /* Used only if no inotify instance is available. */
 #define POLL_MS 250
 
+/* A NULL `name` is every session. */
+struct wanted {
+	const char *name, *id;
+	char name_then[SESSION_NAME_MAX + 1]; /* as of the event that was last read */
+};
+
+static bool is_wanted(struct wanted *wanted, const cJSON *event)
+{
+	const char *name = json_text(event, "session");
+
+	if (name && text_equal(json_text(json_get(event, "data"), "id"), wanted->id))
+		snprintf(wanted->name_then, sizeof(wanted->name_then), "%s", name);
+	return !wanted->name || text_equal(name, wanted->name) ||
+	       text_equal(name, wanted->name_then);
+}
+
 /* Prints the new events, and returns their number. */
-static size_t print_events(struct audit_log_reader *reader, const char *name)
+static size_t print_events(struct audit_log_reader *reader, struct wanted *wanted)
 {
 	for (size_t count = 0;;) {
 		auto_json cJSON *event = audit_log_next(reader);
 
 		if (!event)
 			return count;
-		if (!name || text_equal(json_text(event, "session"), name)) {
+		if (is_wanted(wanted, event)) {
 			json_print(event, false);
 			count++;
 		}
@@ -28,7 +44,7 @@ static size_t print_events(struct audit_log_reader *reader, const char *name)
 }
 
 /* Returns when stdout has no reader. */
-static int follow(struct audit_log_reader *reader, const char *name, struct error *err)
+static int follow(struct audit_log_reader *reader, struct wanted *wanted, struct error *err)
 {
 	auto_free char *dir = audit_log_directory(err);
 	auto_fd int watch = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
@@ -42,7 +58,7 @@ static int follow(struct audit_log_reader *reader, const char *name, struct erro
 		struct pollfd fds[] = { { .fd = STDOUT_FILENO },
 					{ .fd = watch, .events = POLLIN } };
 
-		print_events(reader, name);
+		print_events(reader, wanted);
 		if (fflush(stdout) != 0)
 			return fail(err, errno, "write to stdout");
 		poll(fds, ARRAY_LEN(fds), watch < 0 ? POLL_MS : -1);
@@ -65,10 +81,11 @@ static int events_run(const struct args *args, struct error *err)
 	if (name && known)
 		name = session.record.name;
 
+	struct wanted wanted = { .name = name, .id = session.record.id };
 	struct audit_log_reader *reader = audit_log_reader_new();
-	int result = args_has(args, "follow")              ? follow(reader, name, err)
-		     : print_events(reader, name) || known ? 0
-							   : -1;
+	int result = args_has(args, "follow")                 ? follow(reader, &wanted, err)
+		     : print_events(reader, &wanted) || known ? 0
+							      : -1;
 
 	audit_log_reader_free(reader);
 	return result;

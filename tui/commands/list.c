@@ -8,9 +8,18 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/registry/registry_watch.h"
+#include "core/registry/unapplied.h"
+#include "core/settings/settings.h"
 #include "core/storage/storage.h"
 #include "tui/cli/command.h"
 #include "tui/cli/text_table.h"
+#include "tui/model/forecasts.h"
+#include "tui/model/session_list.h"
+
+/* The index of the column that is shown only if a session has ports. */
+#define PORTS 7
+/* To look at a session's ports costs half as much as the rest of its row. */
+#define PORT_LOOKS_MAX 12
 
 static const struct table_column columns[] = {
 	{ .title = "NAME", .least = 24 },
@@ -20,6 +29,7 @@ static const struct table_column columns[] = {
 	{ .title = "PROJECT", .least = 14, .most = 60, .spare = 4, .keeps_tail = true },
 	{ .title = "COMMAND", .least = 16, .most = 60, .spare = 3 },
 	{ .title = "NETWORK", .most = 20, .spare = 7 },
+	{ .title = "PORTS", .least = 11, .most = 40, .spare = 1 },
 	{ .title = "AGE", .spare = 5, .right = true },
 	{ .title = "ATTENTION", .least = 16, .most = 80, .spare = 2 },
 	{ 0 },
@@ -56,7 +66,8 @@ static char *describe_attention(const struct record *record)
 	return xasprintf("%s: %s", kind, item->text);
 }
 
-static void add_row(struct text_table *table, const struct record *record, const char *home)
+static void add_row(struct text_table *table, const struct record *record, const char *home,
+		    const char *ports)
 {
 	static const enum table_tone state_tones[STATES] = {
 		[STATE_WORKING] = TONE_GOOD, [STATE_BLOCKED] = TONE_URGENT,
@@ -75,29 +86,176 @@ static void add_row(struct text_table *table, const struct record *record, const
 	text_table_add(table, TONE_PLAIN, project);
 	text_table_add(table, TONE_PLAIN, command);
 	text_table_add(table, TONE_PLAIN, record->network);
+	if (ports)
+		text_table_add(table, TONE_ACCENT, ports);
 	text_table_add(table, TONE_PLAIN, units_age(units_now_ms() - record->started_ms).text);
 	text_table_add(table, TONE_URGENT, attention);
 }
 
-static void print_table(const struct records *records, bool all)
+static void add_agent_row(struct text_table *table, const struct column_order *order,
+			  const struct session_row *row)
 {
-	auto_text_table struct text_table table = { .columns = columns };
+	for (int i = 0; i < order->count; i++) {
+		struct session_cell cell;
+
+		session_column_fill(order->items[i], row, &cell);
+
+		auto_free char *text = xasprintf("%s%s", cell.text ?: "", cell.tail.text);
+
+		text_table_add(table, cell.tone, text);
+	}
+}
+
+static int choose_columns(const struct list_traits *traits, struct column_order *order,
+			  struct error *err)
+{
+	auto_settings struct settings *settings = settings_load_or_defaults();
+	auto_strlist struct strlist names = { 0 };
+	struct list_traits with_ids = *traits;
+
+	settings_list(settings, "ui.columns", &names);
+	with_ids.ids = true;
+	*order = session_columns_choose(&with_ids);
+	return names.count ? session_columns_parse(&names, order, err) : 0;
+}
+
+static void print_legend(const struct session_list *list)
+{
+	auto_strlist struct strlist unapplied = { 0 };
+
+	for (int i = 0; i < list->shown_count; i++)
+		if (unapplied_has_work(list->shown[i]->record))
+			strlist_add(&unapplied, list->shown[i]->name);
+
+	auto_free char *names = strlist_join(&unapplied, ", ");
+
+	fflush(stdout);
+	if (list->traits.list_price)
+		message_notice("* is the list price: a subscription is not billed by the token");
+	if (list->traits.estimated)
+		message_notice("~ is an estimate: a model has no known price");
+	if (*names)
+		message_notice("to review, with unapplied work: %s", names);
+}
+
+static int64_t last_change_ms(const struct record *record)
+{
+	return MAX(record->state_since_ms, record->started_ms);
+}
+
+static int by_last_change(const void *left, const void *right, void *records)
+{
+	const struct record *items = records;
+	int64_t left_ms = last_change_ms(&items[*(const size_t *)left]);
+	int64_t right_ms = last_change_ms(&items[*(const size_t *)right]);
+
+	return (left_ms < right_ms) - (left_ms > right_ms);
+}
+
+/* Adds a cell for each session, or none if no port was found. "-" is a session not looked at. */
+static void find_ports(const struct records *listed, struct strlist *cells)
+{
+	auto_free size_t *order = xcalloc(listed->count + 1, sizeof(*order));
+	size_t running = 0;
+	bool any = false;
+
+	for (size_t i = 0; i < listed->count; i++) {
+		strlist_add(cells, "");
+		if (listed->items[i].status == STATUS_RUNNING)
+			order[running++] = i;
+	}
+	qsort_r(order, running, sizeof(*order), by_last_change, listed->items);
+	for (size_t i = 0; i < running; i++) {
+		const struct record *record = &listed->items[order[i]];
+		bool looks = i < PORT_LOOKS_MAX || json_get(record->extra, RECORD_PUBLISHED);
+		auto_free char *ports = looks ? session_ports_text(record) : NULL;
+
+		any |= ports != NULL;
+		string_set(&cells->items[order[i]], looks ? ports ?: "" : "-");
+	}
+	if (!any)
+		strlist_done(cells);
+}
+
+static int print_agents(const struct records *listed, struct error *err)
+{
+	__attribute__((cleanup(session_list_done))) struct session_list list = { .sort = COLUMN_AGE,
+										 .shows_ended =
+											 true };
+	struct table_column specs[SESSION_COLUMNS + 1] = { 0 };
+	auto_text_table struct text_table table = { .columns = specs };
+	auto_strlist struct strlist ports = { 0 };
+	struct column_order order;
+
+	session_list_update(&list, listed);
+	find_ports(listed, &ports);
+	for (size_t i = 0; i < ports.count; i++)
+		if (*ports.items[i])
+			string_set(&session_list_find(&list, listed->items[i].name)->ports,
+				   ports.items[i]);
+	session_list_rearrange(&list);
+	if (choose_columns(&list.traits, &order, err) < 0)
+		return -1;
+	for (int i = 0; i < order.count; i++) {
+		specs[i] = session_column_spec(order.items[i], &list.traits);
+		/* A script may read the name, and no other column shows it. */
+		if (order.items[i] == COLUMN_NAME)
+			specs[i] = columns[0];
+	}
+	for (size_t i = 0; i < listed->count; i++)
+		add_agent_row(&table, &order, session_list_find(&list, listed->items[i].name));
+	text_table_print(&table);
+	print_legend(&list);
+	return 0;
+}
+
+static void print_sessions(const struct records *listed)
+{
+	struct table_column specs[ARRAY_LEN(columns)] = { 0 };
+	auto_text_table struct text_table table = { .columns = specs };
 	auto_free char *home = storage_user_home();
+	auto_strlist struct strlist ports = { 0 };
+
+	find_ports(listed, &ports);
+	for (size_t i = 0, at = 0; i < ARRAY_LEN(columns); i++)
+		if (i != PORTS || ports.count)
+			specs[at++] = columns[i];
+	for (size_t i = 0; i < listed->count; i++)
+		add_row(&table, &listed->items[i], home, ports.count ? ports.items[i] : NULL);
+	text_table_print(&table);
+}
+
+/* An agent that has ended stays in the table while it has unapplied work. */
+static int print_table(const struct records *records, bool all, struct error *err)
+{
+	/* These share the strings of `records`. */
+	auto_free struct record *copies = xcalloc(records->count + 1, sizeof(*copies));
+	struct records listed = { copies, 0 };
 	size_t unseen = 0;
+	bool agents = false;
 
 	for (size_t i = 0; i < records->count; i++) {
-		if (is_listed(&records->items[i], all))
-			add_row(&table, &records->items[i], home);
-		else if (records->items[i].attention_count)
+		const struct record *record = &records->items[i];
+		bool is_agent = session_row_is_agent(&(struct session_row){ .record = record });
+
+		if (is_listed(record, all) || (is_agent && unapplied_has_work(record))) {
+			copies[listed.count++] = *record;
+			agents |= is_agent;
+		} else if (record->attention_count) {
 			unseen++;
+		}
 	}
-	text_table_print(&table);
-	if (!table.count)
+	if (!agents)
+		print_sessions(&listed);
+	else if (print_agents(&listed, err) < 0)
+		return -1;
+	if (!listed.count)
 		message_notice(records->count ? "no session is running"
 					      : "no sessions; 'agenttop run' starts one");
 	if (unseen)
 		printf("%zu ended session%s attention: agenttop list --all\n", unseen,
 		       unseen == 1 ? " needs" : "s need");
+	return 0;
 }
 
 static char *as_json(const struct records *records, bool all, bool indented)
@@ -180,9 +338,11 @@ static int list_run(const struct args *args, struct error *err)
 	}
 	if (registry_list(&records, err) < 0)
 		return -1;
-	if (text_equal(format, "table")) {
-		print_table(&records, all);
-	} else if (text_equal(format, "plain")) {
+	if (!text_equal(format, "plain"))
+		forecasts_refresh_now(&records);
+	if (text_equal(format, "table"))
+		return print_table(&records, all, err);
+	if (text_equal(format, "plain")) {
 		for (size_t i = 0; i < records.count; i++)
 			if (is_listed(&records.items[i], all))
 				puts(records.items[i].name);

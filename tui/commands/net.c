@@ -40,7 +40,20 @@ static void add_row(struct text_table *table, const cJSON *row)
 	text_table_add(table, TONE_PLAIN, count);
 	text_table_add(table, TONE_PLAIN, units_size(json_int(row, "bytes_in", 0)).text);
 	text_table_add(table, TONE_PLAIN, units_size(json_int(row, "bytes_out", 0)).text);
-	text_table_add(table, TONE_FAINT, json_text(row, "reason"));
+	text_table_add(table, TONE_FAINT, json_text(row, "reason") ?: json_text(row, "summary"));
+}
+
+/* The table has no room for the whole of what a request does. */
+static void print_request(const cJSON *row)
+{
+	auto_free char *summary = net_client_describe_request(row);
+	const char *released =
+		json_text(row, "reason") ? "was released, but failed" : "was released";
+	const char *outcome = has_verdict(row, "pending")   ? "is held"
+			      : has_verdict(row, "allowed") ? released
+							    : "was refused";
+
+	printf("request %s %s: %s\n", json_text(row, "id"), outcome, summary);
 }
 
 static void print_table(const cJSON *report)
@@ -53,9 +66,20 @@ static void print_table(const cJSON *report)
 	text_table_print(&table);
 	if (!table.count)
 		message_notice("no connection has been logged");
+	cJSON_ArrayForEach (row, json_get(report, "connections"))
+		if (json_text(row, "id"))
+			print_request(row);
 	cJSON_ArrayForEach (row, json_get(report, "published"))
 		printf("port %d is published at 127.0.0.1:%d\n", (int)json_int(row, "port", 0),
 		       (int)json_int(row, "host_port", 0));
+
+	auto_strlist struct strlist host_ports = { 0 }, idle = { 0 };
+
+	json_strings(report, "host_ports", &host_ports);
+	json_strings(report, "idle_host_ports", &idle);
+	strlist_each (ports, &host_ports)
+		printf("host port %s%s\n", ports,
+		       strlist_has(&idle, ports) ? ": nothing listens there on the host" : "");
 }
 
 static void print_plain(const cJSON *report)
@@ -66,7 +90,10 @@ static void print_plain(const cJSON *report)
 		auto_free char *address = net_rule_format(json_text(row, "host") ?: "",
 							  (int)json_int(row, "port", 0));
 
-		printf("%s %s\n", address, json_text(row, "verdict"));
+		printf("%s %s", address, json_text(row, "verdict"));
+		if (json_text(row, "id"))
+			printf(" %s %s", json_text(row, "method"), json_text(row, "path"));
+		putchar('\n');
 	}
 }
 
@@ -91,42 +118,81 @@ static int list_run(const struct args *args, struct error *err)
 	return 0;
 }
 
+static void print_decision(const struct operation_args *args, struct operation_result *result)
+{
+	if (result->summary)
+		puts(result->summary);
+	else
+		printf("%s: %s %s%s%s\n", args->sessions.items->name,
+		       text_equal(args->choice, "deny") ? "denied" : "allowed", args->rule,
+		       text_equal(args->choice, "once") ? " once" : "",
+		       args->always ? ", and saved that for its project" : "");
+}
+
+/* A rule for a host answers none of its requests. */
+static void mention_held(const struct session *session, const struct strlist *rules)
+{
+	auto_json cJSON *report = net_client_list(session, &(struct error){ 0 });
+	const cJSON *row;
+
+	cJSON_ArrayForEach (row, json_get(report, "connections")) {
+		if (!json_text(row, "id") || !has_verdict(row, "pending") ||
+		    !net_rule_names(rules, json_text(row, "host") ?: ""))
+			continue;
+
+		auto_free char *summary = net_client_describe_request(row);
+
+		message_warning("this is still held: %s", summary);
+		message_hint("release it with 'agenttop net allow %s --request %s'",
+			     session->record.name, json_text(row, "id"));
+	}
+}
+
 static int decide(const struct args *args, const char *choice, struct error *err)
 {
 	auto_session struct session session = SESSION_INIT;
 	auto_strlist struct strlist rules = { 0 };
 	struct operation_args decision = { .sessions = { &session.record, 1 },
 					   .choice = choice,
+					   .text = args_text(args, "request"),
 					   .internal = args_has(args, "internal"),
 					   .always = args_has(args, "save") };
 
 	for (size_t i = 1; i < args->operands.count; i++)
 		if (net_rule_add(&rules, args->operands.items[i], err) < 0)
 			return -1;
+	if (!rules.count && !decision.text) {
+		fail_usage(err, "missing RULE");
+		return fail_hint(err, "name a host, or a held request with --request ID");
+	}
+	if (!rules.count)
+		strlist_add(&rules, "*");
 	if (registry_find_running(args->operands.items[0], &session, err) < 0)
 		return -1;
 	strlist_each (rule, &rules) {
 		decision.rule = rule;
 		if (!text_equal(choice, "deny"))
 			net_rule_warn_loopback(rule);
-		if (run_operation(operation_decide, &decision, NULL, err) < 0)
+		if (run_operation(operation_decide, &decision, print_decision, err) < 0)
 			return -1;
-		printf("%s: %s %s%s%s\n", session.record.name,
-		       text_equal(choice, "deny") ? "denied" : "allowed", rule,
-		       text_equal(choice, "once") ? " once" : "",
-		       decision.always ? ", and saved that for its project" : "");
 	}
+	if (text_equal(choice, "allow"))
+		mention_held(&session, &rules);
 	return 0;
 }
 
 static int allow_run(const struct args *args, struct error *err)
 {
+	if (args_has(args, "request"))
+		return decide(args, "release", err);
 	return decide(args, args_has(args, "once") ? "once" : "allow", err);
 }
 
 static int deny_run(const struct args *args, struct error *err)
 {
-	return decide(args, "deny", err);
+	bool is_single = args_has(args, "once") || args_has(args, "request");
+
+	return decide(args, is_single ? "refuse" : "deny", err);
 }
 
 static void print_summary(const struct operation_args *args, struct operation_result *result)
@@ -162,12 +228,26 @@ static const struct flag allow_flags[] = {
 	SAVE_FLAG,
 	{ .name = "once",
 	  .excludes = "save internal",
-	  .help = "Allow only the connections that are pending, or else the next one" },
+	  .help = "Release the oldest held request; or allow the pending or next connection" },
+	{ .name = "request",
+	  .value = ARG_TEXT,
+	  .label = "ID",
+	  .excludes = "save internal",
+	  .help = "Release only the held request with this id" },
 	{ .name = "internal", .help = "Let the host resolve to a private address" },
 	{ 0 },
 };
 
-static const struct flag deny_flags[] = { SAVE_FLAG, { 0 } };
+static const struct flag deny_flags[] = {
+	SAVE_FLAG,
+	{ .name = "once", .excludes = "save", .help = "Refuse only the oldest held request" },
+	{ .name = "request",
+	  .value = ARG_TEXT,
+	  .label = "ID",
+	  .excludes = "save",
+	  .help = "Refuse only the held request with this id" },
+	{ 0 },
+};
 
 const struct command cmd_net_list = {
 	.name = "net list",
@@ -183,10 +263,10 @@ const struct command cmd_net_list = {
 const struct command cmd_net_allow = {
 	.name = "net allow",
 	.help = "Let a running session connect to more hosts",
-	.usage = "SESSION RULE...",
+	.usage = "SESSION [RULE...]",
 	.operand = ARG_RUNNING,
 	.more = ARG_REFUSED,
-	.min_operands = 2,
+	.min_operands = 1,
 	.max_operands = -1,
 	.flags = allow_flags,
 	.run = allow_run,
@@ -195,10 +275,10 @@ const struct command cmd_net_allow = {
 const struct command cmd_net_deny = {
 	.name = "net deny",
 	.help = "Deny hosts to a running session, and close its connections to them",
-	.usage = "SESSION RULE...",
+	.usage = "SESSION [RULE...]",
 	.operand = ARG_RUNNING,
 	.more = ARG_REFUSED,
-	.min_operands = 2,
+	.min_operands = 1,
 	.max_operands = -1,
 	.flags = deny_flags,
 	.run = deny_run,

@@ -20,7 +20,8 @@ bool run_wants_tty(const struct args *args)
 int run_launch(const struct args *args, struct launch *launch, struct error *err)
 {
 	struct attach_client_options client = { launch->session.record.name, launch->request.tty,
-						.owner = true, .detachable = true };
+						.owner = true, .detachable = true,
+						.agent = launch->request.agent.profile };
 
 	launch->foreground = !args_has(args, "detach");
 	attach_client_size(&launch->cols, &launch->rows);
@@ -66,6 +67,11 @@ static const struct flag run_flags[] = {
 	  .field = "checkpoints",
 	  .help = "Take checkpoints for undo, as for an agent" },
 	{ .name = "no-checkpoints", .field = "no_checkpoints", .help = "Take no checkpoints" },
+	{ .name = "budget",
+	  .value = ARG_TEXT,
+	  .label = "USD",
+	  .field = "agent.budget",
+	  .help = "Pause the agent once the session has cost this much, or none" },
 	{ 0 },
 };
 

@@ -83,8 +83,7 @@ int run_operation(operation_fn *operation, const struct operation_args *args, re
 	return failed ? -1 : status;
 }
 
-/* Takes `record` over, unless its session is selected already. */
-static void select_once(struct records *selected, struct record *record)
+void run_operation_select_once(struct records *selected, struct record *record)
 {
 	for (size_t i = 0; i < selected->count; i++)
 		if (text_equal(selected->items[i].name, record->name))
@@ -108,12 +107,12 @@ int run_operation_on_each(const struct args *line, const char *all, bool ended,
 		return -1;
 	for (size_t i = 0; i < records.count; i++)
 		if (record_has_ended(&records.items[i]) == ended)
-			select_once(&selected, &records.items[i]);
+			run_operation_select_once(&selected, &records.items[i]);
 	strlist_each (wanted, &line->operands) {
 		auto_session struct session session = SESSION_INIT;
 
 		if (registry_find_strict(wanted, &records, &session, err) == 0)
-			select_once(&selected, &session.record);
+			run_operation_select_once(&selected, &session.record);
 		else
 			unknown = message_error(err);
 	}

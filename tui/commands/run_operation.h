@@ -18,9 +18,12 @@ int run_operation(operation_fn *operation, const struct operation_args *args, re
 /* The last of these steps alone. */
 int run_operation_report(const struct operation_result *result);
 
+/* Takes `record` over, unless its session is selected already. */
+void run_operation_select_once(struct records *selected, struct record *record);
+
 /*
- * The same on the sessions that the operands name. With the switch `all` in place of operands, on
- * all that have ended, or all that have not. Reports an unknown operand, and goes on.
+ * `run_operation` on the sessions that the operands name. With the switch `all` in place of
+ * operands, on all that have ended, or all that have not. Reports an unknown operand, and goes on.
  */
 int run_operation_on_each(const struct args *line, const char *all, bool ended,
 			  operation_fn *operation, struct operation_args args,

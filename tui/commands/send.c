@@ -10,6 +10,7 @@
 static int read_text(const struct args *args, struct buffer *text, struct error *err)
 {
 	const char *operand = args->operands.count > 1 ? args->operands.items[1] : NULL;
+	bool submits = args_has(args, "enter") || args_has(args, "when-idle");
 
 	if (!operand && !args_has(args, "enter") && !args_has(args, "key")) {
 		fail_usage(err, "nothing to send");
@@ -22,7 +23,7 @@ static int read_text(const struct args *args, struct buffer *text, struct error 
 	if (file_read_fd(STDIN_FILENO, "standard input", TEXT_MAX, text, err) < 0)
 		return -1;
 	/* Enter replaces the input's final newline. */
-	if (args_has(args, "enter") && text->len && text->data[text->len - 1] == '\n')
+	if (submits && text->len && text->data[text->len - 1] == '\n')
 		buffer_truncate(text, text->len - 1);
 	return 0;
 }
@@ -43,7 +44,8 @@ static int send_run(const struct args *args, struct error *err)
 				       .text_len = text.len,
 				       .keys = keys,
 				       .enter = args_has(args, "enter"),
-				       .force = args_has(args, "force") };
+				       .force = args_has(args, "force"),
+				       .when_idle = args_has(args, "when-idle") };
 
 	return run_operation(operation_send, &send, NULL, err);
 }
@@ -56,6 +58,9 @@ static const struct flag send_flags[] = {
 	  .repeats = true,
 	  .help = "Press a key after the text, such as esc, up, ctrl-c or shift-tab" },
 	{ .name = "force", .help = "Type text even if a built-in agent is asking a question" },
+	{ .name = "when-idle",
+	  .excludes = "key force",
+	  .help = "Have the text and Enter typed when its turn has ended, and do not wait" },
 	{ 0 },
 };
 

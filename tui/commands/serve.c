@@ -28,6 +28,10 @@ static int serve_run(const struct args *args, struct error *err)
 		return serve_run_command(request, err);
 	if (text_equal(json_text(request, "request"), "watch"))
 		return serve_dashboard(err);
+	if (text_equal(json_text(request, "request"), "pane"))
+		return serve_pane(request, err);
+	if (text_equal(json_text(request, "request"), "copy"))
+		return serve_copy(request, err);
 	return serve_operation(request, err);
 }
 

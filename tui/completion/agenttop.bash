@@ -28,6 +28,15 @@ _agenttop() {
 	case ${result[0]-} in
 	files) compopt -o default ;;
 	dirs) compopt -o dirnames ;;
+	files-and-prefixes)
+		compopt -o default
+		if ((${#result[@]} > 2)); then
+			compopt -o nospace
+			mapfile -t COMPREPLY < <(compgen -f -- "$2")
+			COMPREPLY+=("${result[@]:2}")
+			COMPREPLY=("${COMPREPLY[@]%%$'\t'*}")
+		fi
+		;;
 	command)
 		if declare -F _command_offset >/dev/null; then
 			_command_offset "${indices[result[1] + 1]}"

@@ -14,12 +14,12 @@ function __agenttop_complete
     switch "$result[1]"
         case words
             string join \n -- $kept$result[3..]
-        case files dirs
+        case files dirs files-and-prefixes
             # A command that has no completions gets fish's own, which are files.
             set -l rest (string sub -s (math 1 + (string length -- $kept)) -- "$typed")
             set -l paths (complete -C"__agenttop_paths $rest")
-            test $result[1] = files; or set paths (string match -r -- '^[^\t]*/(?:\t.*)?$' $paths)
-            string join \n -- $kept$paths
+            test $result[1] != dirs; or set paths (string match -r -- '^[^\t]*/(?:\t.*)?$' $paths)
+            string join \n -- $kept$paths $result[3..]
         case command
             test $kept -eq 0; or set -e words[1..$kept]
             complete -C(string join ' ' -- (string escape -- $words) "$typed")

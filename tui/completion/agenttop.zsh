@@ -18,6 +18,10 @@ _agenttop() {
 	case $result[1] in
 	files) _files ;;
 	dirs) _files -/ ;;
+	files-and-prefixes)
+		compadd -S '' -- ${${result[3,-1]}%%$'\t'*}
+		_files
+		;;
 	words)
 		for line in "${(@)result[3,-1]}"; do
 			line=${${line%%$'\t'*}//:/\\:}:${line#*$'\t'}

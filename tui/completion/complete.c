@@ -19,6 +19,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/control/net_client.h"
 #include "core/gc/trash.h"
 #include "core/settings/settings.h"
 #include "core/settings/table.h"
@@ -127,10 +128,25 @@ static void add_sessions(struct completion *comp, enum arg_type type)
 	}
 }
 
+static void add_held(struct completion *comp, const struct session *session)
+{
+	auto_json cJSON *report = net_client_list(session, &(struct error){ 0 });
+	const cJSON *row;
+
+	cJSON_ArrayForEach (row, json_get(report, "connections")) {
+		const char *host = json_text(row, "host");
+
+		if (json_text(row, "id") && text_equal(json_text(row, "verdict"), "pending") &&
+		    host && *host != '-')
+			add_word(comp, host, "has a held request");
+	}
+}
+
 static void add_refused(struct completion *comp, const char *name)
 {
 	auto_session struct session session = SESSION_INIT;
 	struct error ignored;
+	bool holds = false;
 
 	if (registry_find(name, &session, &ignored) < 0)
 		return;
@@ -140,7 +156,10 @@ static void add_refused(struct completion *comp, const char *name)
 		/* The session chose this name, so it must not look like an option. */
 		if (item->kind == ATTENTION_NETWORK && item->text && *item->text != '-')
 			add_word(comp, item->text, "refused");
+		holds |= item->kind == ATTENTION_REQUEST;
 	}
+	if (holds)
+		add_held(comp, &session);
 }
 
 /* The ids of the work tree's checkpoints, or the numbers of the session's turns. */
@@ -231,12 +250,20 @@ static void add_type(struct completion *comp, enum arg_type type)
 
 	if (type == ARG_TURN)
 		add_word(comp, "last", "the newest turn");
+	if (type == ARG_ANSWER && comp->args->operands.count == 1) {
+		add_word(comp, "approve", "this once");
+		add_word(comp, "always", "approve, and do not ask again");
+		add_word(comp, "deny", "a reason may follow");
+		add_word(comp, "interrupt", "end its turn");
+	}
 	if (is_remote(comp, type))
 		return;
 	if (type == ARG_FILE || type == ARG_DIR)
 		comp->kind = type == ARG_FILE ? "files" : "dirs";
 	else if (type == ARG_SESSION || type == ARG_RUNNING || type == ARG_ENDED)
-		add_sessions(comp, type);
+		add_sessions(comp, args_has(comp->args, "ended") && type == ARG_RUNNING
+					   ? ARG_SESSION
+					   : type);
 	else if (type == ARG_REFUSED)
 		add_refused(comp, first);
 	else if (type == ARG_CHECKPOINT || type == ARG_TURN)
@@ -252,6 +279,24 @@ static void add_type(struct completion *comp, enum arg_type type)
 	else if (type == ARG_SETTING)
 		for (const struct setting *row = setting_table; row->key; row++)
 			add_word(comp, row->key, row->help);
+}
+
+/* An operand of `cp`: SESSION:, or a file, which is this machine's even with --host. */
+static void add_copy_path(struct completion *comp)
+{
+	auto_records struct records records = { 0 };
+	struct error ignored;
+
+	if (comp->word[strcspn(comp->word, ":/")] == ':')
+		return;
+	comp->kind = "files-and-prefixes";
+	if (args_has(comp->args, "host") || registry_list(&records, &ignored) < 0)
+		return;
+	for (size_t i = 0; i < records.count; i++) {
+		auto_free char *prefix = xasprintf("%s:", records.items[i].name);
+
+		add_word(comp, prefix, status_names[records.items[i].status]);
+	}
 }
 
 static void add_value(struct completion *comp, const struct flag *flag, const char *typed)
@@ -352,6 +397,8 @@ static void add_at(struct completion *comp, const struct parser_position *positi
 		add_command_line(comp);
 	else if (command->takes_paths && position->options_ended)
 		add_type(comp, ARG_FILE);
+	else if (command == command_find("cp"))
+		add_copy_path(comp);
 	else if (args_take_operand(args))
 		add_type(comp, args->operands.count ? command->more : command->operand);
 }

@@ -18,6 +18,7 @@
 #include "core/control/net_client.h"
 #include "core/settings/settings.h"
 #include "tui/dashboard/session_actions.h"
+#include "tui/dashboard/session_table.h"
 
 #define FRAME_S 0.033
 #define TICK_S 2.0
@@ -85,6 +86,7 @@ void dashboard_set_dialog(struct dashboard *dash, struct dialog *dialog)
 	if (dash->dialog)
 		dash->dialog->destroy(dash->dialog);
 	dash->dialog = dialog;
+	session_table_hold(dash);
 	dashboard_redraw(dash);
 }
 
@@ -115,6 +117,8 @@ static void on_foreground_done(void *owner, struct subprocess_result *child)
 	if (host)
 		tcflush(STDIN_FILENO, TCIFLUSH);
 	display_enter();
+	sigaction(SIGINT, &dash->interrupt_action, NULL);
+	sigaction(SIGQUIT, &dash->interrupt_action, NULL);
 	ev_io_start(dash->loop, &dash->keys);
 	ev_timer_again(dash->loop, &dash->tick);
 	session_actions_messages(&result, &lines);
@@ -137,6 +141,9 @@ void dashboard_run_foreground(struct dashboard *dash, const struct session_row *
 	ev_io_stop(dash->loop, &dash->keys);
 	ev_timer_stop(dash->loop, &dash->tick);
 	layout_disconnect(dash);
+	/* These keys are the child's until raw mode is back. libev would report them too late. */
+	sigaction(SIGINT, &(struct sigaction){ .sa_handler = SIG_IGN }, &dash->interrupt_action);
+	signal(SIGQUIT, SIG_IGN);
 	display_leave();
 	snprintf(dash->foreground_session, sizeof(dash->foreground_session), "%s", row->name);
 	dash->foreground = session_actions_spawn(dash, row, call, options);
@@ -144,54 +151,38 @@ void dashboard_run_foreground(struct dashboard *dash, const struct session_row *
 		on_foreground_done(dash, &(struct subprocess_result){ 0 });
 }
 
-static int compare_sizes(const void *left, const void *right)
+static int measure_volumes(const void *args, cJSON *value, struct error *err)
 {
-	const struct volume_info *a = left, *b = right;
-
-	return (a->bytes < b->bytes) - (a->bytes > b->bytes);
-}
-
-static int measure_volumes(const void *argument, cJSON *value, struct error *err)
-{
-	auto_volume_list struct volume_list list = { 0 };
-	cJSON *volumes = json_put(value, "volumes", cJSON_CreateArray());
-	uint64_t bytes = 0;
-
 	setpriority(PRIO_PROCESS, 0, SCAN_NICENESS);
-	if (volume_list_load(&list, NULL, err) < 0)
-		return -1;
-	if (list.count)
-		qsort(list.items, list.count, sizeof(*list.items), compare_sizes);
-	for (size_t i = 0; i < list.count; i++) {
-		auto_free char *title = volume_info_title(&list.items[i]);
-		cJSON *item = volume_info_json(&list.items[i]);
-
-		json_put_text(item, "title", title);
-		json_put_int(item, "used_ms", list.items[i].used_ms);
-		cJSON_AddItemToArray(volumes, item);
-		bytes += list.items[i].bytes;
-	}
-	json_put_int(value, "bytes", (int64_t)bytes);
-	return 0;
+	return operation_run(args, value, err);
 }
 
 static void on_measured(void *owner, struct subprocess_result *child)
 {
 	struct dashboard *dash = owner;
+	auto_operation_result struct operation_result result = { 0 };
 
-	cJSON_Delete(dash->volumes);
-	dash->volumes = child->status ? NULL : take_ptr(&child->value);
-	if (child->status)
-		dashboard_error(dash, &child->error);
+	operation_take_result(child, &result);
 	subprocess_free(take_ptr(&dash->volume_scan));
+	cJSON_Delete(dash->volumes);
+	dash->volumes = cJSON_Parse(buffer_text(&result.output));
+	if (!dash->volumes_host)
+		dash->volume_bytes = json_int(dash->volumes, "bytes", -1);
+	if (result.error_count)
+		dashboard_error(dash, result.errors);
 	dashboard_redraw(dash);
 }
 
 void dashboard_measure_volumes(struct dashboard *dash)
 {
+	struct action_call call = { .args = { .operation = "volumes" },
+				    .fn = measure_volumes,
+				    .argument = &call.args,
+				    .whole_machine = true };
+
 	subprocess_cancel(dash->volume_scan);
 	dash->volume_scan = session_actions_spawn(
-		dash, NULL, &(struct action_call){ .fn = measure_volumes },
+		dash, &(struct session_row){ .host = dash->volumes_host }, &call,
 		(struct subprocess_options){ .on_done = on_measured, .owner = dash });
 }
 
@@ -231,7 +222,7 @@ static void on_signal(struct ev_loop *loop, ev_signal *watcher, int revents)
 		dashboard_suspend(dash);
 	else if (signal == SIGWINCH && !dash->foreground)
 		display_reset();
-	else if (signal == SIGTERM || signal == SIGHUP || !dash->foreground)
+	else if (signal != SIGWINCH)
 		dashboard_quit(dash, 128 + signal);
 	dashboard_redraw(dash);
 }
@@ -252,6 +243,7 @@ static void on_keys(struct ev_loop *loop, ev_io *io, int revents)
 		/* Keep a notice that a dialog hides. */
 		if (!dash->dialog)
 			clear_notice(dash);
+		session_table_hold(dash);
 		key_dispatch(dash, &input);
 		dashboard_redraw(dash);
 	}
@@ -300,6 +292,7 @@ static void on_sampling(struct ev_loop *loop, ev_idle *idle, int revents)
 		return;
 	ev_idle_stop(loop, idle);
 	session_list_measure(&dash->sessions, &dash->usage);
+	forecasts_update(&dash->forecasts, loop, registry_watch_records(dash->watcher));
 	header_sample(&dash->layout.header, &dash->sessions);
 	layout_refresh(dash);
 }
@@ -353,6 +346,7 @@ static void apply_settings(struct dashboard *dash)
 	auto_settings struct settings *settings = settings_load_or_defaults();
 	auto_strlist struct strlist keys = { 0 };
 	auto_strlist struct strlist hosts = { 0 };
+	auto_strlist struct strlist columns = { 0 };
 	struct theme theme = { 0 };
 	struct error err;
 
@@ -368,6 +362,9 @@ static void apply_settings(struct dashboard *dash)
 	strlist_each (setting, &keys)
 		if (keymap_rebind(&dash->keymap, setting, &err) < 0)
 			dashboard_error(dash, &err);
+	settings_list(settings, "ui.columns", &columns);
+	if (session_columns_parse(&columns, &dash->columns.chosen, &err) < 0)
+		dashboard_error(dash, &err);
 	notify_init(&dash->notify, settings_text(settings, "ui.notify"));
 	settings_list(settings, "ui.hosts", &hosts);
 	strlist_each (host, &hosts)
@@ -403,11 +400,13 @@ int dashboard_run(struct error *err)
 	dash.remotes = (struct remote_hosts){ dash.loop, on_records, .owner = &dash };
 	dash.sessions = (struct session_list){ dash.loop,    &dash,         on_update,
 					       on_attention, &dash.remotes, .sort = COLUMN_AGE };
+	dash.volume_bytes = -1;
 	dash.watcher = registry_watch_new(dash.loop, on_records, &dash, err);
 
 	int status = dash.watcher ? show(&dash, err) : -1;
 
 	subprocess_cancel(dash.volume_scan);
+	forecasts_done(&dash.forecasts);
 	cJSON_Delete(dash.volumes);
 	process_usage_done(&dash.usage);
 	session_list_done(&dash.sessions);

@@ -6,6 +6,7 @@
 #include "tui/dashboard/dialog.h"
 #include "tui/dashboard/layout.h"
 #include "tui/dashboard/notify.h"
+#include "tui/model/forecasts.h"
 
 #define DASHBOARD_SIGNALS 6
 
@@ -14,12 +15,21 @@ bool dashboard_is_possible(void);
 /* Returns the exit status. */
 int dashboard_run(struct error *err);
 
+struct list_columns {
+	struct column_order chosen; /* by ui.columns; it may be empty */
+	/* As of the last frame. */
+	struct column_order shown;
+	struct table_column specs[SESSION_COLUMNS + 2];
+};
+
 struct dashboard {
 	struct ev_loop *loop;
 	struct registry_watch *watcher;
 	struct remote_hosts remotes;
 	struct session_list sessions;
+	struct list_columns columns;
 	struct process_usage usage;
+	struct forecasts forecasts;
 	struct keymap keymap;
 	struct layout layout;
 	struct notify notify;
@@ -29,10 +39,13 @@ struct dashboard {
 	char *notice; /* replaces the footer */
 	enum role notice_role;
 
-	cJSON *volumes; /* {volumes, bytes} from the last scan, or NULL */
+	const struct remote_host *volumes_host; /* whose are measured; NULL: this machine's */
+	cJSON *volumes;                         /* from the last scan, or NULL; untrusted */
+	int64_t volume_bytes;                   /* on this machine; -1 while it is unknown */
 	struct subprocess *volume_scan;
 
-	struct subprocess *foreground; /* the child that has the terminal */
+	struct subprocess *foreground;     /* the child that has the terminal */
+	struct sigaction interrupt_action; /* libev's, for SIGINT and SIGQUIT, while it does */
 	char foreground_session[REMOTE_NAME_MAX + 1];
 	bool quitting;
 	int status;
@@ -40,7 +53,7 @@ struct dashboard {
 	bool dirty; /* the screen needs a new frame */
 	ev_io keys;
 	ev_prepare before_wait;
-	ev_timer frame, tick, notice_timer;
+	ev_timer frame, tick, notice_timer, hold_timer;
 	ev_idle sampling;
 	ev_signal signals[DASHBOARD_SIGNALS];
 };
@@ -60,7 +73,7 @@ struct action_call;
 /* Gives the terminal to a subprocess. The loop goes on meanwhile, but draws nothing. */
 void dashboard_run_foreground(struct dashboard *dash, const struct session_row *row,
 			      const struct action_call *call);
-/* Measures every volume in a subprocess, and then updates `volumes`. */
+/* Measures the volumes of `volumes_host` in a subprocess, and then updates `volumes`. */
 void dashboard_measure_volumes(struct dashboard *dash);
 void dashboard_suspend(struct dashboard *dash);
 void dashboard_quit(struct dashboard *dash, int status);

@@ -7,6 +7,7 @@
 #include "tui/dashboard/widgets/scroller.h"
 
 struct dashboard;
+struct session_row;
 
 /* The first member of a larger struct. */
 struct dialog {
@@ -33,9 +34,11 @@ struct prompt_options {
 	const char *text;
 	const struct choice *choices; /* static, ends with an empty row; NULL: ask for a line */
 	bool any_key;                 /* ask for one key instead */
+	bool is_for_session;          /* the line is sent there, so a picture gets a hint */
 	const char *initial;
 	bool live;                      /* reply after each edit, and with `initial` on cancel */
 	const struct strlist *subjects; /* passed to `on_reply`; the selection may change */
+	struct strlist *history;        /* borrowed; Up and Down recall it, and Enter adds to it */
 	void *owner;
 	/* On failure the prompt stays open and shows the error. */
 	int (*on_reply)(struct dashboard *dash, const struct reply *reply, struct error *err);
@@ -49,4 +52,7 @@ void prompt_open(struct dashboard *dash, const struct prompt_options *options);
 void prompt_draw_key(struct pen *pen, const char *key, const char *label);
 /* As in a prompt, any letter that does not scroll closes it. */
 void prompt_scroll_or_close(struct dialog *dialog, struct scroller *scroller, int key);
+
 void new_session_open(struct dashboard *dash);
+/* `row` is the selected one. */
+void typing_open(struct dashboard *dash, const struct session_row *row);

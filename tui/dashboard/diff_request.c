@@ -2,6 +2,7 @@
 #include "tui/dashboard/diff_request.h"
 
 #include "core/base/text.h"
+#include "tui/dashboard/widgets/patch_draw.h"
 
 static void on_diff(void *owner, struct subprocess_result *child)
 {
@@ -19,8 +20,15 @@ static void on_diff(void *owner, struct subprocess_result *child)
 	string_set(&diff->error, NULL);
 	if (result.status && !result.output.len)
 		diff->error = strlist_join(&messages, " · ");
+
+	struct patch_view old = diff->patch;
+
+	diff->patch = (struct patch_view){ .lists_files = old.lists_files };
 	patch_view_set(&diff->patch, &result.output,
 		       diff->error ? &(struct strlist){ 0 } : &messages);
+	if (diff->on_patch)
+		diff->on_patch(diff->pane, &old);
+	patch_view_done(&old);
 	pane_on_update(diff->pane);
 }
 
@@ -36,11 +44,15 @@ void diff_request_start(struct diff_request *diff, struct pane *pane,
 }
 
 void diff_request_draw(const struct diff_request *diff, struct scroller *scroller, struct area area,
-		       const char *empty)
+		       const char *search, const char *empty)
 {
-	patch_view_draw(&diff->patch, scroller, area);
-	if (diff->loaded && !diff->patch.count)
-		pane_message(area, diff->error ? ROLE_ERROR : ROLE_FAINT, diff->error ?: empty);
+	patch_draw(&diff->patch, scroller, area, search);
+	if (diff->error) {
+		draw_on(area, ROLE_TEXT);
+		pane_message(area, ROLE_ERROR, diff->error);
+	} else if (diff->loaded && !diff->patch.count) {
+		pane_message(area, ROLE_FAINT, empty);
+	}
 }
 
 void diff_request_describe(const struct diff_request *diff, struct buffer *out)

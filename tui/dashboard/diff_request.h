@@ -12,14 +12,16 @@ struct diff_request {
 	char *error; /* of a request that gave no patch */
 	int error_code;
 	bool loaded, truncated;
+	/* Optional: called when a new patch has replaced `old`. */
+	void (*on_patch)(struct pane *pane, const struct patch_view *old);
 };
 
 /* For the pane's session. The last patch stays until the new one has come. */
 void diff_request_start(struct diff_request *diff, struct pane *pane,
 			const struct action_call *call);
-/* Draws the patch, the error, or `empty`. */
+/* Draws the patch, the error, or `empty`. `search` may be NULL. */
 void diff_request_draw(const struct diff_request *diff, struct scroller *scroller, struct area area,
-		       const char *empty);
+		       const char *search, const char *empty);
 /* Text for the bottom border, if there is anything to say. */
 void diff_request_describe(const struct diff_request *diff, struct buffer *out);
 /* Cancels the request, and empties it. */

@@ -31,14 +31,32 @@ static void next_theme(struct dashboard *dash)
 				 theme.name, theme.name);
 }
 
+static void open_usage(struct dashboard *dash)
+{
+	auto_strlist struct strlist names = { 0 };
+
+	if (dash->sessions.selected)
+		strlist_add(&names, dash->sessions.selected->name);
+	pane_open(&dash->layout.overlay, &view_usage, &names);
+}
+
+/* Ctrl-C does not quit from the log viewer, and so not from its help. */
+static bool is_viewer_help(const struct layout *layout)
+{
+	return layout->overlay.view == &view_help && layout->zoomed &&
+	       layout->pane.view == &view_logs;
+}
+
 static void act(struct dashboard *dash, enum action action)
 {
 	struct layout *layout = &dash->layout;
 	struct pane *focus = layout_focus(layout);
 	bool for_pane = focus || bindings[action].scope < SCOPE_SESSION || action == ACTION_LEFT ||
-			action == ACTION_RIGHT;
+			action == ACTION_RIGHT ||
+			(action == ACTION_EXIT && layout->tab == ACTION_PANE_LOGS);
 	bool leaves =
-		focus && (action == ACTION_BACK || action == ACTION_QUIT || action == ACTION_HELP);
+		focus && (action == ACTION_BACK || action == ACTION_QUIT || action == ACTION_HELP ||
+			  (action == ACTION_EXIT && is_viewer_help(layout)));
 
 	if (action == ACTION_NONE || (for_pane && pane_act(focus ?: &layout->pane, action)))
 		return;
@@ -52,9 +70,11 @@ static void act(struct dashboard *dash, enum action action)
 		pane_open(&layout->overlay, &view_help, NULL);
 	else if (action == ACTION_VOLUMES)
 		pane_open(&layout->overlay, &view_volumes, NULL);
-	else if (leaves && layout->overlay.view)
-		pane_close(&layout->overlay);
-	else if (leaves || action == ACTION_ZOOM)
+	else if (action == ACTION_USAGE)
+		open_usage(dash);
+	else if (leaves || action == ACTION_LOG_BACK)
+		layout_go_back(layout);
+	else if (action == ACTION_ZOOM)
 		layout->zoomed = !layout->zoomed;
 	else if (action == ACTION_NEW)
 		new_session_open(dash);
@@ -84,7 +104,9 @@ static void click(struct dashboard *dash, struct pane *pane, int x, int y)
 			return;
 		}
 	}
-	if (pane && pane->table.columns)
+	if (pane && pane->view && pane->view->click)
+		pane->view->click(pane, x, y);
+	else if (pane && pane->table.columns)
 		table_click(&pane->table, x, y);
 	else if (area_contains(dash->layout.table.area, x, y))
 		session_table_click(dash, x, y);
@@ -110,17 +132,27 @@ static void handle_mouse(struct dashboard *dash, const struct input *input)
 			pane_act(pane, scroll);
 }
 
+static bool is_taken_by_pane(struct dashboard *dash, const struct input *input, enum action action)
+{
+	struct pane *focus = dash->dialog ? NULL : layout_focus(&dash->layout);
+
+	return focus && focus->view && focus->view->key && focus->view->key(focus, input, action);
+}
+
 void key_dispatch(struct dashboard *dash, const struct input *input)
 {
+	layout_sync(dash); /* the list may have changed since the last frame */
+
 	enum action action = keymap_find(&dash->keymap, layout_scopes(dash), input->key);
 	bool global = (action == ACTION_SUSPEND || action == ACTION_REDRAW) && !input->pasted &&
 		      !input_is_text(input->key);
 
-	if (dash->dialog && !global)
+	if (dash->dialog && (!global || dash->layout.typing))
 		dash->dialog->input(dash->dialog, input);
-	else if (input->key >= INPUT_CLICK)
+	else if (input->key >= INPUT_CLICK && input->key <= INPUT_WHEEL_DOWN)
 		handle_mouse(dash, input);
-	else if (!input->pasted)
+	else if (!input->pasted && !is_taken_by_pane(dash, input, action))
 		act(dash, action);
+	agent_keys_note_key(&dash->layout.shown, input->key, action);
 	layout_sync(dash);
 }

@@ -12,11 +12,15 @@
 #include "core/base/text.h"
 #include "core/registry/record.h"
 #include "tui/dashboard/dashboard.h"
+#include "tui/dashboard/review_requests.h"
 #include "tui/dashboard/session_table.h"
 
 #define SPLIT_ROWS_MIN 16
 #define LIST_ROWS_MIN 5
+#define QUESTION_COLS_MIN 10
 #define OPEN_DELAY_S 0.15
+/* Their keys do nothing to a session. */
+#define READING_SCOPES (SCOPE_BIT(SCOPE_LOG) | SCOPE_BIT(SCOPE_DIFF))
 
 static const struct view *const tabs[] = { &view_screen,    &view_logs,    &view_network,
 					   &view_processes, &view_changes, &view_policy,
@@ -39,24 +43,6 @@ static const struct view *view_of_tab(const struct dashboard *dash, size_t index
 	return tabs[index] == &view_screen && has_jobs ? &view_jobs : tabs[index];
 }
 
-static void draw_local_only(struct pane *pane, struct area area)
-{
-	const char *command = tabs[pane->dash->layout.tab - ACTION_PANE_SCREEN]->remote_command;
-	const struct session_row *row = pane_row(pane);
-
-	if (!row || !command)
-		return;
-
-	auto_free char *text =
-		xasprintf("This pane is only for sessions on this machine. Try: "
-			  "agenttop -H %s %s %s",
-			  session_row_host(row), command, *command ? row->record->name : "");
-
-	pane_message(area, ROLE_FAINT, text);
-}
-
-static const struct view view_local_only = { .title = "Remote", .draw = draw_local_only };
-
 /* The Screen tab shows the log of a session with no pty and no jobs. */
 never_null static const struct view *wanted_view(const struct dashboard *dash,
 						 struct strlist *names)
@@ -69,8 +55,6 @@ never_null static const struct view *wanted_view(const struct dashboard *dash,
 	else
 		strlist_add(names, selected->name);
 	assert(view);
-	if (view->remote_command && selected->host)
-		return &view_local_only;
 	return view == &view_screen && !selected->record->tty ? &view_logs : view;
 }
 
@@ -92,16 +76,44 @@ static void close_pane(struct dashboard *dash)
 	pane_close(&dash->layout.pane);
 }
 
+/* NULL if the session with this id is selected or marked. */
+static const char *why_gone(const struct session_list *list, const char *id, bool merged)
+{
+	for (int i = 0; i < list->shown_count; i++) {
+		const struct session_row *row = list->shown[i];
+
+		if ((row == list->selected || row->marked) && text_equal(row->record->id, id))
+			return NULL;
+	}
+	for (size_t i = 0; i < list->count; i++)
+		if (text_equal(list->all[i]->record->id, id))
+			return merged ? "one is no longer marked" : "no longer selected";
+	return merged ? "one is removed" : "removed";
+}
+
+static void note_gone(struct dashboard *dash)
+{
+	struct layout *layout = &dash->layout;
+	const char *gone = NULL;
+
+	strlist_each (id, &layout->pane_ids)
+		if (layout->zoomed && !gone)
+			gone = why_gone(&dash->sessions, id, layout->pane_ids.count > 1);
+	layout->pane.gone = layout->pane.view ? gone : NULL;
+	if (!layout->pane.gone && (gone || !dash->sessions.selected))
+		layout->zoomed = false;
+}
+
 void layout_sync(struct dashboard *dash)
 {
 	struct layout *layout = &dash->layout;
 	auto_strlist struct strlist names = { 0 };
 	auto_buffer struct buffer pane_key = { 0 };
 
-	if (dash->dialog)
+	note_gone(dash);
+	if (dash->dialog || layout->pane.gone)
 		return;
-	if (!dash->sessions.selected || (layout->pane.view && !pane_row(&layout->pane)))
-		layout->zoomed = false;
+	strlist_done(&layout->pane_ids);
 	if (!shows_pane(dash)) {
 		close_pane(dash);
 		return;
@@ -112,9 +124,12 @@ void layout_sync(struct dashboard *dash)
 
 	strlist_sort(&names);
 	buffer_add_text(&pane_key, view->title);
-	strlist_each (name, &names)
-		buffer_printf(&pane_key, " %s %" PRId64, name,
-			      session_list_find(&dash->sessions, name)->started_ms);
+	strlist_each (name, &names) {
+		const struct session_row *row = session_list_find(&dash->sessions, name);
+
+		buffer_printf(&pane_key, " %s %" PRId64, name, row->started_ms);
+		strlist_add(&layout->pane_ids, row->record->id);
+	}
 	if (text_equal(pane_key.data, layout->pane_key))
 		return;
 	close_pane(dash);
@@ -127,10 +142,12 @@ void layout_sync(struct dashboard *dash)
 
 void layout_refresh(struct dashboard *dash)
 {
-	struct pane *pane = &dash->layout.pane;
+	struct pane *panes[] = { &dash->layout.pane, &dash->layout.overlay };
 
-	if (pane->view && pane->view->refresh)
-		pane->view->refresh(pane);
+	note_gone(dash);
+	for (size_t i = 0; i < ARRAY_LEN(panes); i++)
+		if (panes[i]->view && panes[i]->view->refresh)
+			panes[i]->view->refresh(panes[i]);
 	dashboard_redraw(dash);
 }
 
@@ -138,6 +155,7 @@ void layout_disconnect(struct dashboard *dash)
 {
 	close_pane(dash);
 	session_list_watch(&dash->sessions, 0, 0);
+	agent_keys_note_frame(&dash->layout.shown, NULL);
 }
 
 void layout_init(struct dashboard *dash)
@@ -155,12 +173,32 @@ void layout_done(struct dashboard *dash)
 {
 	close_pane(dash);
 	pane_close(&dash->layout.overlay);
+	strlist_done(&dash->layout.pane_ids);
+	strlist_done(&dash->layout.drafts);
+	strlist_done(&dash->layout.searches);
+	review_requests_done(dash);
 }
 
 void layout_choose(struct layout *layout, enum action tab, bool zoom)
 {
 	layout->zoomed |= zoom || tab == layout->tab || layout->screen.rows < SPLIT_ROWS_MIN;
 	layout->tab = tab;
+}
+
+struct area layout_show_screen(struct dashboard *dash)
+{
+	dash->layout.tab = ACTION_PANE_SCREEN;
+	dash->layout.zoomed |= dash->layout.screen.rows < SPLIT_ROWS_MIN;
+	layout_draw(dash);
+	return area_inset(dash->layout.pane_area, 2, 1);
+}
+
+void layout_go_back(struct layout *layout)
+{
+	if (layout->overlay.view)
+		pane_close(&layout->overlay);
+	else
+		layout->zoomed = false;
 }
 
 struct pane *layout_focus(struct layout *layout)
@@ -176,6 +214,8 @@ unsigned layout_scopes(const struct dashboard *dash)
 
 	if (layout->overlay.view)
 		return scopes | layout->overlay.view->scopes;
+	if (view && layout->pane.gone)
+		return scopes | ((view->scopes | view->zoomed_scopes) & READING_SCOPES);
 	scopes |= (view ? view->scopes : 0) | (layout->zoomed ? 0 : SCOPE_BIT(SCOPE_LIST));
 	if (!dash->sessions.selected)
 		return scopes;
@@ -237,6 +277,22 @@ static void draw_tabs(struct dashboard *dash, struct area row)
 	write_tabs(dash, &pen, gap);
 }
 
+/* So the question that a key would answer is in view with any pane, and at any scroll position. */
+static void write_question(const struct pane *pane, struct pen *pen, int end)
+{
+	const struct session_row *row = pane->names.count == 1 ? pane_row(pane) : NULL;
+
+	if (!row || !row->record->asking || end - pen->x < QUESTION_COLS_MIN)
+		return;
+
+	auto_free char *text = xasprintf(" asks: %s ", row->record->asking);
+
+	pen->x++;
+	pane->dash->layout.shown.is_whole =
+		row == pane->dash->sessions.selected && pen->x + draw_width(text) <= end;
+	draw_fit(pen, ROLE_BLOCKED, text, MIN(draw_width(text), end - pen->x), ALIGN_LEFT);
+}
+
 static void draw_caption(struct pane *pane, struct area row)
 {
 	const struct scroller *at = &pane->table.scroller;
@@ -250,7 +306,10 @@ static void draw_caption(struct pane *pane, struct area row)
 		buffer_printf(&text, "%d-%d of %d", at->top + 1, at->top + at->rows, at->count);
 	if (*names)
 		draw_printf(&pen, ROLE_STRONG, " %s ", names);
-	pen.x = MAX(0, row.cols - draw_width(text.data) - 2);
+	if (pane->gone)
+		draw_printf(&pen, ROLE_BLOCKED, "(%s) ", pane->gone);
+	write_question(pane, &pen, row.cols - (text.len ? draw_width(text.data) + 2 : 0));
+	pen.x = MAX(pane->gone ? pen.x : 0, row.cols - draw_width(text.data) - 2);
 	if (text.len)
 		draw_printf(&pen, ROLE_FAINT, " %s ", text.data);
 }
@@ -261,9 +320,11 @@ static void draw_pane(struct dashboard *dash, struct pane *pane, struct area are
 	struct pen pen = draw_in(top);
 
 	dash->layout.pane_area = area;
-	draw_box(area, ROLE_BORDER);
+	draw_box(area, dash->layout.typing ? ROLE_KEY : ROLE_BORDER);
 	if (pane == &dash->layout.overlay)
 		draw_printf(&pen, ROLE_BADGE, " %s ", pane->view->title);
+	else if (dash->layout.typing)
+		draw_printf(&pen, ROLE_BADGE, " Typing into %s ", pane->names.items[0]);
 	else
 		draw_tabs(dash, top);
 	if (!pane->view)
@@ -292,6 +353,17 @@ static void draw_body(struct dashboard *dash, struct area body)
 	session_table_draw(dash, list);
 }
 
+/* One that agenttop has no text for is only on the session's screen. */
+static bool shows_question(const struct dashboard *dash)
+{
+	const struct layout *layout = &dash->layout;
+	const struct session_row *row = dash->sessions.selected;
+
+	return row && !dash->dialog && !layout->overlay.view && !layout->pane.gone &&
+	       (row->record->asking ||
+		(layout->pane.view == &view_screen && subscription_reply(layout->pane.sub)));
+}
+
 void layout_draw(struct dashboard *dash)
 {
 	struct layout *layout = &dash->layout;
@@ -299,6 +371,8 @@ void layout_draw(struct dashboard *dash)
 
 	layout->screen = screen;
 	layout->hotspot_count = 0;
+	layout->shown.is_whole = false;
+	layout->zoomed |= layout->typing && screen.rows < SPLIT_ROWS_MIN;
 	layout_sync(dash);
 	draw_on(screen, ROLE_TEXT);
 	header_draw(dash, area_row(screen, 0));
@@ -313,4 +387,6 @@ void layout_draw(struct dashboard *dash)
 	if (dash->dialog)
 		dash->dialog->draw(dash->dialog, screen);
 	display_show();
+	agent_keys_note_frame(&layout->shown,
+			      shows_question(dash) ? dash->sessions.selected : NULL);
 }

@@ -11,6 +11,8 @@ struct pending_connection {
 /* Finds a pending connection, the selected session's if it has one. */
 bool network_prompt_find_pending(const struct session_list *sessions,
 				 struct pending_connection *pending);
+/* One line that says what its session is waiting for. */
+char *network_prompt_describe(const struct pending_connection *pending);
 
 enum default_choice {
 	DEFAULT_NONE,

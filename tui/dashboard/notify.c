@@ -34,15 +34,11 @@ void notify_init(struct notify *notify, const char *setting)
 	};
 }
 
-char *notify_words(const struct attention *item)
-{
-	return xasprintf("%s%s", item->kind == ATTENTION_NETWORK ? "wants " : "", item->text);
-}
-
 void notify_send(struct notify *notify, const char *session, const struct attention *item)
 {
 	auto_buffer struct buffer out = { 0 };
-	auto_free char *words = notify_words(item);
+	auto_free char *words =
+		xasprintf("%s%s", item->kind == ATTENTION_NETWORK ? "wants " : "", item->text);
 	auto_free char *text = text_sanitise(words);
 	int len = (int)text_whole_len(text, strnlen(text, TEXT_MAX));
 	int64_t now_ms = units_monotonic_ms();

@@ -15,5 +15,3 @@ struct notify {
 void notify_init(struct notify *notify, const char *setting);
 /* Safe while a child uses the terminal. Repeats for a session within a second are dropped. */
 void notify_send(struct notify *notify, const char *session, const struct attention *item);
-
-char *notify_words(const struct attention *item);

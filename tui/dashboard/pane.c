@@ -3,6 +3,15 @@
 
 #include "tui/dashboard/dashboard.h"
 
+static void on_report(void *owner)
+{
+	struct pane *pane = owner;
+
+	if (pane->view->refresh)
+		pane->view->refresh(pane);
+	pane_on_update(pane);
+}
+
 void pane_open(struct pane *pane, const struct view *view, const struct strlist *names)
 {
 	pane_close(pane);
@@ -13,7 +22,12 @@ void pane_open(struct pane *pane, const struct view *view, const struct strlist 
 	ev_idle_init(&pane->idle, view->on_idle);
 	if (names)
 		strlist_extend(&pane->names, names);
-	if (view->pause_s > 0)
+
+	const struct session_row *row = view->report ? pane_row(pane) : NULL;
+
+	if (row && row->host)
+		pane->remote = remote_report_new(row, view->report, on_report, pane);
+	else if (view->pause_s > 0)
 		pane->sub =
 			session_list_subscribe(&pane->dash->sessions, pane->names.items[0],
 					       view->topic, view->pause_s, pane_on_update, pane);
@@ -26,6 +40,7 @@ void pane_close(struct pane *pane)
 	if (pane->view && pane->view->close)
 		pane->view->close(pane);
 	subscription_free(pane->sub);
+	remote_report_free(pane->remote);
 	ev_idle_stop(pane->dash->loop, &pane->idle);
 	strlist_done(&pane->names);
 	free(pane->state);
@@ -43,12 +58,26 @@ bool pane_act(struct pane *pane, enum action action)
 
 struct session_row *pane_row(const struct pane *pane)
 {
-	return session_list_find(&pane->dash->sessions, pane->names.items[0]);
+	return pane->gone ? NULL : session_list_find(&pane->dash->sessions, pane->names.items[0]);
 }
 
 void pane_on_update(void *pane)
 {
-	dashboard_redraw(((struct pane *)pane)->dash);
+	struct dashboard *dash = ((struct pane *)pane)->dash;
+
+	/* An echo does not wait for the next frame. */
+	if (dash->layout.typing)
+		ev_timer_stop(dash->loop, &dash->frame);
+	dashboard_redraw(dash);
+}
+
+bool pane_awaits_report(const struct pane *pane, struct area area)
+{
+	bool awaits = pane->remote && !pane->remote->answer;
+
+	if (awaits)
+		pane_message(area, ROLE_FAINT, remote_report_status(pane->remote));
+	return awaits;
 }
 
 void pane_message(struct area area, enum role role, const char *text)

@@ -1,10 +1,12 @@
 /* prompt.c - a prompt at the bottom of the screen for a line, a choice or a key. */
 #include "core/base/text.h"
 #include "tui/dashboard/dashboard.h"
+#include "tui/dashboard/picture_hint.h"
 #include "tui/dashboard/widgets/line_edit.h"
 
 /* With less room beside the prompt, the input moves to the next row. */
 #define FIELD_COLS_MIN 16
+#define HISTORY_MAX 100
 
 struct prompt {
 	struct dialog dialog;
@@ -12,6 +14,9 @@ struct prompt {
 	char *text, *initial, *error;
 	struct strlist subjects;
 	struct line_edit field;
+	struct buffer pasted;
+	char *typed;     /* the field before a line of the history replaced it, or NULL */
+	size_t recalled; /* the index of that line */
 };
 
 const struct choice prompt_yes[] = { { 'y', "yes" }, { 0 } };
@@ -85,24 +90,81 @@ static bool handle_choice(struct prompt *prompt, int key)
 	return prompt->options.any_key ? submit(prompt, NULL, key) : input_is_text(key);
 }
 
+/* Steps through the lines that begin with what was typed. After the newest comes that again. */
+static void recall(struct prompt *prompt, bool older)
+{
+	const struct strlist *history = prompt->options.history;
+
+	if (!prompt->typed) {
+		prompt->typed = xstrdup(buffer_text(&prompt->field.text));
+		prompt->recalled = history->count;
+	}
+	for (size_t at = prompt->recalled; older ? at-- > 0 : ++at <= history->count;) {
+		const char *line = at < history->count ? history->items[at] : prompt->typed;
+
+		if (skip_prefix(line, prompt->typed)) {
+			line_edit_set(&prompt->field, line);
+			prompt->recalled = at;
+			return;
+		}
+	}
+}
+
+static void remember(struct strlist *history, const char *line)
+{
+	for (size_t i = history->count; i--;)
+		if (text_equal(history->items[i], line))
+			strlist_remove(history, i);
+	if (history->count == HISTORY_MAX)
+		strlist_remove(history, 0);
+	strlist_add(history, line);
+}
+
+static bool submit_line(struct prompt *prompt)
+{
+	const char *line = buffer_text(&prompt->field.text);
+
+	if (!submit(prompt, line, 0))
+		return false;
+	if (prompt->options.history && *line)
+		remember(prompt->options.history, line);
+	return true;
+}
+
+/* As in less, so does a backspace in an empty search. */
+static bool cancels(const struct prompt *prompt, int key)
+{
+	return key == INPUT_ESCAPE || key == INPUT_CTRL('c') ||
+	       (key == INPUT_BACKSPACE && prompt->options.history && !prompt->field.text.len);
+}
+
 static void prompt_input(struct dialog *dialog, const struct input *input)
 {
 	struct prompt *prompt = (struct prompt *)dialog;
+	auto_free char *hint = prompt->options.is_for_session
+				       ? picture_hint_take(dialog->dash, &prompt->pasted, input)
+				       : NULL;
 	bool done = false;
 
+	if (hint)
+		string_set(&prompt->error, hint);
 	if (input->key >= INPUT_CLICK)
 		return;
-	if ((input->key == INPUT_ESCAPE || input->key == INPUT_CTRL('c')) && !input->pasted) {
+	if (cancels(prompt, input->key) && !input->pasted) {
 		if (prompt->options.live)
 			submit(prompt, prompt->initial, 0);
 		done = true;
 	} else if (prompt->options.choices || prompt->options.any_key) {
 		done = !input->pasted && handle_choice(prompt, input->key);
+	} else if (prompt->options.history &&
+		   (input->key == INPUT_UP || input->key == INPUT_DOWN)) {
+		recall(prompt, input->key == INPUT_UP);
 	} else if (!line_edit_key(&prompt->field, input)) {
-		done = input->key == INPUT_ENTER &&
-		       submit(prompt, buffer_text(&prompt->field.text), 0);
-	} else if (prompt->options.live) {
-		submit(prompt, buffer_text(&prompt->field.text), 0);
+		done = input->key == INPUT_ENTER && submit_line(prompt);
+	} else {
+		string_set(&prompt->typed, NULL);
+		if (prompt->options.live)
+			submit(prompt, buffer_text(&prompt->field.text), 0);
 	}
 	if (done)
 		dashboard_set_dialog(dialog->dash, NULL);
@@ -114,6 +176,8 @@ static void prompt_destroy(struct dialog *dialog)
 
 	line_edit_done(&prompt->field);
 	strlist_done(&prompt->subjects);
+	buffer_done(&prompt->pasted);
+	free(prompt->typed);
 	free(prompt->text);
 	free(prompt->initial);
 	free(prompt->error);

@@ -10,7 +10,11 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/exec/self_exec.h"
+#include "sessions/conversation/conversation_log.h"
 #include "tui/cli/attach_session.h"
+#include "tui/dashboard/message.h"
+#include "tui/dashboard/work_keys.h"
 #include "tui/remote/remote_client.h"
 
 /* More sessions are counted, not named. */
@@ -82,11 +86,11 @@ static int perform(const struct child *child, cJSON *value, struct error *err)
 	struct operation_args args = call->args;
 	struct ssh_route route;
 
-	if (row && !args.sessions.count)
+	if (row && !args.sessions.count && !call->whole_machine)
 		args.sessions = (struct records){ (struct record *)row->record, 1 };
 	/* A keeper is a fork of its starter, and must not inherit the dashboard's memory. */
 	if ((!row || !row->host) &&
-	    (text_equal(args.operation, "create") || text_equal(args.operation, "start")))
+	    text_matches_any(args.operation ?: "", "create start restart fork", 0))
 		return remote_client_operate(&(struct ssh_route){ 0 }, "operation", &args, value,
 					     err)
 			       ? -1
@@ -156,7 +160,8 @@ void session_actions_show(struct dashboard *dash, const struct operation_result 
 	if (!result->status)
 		strlist_split(&lines, done ?: result->summary ?: buffer_text(&result->output), "\n");
 	else if (!result->error_count)
-		strlist_adopt(&lines, xasprintf("status %d", result->status));
+		strlist_adopt(&lines, result->summary ? xstrdup(result->summary)
+						      : xasprintf("status %d", result->status));
 
 	size_t before = lines.count;
 
@@ -244,7 +249,7 @@ static void start_on_host(struct dashboard *dash, const struct remote_host *host
 	}
 
 	auto_free char *doing = describe_names(call.doing, &names);
-	auto_free char *done = describe_names(call.done, &names);
+	auto_free char *done = call.done ? describe_names(call.done, &names) : NULL;
 
 	call.args.sessions = (struct records){ records, names.count };
 	call.doing = doing;
@@ -253,9 +258,8 @@ static void start_on_host(struct dashboard *dash, const struct remote_host *host
 		session_actions_start(dash, last, &call);
 }
 
-/* Does nothing, and returns false, if any of the targets has been removed. */
-static bool start_on_all(struct dashboard *dash, const struct strlist *targets,
-			 struct action_call call)
+bool session_actions_start_all(struct dashboard *dash, const struct strlist *targets,
+			       struct action_call call)
 {
 	strlist_each (target, targets)
 		if (!session_actions_find(dash, target))
@@ -274,7 +278,7 @@ static int on_stop(struct dashboard *dash, const struct reply *reply, struct err
 				    .doing = "Stopping",
 				    .done = "Stopped" };
 
-	if (start_on_all(dash, reply->subjects, call))
+	if (session_actions_start_all(dash, reply->subjects, call))
 		strlist_each (target, reply->subjects)
 			session_actions_find(dash, target)->marked = false;
 	return 0;
@@ -288,7 +292,7 @@ static int on_remove(struct dashboard *dash, const struct reply *reply, struct e
 				    .doing = "Removing",
 				    .done = "Removed" };
 
-	start_on_all(dash, reply->subjects, call);
+	session_actions_start_all(dash, reply->subjects, call);
 	return 0;
 }
 
@@ -299,8 +303,8 @@ static void list_targets(struct dashboard *dash, struct strlist *names, struct s
 		session_actions_add_target(targets, session_list_find(&dash->sessions, name));
 }
 
-static void confirm(struct dashboard *dash, const char *verb, const char *consequence,
-		    struct prompt_options prompt)
+void session_actions_confirm(struct dashboard *dash, const char *verb, const char *consequence,
+			     struct prompt_options prompt)
 {
 	auto_strlist struct strlist names = { 0 }, targets = { 0 };
 
@@ -324,8 +328,8 @@ static void start_again(struct dashboard *dash)
 
 	list_targets(dash, &names, &targets);
 	for (size_t i = 0; i < targets.count; i++)
-		start_on_all(dash, &(struct strlist){ (char *[]){ targets.items[i], NULL }, 1 },
-			     call);
+		session_actions_start_all(
+			dash, &(struct strlist){ (char *[]){ targets.items[i], NULL }, 1 }, call);
 }
 
 void session_actions_mark_read(struct dashboard *dash, const struct session_row *row)
@@ -333,8 +337,10 @@ void session_actions_mark_read(struct dashboard *dash, const struct session_row 
 	struct action_call call = { .args = { .operation = "dismiss",
 					      .kind = attention_names[ATTENTION_EXIT] } };
 
+	/* Nobody asked for this, and it fails for a session that is removing itself. */
 	if (row && record_has_ended(row->record) && session_row_needs_attention(row))
-		session_actions_start(dash, row, &call);
+		subprocess_abandon(
+			session_actions_spawn(dash, row, &call, (struct subprocess_options){ 0 }));
 }
 
 /* Dismisses only the item that each row shows, so that none is cleared unseen. */
@@ -383,7 +389,10 @@ static int on_send(struct dashboard *dash, const struct reply *reply, struct err
 	} else {
 		call.args.keys = (struct strlist){ keys, 1 };
 	}
-	session_actions_start(dash, row, &call);
+	if (reply->text)
+		message_send(dash, row, call);
+	else
+		session_actions_start(dash, row, &call);
 	return 0;
 }
 
@@ -394,8 +403,9 @@ static void ask_what_to_send(struct dashboard *dash, const struct session_row *r
 		xasprintf(one_key ? "Press the key to send to %s" : "Send to %s:", row->name);
 
 	session_actions_add_target(&target, row);
-	prompt_open(dash, &(struct prompt_options){ text, .any_key = one_key, .subjects = &target,
-						    .on_reply = on_send });
+	prompt_open(dash,
+		    &(struct prompt_options){ text, .any_key = one_key, .is_for_session = !one_key,
+					      .subjects = &target, .on_reply = on_send });
 }
 
 static int attach(const void *argument, cJSON *value, struct error *err)
@@ -413,6 +423,12 @@ static int open_shell(const void *argument, cJSON *value, struct error *err)
 	const struct record *record = argument;
 	auto_session struct session session = SESSION_INIT;
 
+	/* It starts a keeper, which must not be a fork of the dashboard. */
+	if (record_has_ended(record))
+		return self_exec(
+			&(struct strlist){
+				(char *[]){ "exec", "--ended", (char *)record->id, NULL }, 3 },
+			err);
 	if (registry_find_same(record->name, record->id, &session, err) < 0)
 		return -1;
 	return attach_exec(&session, &(struct exec_options){ .tty = true }, err);
@@ -421,42 +437,103 @@ static int open_shell(const void *argument, cJSON *value, struct error *err)
 static void act_on_running(struct dashboard *dash, const struct session_row *row,
 			   enum action action)
 {
-	bool shell = action == ACTION_SHELL;
-	struct action_call join = { .command = shell ? "exec @" : "attach @",
+	bool shell = action == ACTION_SHELL, ended = record_has_ended(row->record);
+	/* An older host lacks the flag. */
+	struct action_call join = { .command = !shell  ? "attach @"
+					       : ended ? "exec --ended @"
+						       : "exec @",
 				    .fn = shell ? open_shell : attach,
 				    .argument = row->record };
 
 	if (session_row_is_stale(row))
 		dashboard_notice(dash, ROLE_ERROR, "%s is not connected", session_row_host(row));
-	else if (record_has_ended(row->record))
+	else if (ended && !shell)
 		dashboard_notice(
 			dash, ROLE_TEXT, "%s has ended; %s starts it again", row->name,
 			keymap_label(&dash->keymap, layout_scopes(dash), ACTION_START).text);
 	else if (shell || action == ACTION_ATTACH)
 		dashboard_run_foreground(dash, row, &join);
-	else
+	else if (action == ACTION_TYPE)
+		typing_open(dash, row);
+	else if (action == ACTION_MESSAGE)
+		message_open(dash, row);
+	else if (!agent_keys_run(dash, row, action))
 		ask_what_to_send(dash, row, action == ACTION_SEND_KEY);
+}
+
+bool session_actions_is_agent(const struct session_row *row)
+{
+	return row->record->agent || row->record->answers.count;
+}
+
+static bool has_item(const struct record *record, enum attention_kind kind)
+{
+	for (size_t i = 0; i < record->attention_count; i++)
+		if (record->attention[i].kind == kind)
+			return true;
+	return false;
+}
+
+bool session_actions_apply(const struct dashboard *dash, enum action action)
+{
+	const struct session_row *row = dash->sessions.selected;
+
+	if (!row)
+		return bindings[action].shown == SHOWN_ALWAYS;
+
+	const struct record *record = row->record;
+	bool runs = !record_has_ended(record) && record->status != STATUS_QUEUED;
+	bool is_agent = session_actions_is_agent(row);
+	const bool applies[] = {
+		[SHOWN_ALWAYS] = true,
+		[SHOWN_IF_RUNNING] = runs,
+		[SHOWN_IF_ENDED] = !runs,
+		[SHOWN_IF_TERMINAL] = runs && record->tty,
+		[SHOWN_IF_AGENT] = runs && record->tty &&
+				   (is_agent || strlist_get(&dash->layout.drafts, record->id)),
+		[SHOWN_IF_COMMAND] = runs && !is_agent,
+		[SHOWN_IF_ANSWER] = agent_keys_can_answer(row, action),
+		[SHOWN_IF_BUDGET] = has_item(record, ATTENTION_BUDGET),
+		[SHOWN_IF_CONVERSATION] = conversation_log_exists(record),
+		[SHOWN_IF_USAGE] = record->usage.has_tokens,
+	};
+
+	return applies[bindings[action].shown];
+}
+
+/* These ask for no operation, so the first release on a host could not refuse them clearly. */
+static bool needs_newer_host(const struct session_row *row, enum action action)
+{
+	return row->host && row->host->usage && !row->host->has_reports &&
+	       (action == ACTION_OPEN || action == ACTION_BROWSE || action == ACTION_CHECK_LOG ||
+		(action == ACTION_SHELL && record_has_ended(row->record)));
 }
 
 bool session_actions_run(struct dashboard *dash, enum action action)
 {
 	if (bindings[action].scope != SCOPE_SESSION || !dash->sessions.selected)
 		return false;
-	if (action == ACTION_STOP)
-		confirm(dash, "Stop", "",
+	if (needs_newer_host(dash->sessions.selected, action))
+		dashboard_notice(dash, ROLE_ERROR, "This key needs a newer agenttop on %s",
+				 session_row_host(dash->sessions.selected));
+	else if (action == ACTION_STOP)
+		session_actions_confirm(
+			dash, "Stop", "",
 			(struct prompt_options){ .choices = stop_choices, .on_reply = on_stop });
 	else if (action == ACTION_REMOVE)
-		confirm(dash, "Remove", ", with all logs",
-			(struct prompt_options){ .choices = remove_choices,
-						 .on_reply = on_remove });
+		session_actions_confirm(dash, "Remove", ", with all logs",
+					(struct prompt_options){ .choices = remove_choices,
+								 .on_reply = on_remove });
 	else if (action == ACTION_START)
 		start_again(dash);
 	else if (action == ACTION_ACCEPT)
 		accept_preview_open(dash, dash->sessions.selected);
+	else if (action == ACTION_BUDGET)
+		agent_keys_run(dash, dash->sessions.selected, action);
 	else if (action == ACTION_DISMISS)
 		session_actions_start(
 			dash, NULL, &(struct action_call){ .fn = dismiss_shown, .argument = dash });
-	else
+	else if (!work_keys_run(dash, dash->sessions.selected, action))
 		act_on_running(dash, dash->sessions.selected, action);
 	return true;
 }

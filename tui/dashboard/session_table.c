@@ -1,108 +1,127 @@
 /* session_table.c - draw the session list, and handle its keys and clicks. */
 #include "tui/dashboard/session_table.h"
 
+#include <string.h>
+
 #include "core/base/text.h"
+#include "core/base/timer.h"
 
-static const struct table_column columns[SESSION_COLUMNS + 1] = {
-	[COLUMN_NAME] = { "NAME", .least = 10, .most = 32 },
-	[COLUMN_HOST] = { "HOST", .least = 6, .most = 24 },
-	[COLUMN_STATE] = { "STATE", .least = 10, .most = 10 },
-	[COLUMN_PROJECT] = { "PROJECT", .least = 8, .most = 20, .spare = 3 },
-	[COLUMN_COMMAND] = { "COMMAND", .least = 8, .most = 28, .spare = 5 },
-	[COLUMN_CPU] = { "CPU", .least = 4, .most = 4, .spare = 2, .right = true },
-	[COLUMN_MEMORY] = { "MEM", .least = 5, .most = 5, .spare = 4, .right = true },
-	[COLUMN_NETWORK] = { "NET", .least = 11, .most = 14, .spare = 6 },
-	[COLUMN_AGE] = { "AGE", .least = 4, .most = 4, .spare = 1, .right = true },
-	[COLUMN_LAST] = { "LAST", .least = 18, .most = 60 },
+/* How long rows keep their places after a key. */
+#define HOLD_S 1.5
+
+static const enum role roles[TONES] = {
+	[TONE_PLAIN] = ROLE_TEXT,    [TONE_STRONG] = ROLE_STRONG,   [TONE_FAINT] = ROLE_FAINT,
+	[TONE_GOOD] = ROLE_WORKING,  [TONE_URGENT] = ROLE_BLOCKED,  [TONE_BAD] = ROLE_ERROR,
+	[TONE_ACCENT] = ROLE_ACCENT, [TONE_IDLE] = ROLE_IDLE,       [TONE_DONE] = ROLE_DONE,
+	[TONE_ADDED] = ROLE_ADDED,   [TONE_REMOVED] = ROLE_REMOVED,
 };
 
-/* The last row matches every other state. */
-static const struct badge {
-	const char *state, *sign;
-	enum role role;
-} badges[] = {
-	{ "running", "●", ROLE_WORKING }, { "working", "●", ROLE_WORKING },
-	{ "blocked", "◆", ROLE_BLOCKED }, { "network", "◆", ROLE_BLOCKED },
-	{ "files", "◆", ROLE_BLOCKED },   { "starting", "○", ROLE_IDLE },
-	{ "idle", "○", ROLE_IDLE },       { "done", "✓", ROLE_DONE },
-	{ "exit 0", "✓", ROLE_DONE },     { "stopped", "■", ROLE_FAINT },
-	{ "unknown", "?", ROLE_FAINT },   { NULL, "✗", ROLE_ERROR },
-};
-
-static void fill_state(const struct session_row *row, struct table_cell *cell)
+static void fill(void *owner, int index, int position, struct table_cell *cell)
 {
-	struct label state = session_row_state(row);
-	const struct badge *at = badges;
+	const struct dashboard *dash = owner;
+	const struct session_row *row = dash->sessions.shown[index];
+	struct session_cell from;
 
-	while (at->state && !text_equal(at->state, state.text))
-		at++;
-	table_printf(cell, at->role, "%s %s", at->sign, state.text);
-	if (text_equal(state.text, "exit 0") && !row->record->attention_count)
-		cell->role = ROLE_FAINT;
-}
-
-static void fill_last(const struct session_row *row, struct table_cell *cell)
-{
-	const struct attention *item = session_row_attention(row);
-	const struct record *record = row->record;
-	/* Prefer the last line to an item that only repeats the state. */
-	bool informative = item && item->kind != ATTENTION_EXIT &&
-			   !text_equal(item->text, state_names[record->state]);
-	auto_free char *text = informative ? notify_words(item) : NULL;
-	const char *rest = text ? skip_prefix(text, session_row_state(row).text) : NULL;
-
-	fill_state(row, cell); /* for its colour */
-	if (text)
-		table_printf(cell, cell->role, "%s",
-			     rest && skip_prefix(rest, ": ") ? rest + 2 : text);
-	else if (record->status == STATUS_FAILED && record->reason)
-		table_set(cell, ROLE_ERROR, record->reason);
-	else
-		table_set(cell, item ? ROLE_TEXT : ROLE_FAINT, row->last);
-}
-
-static void fill(void *owner, int index, int column, struct table_cell *cell)
-{
-	const struct session_row *row = ((const struct session_list *)owner)->shown[index];
-	const struct record *record = row->record;
-	size_t refusals = session_row_refusals(row);
-
-	if (column < 0)
+	if (position < 0)
 		table_set(cell, ROLE_KEY, row->marked ? "•" : NULL);
-	else if (column == COLUMN_NAME)
-		table_set(cell, session_row_is_stale(row) ? ROLE_FAINT : ROLE_STRONG, record->name);
-	else if (column == COLUMN_HOST)
-		table_set(cell, row->host ? ROLE_ACCENT : ROLE_FAINT,
-			  row->host ? session_row_host(row) : "local");
-	else if (column == COLUMN_STATE)
-		fill_state(row, cell);
-	else if (column == COLUMN_PROJECT || column == COLUMN_COMMAND)
-		table_set(cell, ROLE_TEXT, column == COLUMN_PROJECT ? row->project : row->command);
-	else if (column == COLUMN_LAST)
-		fill_last(row, cell);
-	else if (column == COLUMN_AGE)
-		table_printf(cell, ROLE_FAINT, "%s",
-			     units_age(units_now_ms() - record->started_ms).text);
-	else if (column == COLUMN_NETWORK && refusals)
-		table_printf(cell, ROLE_BLOCKED, "%s ✗%zu", record->network ?: "", refusals);
-	else if (column == COLUMN_NETWORK)
-		table_set(cell, ROLE_FAINT, record->network);
-	else if (!row->measured || record_has_ended(record))
+	if (position < 0 || position == dash->columns.shown.count)
 		return;
-	else if (column == COLUMN_CPU)
-		table_printf(cell, row->cpu < 0.5 ? ROLE_FAINT : ROLE_TEXT,
-			     row->cpu < 999 ? "%.0f%%" : "%.0f", row->cpu);
-	else
-		table_printf(cell, ROLE_TEXT, "%s", units_size(row->bytes).text);
+	session_column_fill(dash->columns.shown.items[position], row, &from);
+	if (from.text != from.buffer && !from.sign && !*from.tail.text) {
+		table_set(cell, roles[from.tone], from.text);
+		return;
+	}
+	table_printf(cell, roles[from.tone], "%s%s%s%s", from.sign ?: "", from.sign ? " " : "",
+		     from.text ?: "", from.tail.text);
+	cell->tail_at = *from.tail.text ? strlen(cell->text) - strlen(from.tail.text) : 0;
+	cell->tail_role = roles[from.tail_tone];
+}
+
+static void on_hold_timer(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	struct dashboard *dash = timer->data;
+
+	if (dash->dialog)
+		return;
+	dash->sessions.held = false;
+	session_list_arrange(&dash->sessions);
+	dashboard_redraw(dash);
+}
+
+void session_table_hold(struct dashboard *dash)
+{
+	dash->sessions.held = true;
+	timer_restart(dash->loop, &dash->hold_timer, HOLD_S);
 }
 
 void session_table_init(struct dashboard *dash)
 {
-	dash->layout.table = (struct table){
-		columns,         fill,
-		&dash->sessions, .scroller.selects = true,
-		.marks = true,   .hidden = dash->remotes.count ? 0 : 1U << COLUMN_HOST
+	dash->layout.table = (struct table){ dash->columns.specs, fill, dash,
+					     .scroller.selects = true, .marks = true };
+	ev_init(&dash->hold_timer, on_hold_timer);
+	dash->hold_timer.data = dash;
+}
+
+/* The position of the sort column among those that are shown, or -1. */
+static int sort_position(const struct dashboard *dash)
+{
+	int position = dash->columns.shown.count;
+
+	while (position-- && dash->columns.shown.items[position] != dash->sessions.sort)
+		;
+	return position;
+}
+
+static void choose_columns(struct dashboard *dash)
+{
+	const struct session_list *list = &dash->sessions;
+	struct list_columns *columns = &dash->columns;
+	struct table_column *spec = columns->specs;
+	/* Beside agents' columns, the first order is not worth the room of its own. */
+	bool keeps_sort = !list->traits.agents || list->sort != COLUMN_AGE || list->reversed;
+	struct column_order before = columns->shown;
+
+	columns->shown =
+		columns->chosen.count ? columns->chosen : session_columns_choose(&list->traits);
+	for (int i = 0; i < columns->shown.count; i++, spec++) {
+		bool is_kept = keeps_sort && columns->shown.items[i] == list->sort;
+
+		*spec = session_column_spec(columns->shown.items[i], &list->traits);
+		spec->spare = spec->spare ? (is_kept ? 1 : spec->spare + 1) : 0;
+		spec->yields &= !is_kept && !columns->chosen.count;
+	}
+	dash->layout.table.is_measured &= memcmp(&before, &columns->shown, sizeof(before)) == 0;
+	/* The last column takes the room that is left, which suits only LAST. */
+	if (columns->shown.items[columns->shown.count - 1] != COLUMN_LAST)
+		*spec++ = (struct table_column){ .title = "" };
+	*spec = (struct table_column){ 0 };
+}
+
+/* Explains the marks of costs, in the room that the last title leaves. */
+static void draw_legend(const struct dashboard *dash, struct area titles)
+{
+	static const char *const legends[][2] = {
+		{ "* list price", "*list" },
+		{ "~ estimate", "~est" },
+		{ "* list price  ~ estimate", "*list ~est" },
 	};
+	const struct list_traits *traits = &dash->sessions.traits;
+	const struct table *table = &dash->layout.table;
+	int kinds = traits->list_price + 2 * traits->estimated, last = 0;
+	bool shows_cost = false;
+
+	for (; table->columns[last + 1].title; last++)
+		shows_cost |= dash->columns.shown.items[last] == COLUMN_COST && table->widths[last];
+	if (!kinds || !shows_cost)
+		return;
+
+	int room = table->widths[last] - draw_width(table->columns[last].title) - 3;
+	const char *legend = legends[kinds - 1][draw_width(legends[kinds - 1][0]) > room];
+	struct pen pen = draw_in(titles);
+
+	pen.x = titles.cols - draw_width(legend) - 1;
+	if (draw_width(legend) <= room)
+		draw_text(&pen, ROLE_FAINT, legend);
 }
 
 static void write_hint(const struct dashboard *dash, struct pen *pen, enum action action,
@@ -117,7 +136,7 @@ static void draw_empty(const struct dashboard *dash, struct area area)
 {
 	struct pen pen = draw_in(area_inset(area, MAX(1, (area.cols - 38) / 2), 0));
 
-	pen.y = MAX(0, (area.rows - 8) / 2);
+	pen.y = MAX(0, (area.rows - 9) / 2);
 	draw_text(&pen, ROLE_STRONG,
 		  dash->sessions.filter ? "No session matches the filter."
 					: "No session is running.");
@@ -131,6 +150,8 @@ static void draw_empty(const struct dashboard *dash, struct area area)
 	draw_newline(&pen);
 	draw_text(&pen, ROLE_FAINT, "Or, in a project's directory:");
 	draw_newline(&pen);
+	draw_text(&pen, ROLE_ACCENT, "agenttop agent claude");
+	draw_newline(&pen);
 	draw_text(&pen, ROLE_ACCENT, "agenttop run -- COMMAND");
 }
 
@@ -138,15 +159,20 @@ void session_table_draw(struct dashboard *dash, struct area area)
 {
 	struct session_list *list = &dash->sessions;
 	struct table *table = &dash->layout.table;
-	bool descending = list->sort == COLUMN_CPU || list->sort == COLUMN_MEMORY;
 
+	choose_columns(dash);
+	table->is_measured &= !list->changed;
+	list->changed = false;
 	table->scroller.cursor = session_list_cursor(list);
-	table->sorted = list->sort;
-	table->sort_mark = descending != list->reversed ? "▼" : "▲";
-	if (list->shown_count)
+	table->sorted = sort_position(dash);
+	table->sort_mark = session_column_descends(list->sort) != list->reversed ? "▼" : "▲";
+	if (list->shown_count) {
 		table_draw(table, list->shown_count, area);
-	else
+		table->is_measured = true;
+		draw_legend(dash, area_row(area, 0));
+	} else {
 		draw_empty(dash, area);
+	}
 	session_list_watch(list, table->scroller.top, table->scroller.rows);
 }
 
@@ -193,21 +219,37 @@ static void toggle_ended(struct session_list *list)
 	list->shows_ended = !list->shows_ended;
 	if (!list->shows_ended && list->selected && record_has_ended(list->selected->record))
 		list->selected = NULL;
+	session_list_rearrange(list);
+}
+
+static void set_filter(struct session_list *list, const char *filter)
+{
+	string_set(&list->filter, filter);
+	session_list_rearrange(list);
 }
 
 static int on_filter(struct dashboard *dash, const struct reply *reply, struct error *err)
 {
-	string_set(&dash->sessions.filter, *reply->text ? reply->text : NULL);
-	session_list_arrange(&dash->sessions);
+	set_filter(&dash->sessions, *reply->text ? reply->text : NULL);
 	return 0;
 }
 
-static void sort_by(struct session_list *list, int column)
+static void sort_by(struct session_list *list, enum column column)
 {
-	if (column == COLUMN_HOST && !list->remotes->count)
-		column += column - (int)list->sort;
-	list->reversed = column == (int)list->sort && !list->reversed;
-	list->sort = (column + SESSION_COLUMNS) % SESSION_COLUMNS;
+	list->reversed = column == list->sort && !list->reversed;
+	list->sort = column;
+	session_list_rearrange(list);
+}
+
+static void sort_by_neighbour(struct dashboard *dash, int step)
+{
+	const struct column_order *shown = &dash->columns.shown;
+
+	choose_columns(dash);
+
+	int position = MAX(sort_position(dash), step > 0 ? -1 : 0);
+
+	sort_by(&dash->sessions, shown->items[(position + step + shown->count) % shown->count]);
 }
 
 void session_table_act(struct dashboard *dash, enum action action)
@@ -226,11 +268,11 @@ void session_table_act(struct dashboard *dash, enum action action)
 	else if (action == ACTION_ENDED)
 		toggle_ended(list);
 	else if (action == ACTION_SORT_NEXT || action == ACTION_SORT_PREVIOUS)
-		sort_by(list, (int)list->sort + (action == ACTION_SORT_NEXT ? 1 : -1));
+		sort_by_neighbour(dash, action == ACTION_SORT_NEXT ? 1 : -1);
 	else if (action == ACTION_SORT_REVERSE)
 		sort_by(list, list->sort);
 	else if (action == ACTION_BACK && list->filter)
-		string_set(&list->filter, NULL);
+		set_filter(list, NULL);
 	else if (action == ACTION_BACK || action == ACTION_MARK_ALL)
 		reset_marks(list, action == ACTION_MARK_ALL);
 	else
@@ -241,11 +283,11 @@ void session_table_act(struct dashboard *dash, enum action action)
 void session_table_click(struct dashboard *dash, int x, int y)
 {
 	struct session_list *list = &dash->sessions;
-	int column = table_click(&dash->layout.table, x, y);
+	int position = table_click(&dash->layout.table, x, y);
 
-	if (column >= 0)
-		sort_by(list, column);
-	else if (dash->layout.table.scroller.cursor < list->shown_count)
+	if (position >= 0 && position < dash->columns.shown.count)
+		sort_by(list, dash->columns.shown.items[position]);
+	else if (position < 0 && dash->layout.table.scroller.cursor < list->shown_count)
 		list->selected = list->shown[dash->layout.table.scroller.cursor];
 	session_list_arrange(list);
 }
@@ -256,7 +298,8 @@ void session_table_select(struct dashboard *dash, const char *name)
 
 	if (!row)
 		return;
+	if (dash->sessions.selected != row)
+		dash->sessions.jumped_ms = units_monotonic_ms();
 	dash->sessions.selected = row;
-	string_set(&dash->sessions.filter, NULL);
-	session_list_arrange(&dash->sessions);
+	set_filter(&dash->sessions, NULL);
 }

@@ -1,4 +1,4 @@
-/* status_bars.c - draw the header, the status rows of remote hosts, and the footer. */
+/* status_bars.c - draw the header and the status rows of remote hosts. */
 #include "tui/dashboard/status_bars.h"
 
 #include <inttypes.h>
@@ -7,14 +7,49 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/base/version.h"
-#include "tui/dashboard/network_prompt.h"
+#include "core/registry/unapplied.h"
+#include "tui/dashboard/dashboard.h"
 
+/* From the least room to the most. */
 enum {
-	SHOWS_CPU = 1,
+	SHOWS_COUNTS,
+	SHOWS_COST,
+	SHOWS_ALL_COUNTS,
+	SHOWS_CPU,
 	SHOWS_MEMORY,
 	SHOWS_HISTORY,
 	SHOWS_VOLUMES,
 };
+
+struct counts {
+	size_t running, working, queued, ended, waiting, unapplied, marked;
+	int connected;
+};
+
+/* The marks are those of the sessions that ran today. "+" stands for a host that has not told. */
+static void sample_cost(struct header *header, const struct session_list *list)
+{
+	struct usage total = { .has_cost = true, .cost_usd = usage_today(&header->today) };
+	int64_t midnight_ms = units_midnight_ms(units_now_ms());
+	bool is_partial = false;
+
+	for (int i = 0; i < list->remotes->count; i++) {
+		total.cost_usd += MAX(list->remotes->hosts[i].today_usd, 0);
+		is_partial |= list->remotes->hosts[i].today_usd < 0;
+	}
+	for (size_t i = 0; i < list->count; i++) {
+		const struct record *record = list->all[i]->record;
+
+		if (!record->usage.has_cost || (record->ended_ms && record->ended_ms < midnight_ms))
+			continue;
+		total.list_price |= record->usage.list_price;
+		total.estimated |= record->usage.estimated;
+	}
+	*header->cost = '\0';
+	if (total.cost_usd > 0)
+		snprintf(header->cost, sizeof(header->cost), "%s%s", usage_cost_label(&total).text,
+			 is_partial ? "+" : "");
+}
 
 void header_sample(struct header *header, const struct session_list *list)
 {
@@ -27,35 +62,63 @@ void header_sample(struct header *header, const struct session_list *list)
 		*newest += list->all[i]->cpu;
 		header->bytes += list->all[i]->bytes;
 	}
+	sample_cost(header, list);
 }
 
-static void write_counts(struct pen *pen, const struct session_list *list)
+static struct counts count_sessions(const struct session_list *list)
 {
-	size_t running = 0, ended = 0, waiting = 0, marked = 0;
-	const struct remote_hosts *remotes = list->remotes;
-	int connected = 0;
+	struct counts counts = { 0 };
 
-	for (int i = 0; i < remotes->count; i++)
-		connected += remotes->hosts[i].current;
+	for (int i = 0; i < list->remotes->count; i++)
+		counts.connected += list->remotes->hosts[i].current;
 	for (size_t i = 0; i < list->count; i++) {
-		bool has_ended = record_has_ended(list->all[i]->record);
+		const struct session_row *row = list->all[i];
+		bool has_ended = record_has_ended(row->record);
+		bool queued = row->record->status == STATUS_QUEUED;
+		bool runs = !has_ended && !queued && !session_row_is_stale(row);
+		enum state state = row->record->state;
 
-		ended += has_ended;
-		running += !has_ended && !session_row_is_stale(list->all[i]);
-		waiting += session_row_needs_attention(list->all[i]);
-		marked += list->all[i]->marked;
+		counts.ended += has_ended;
+		counts.running += runs;
+		counts.queued += queued;
+		/* An agent on pipes has no state, and works until it ends. */
+		counts.working += runs && (state == STATE_WORKING ||
+					   (!row->record->tty && session_row_is_agent(row)));
+		counts.waiting += session_row_needs_attention(row);
+		counts.unapplied += unapplied_has_work(row->record);
+		counts.marked += row->marked;
 	}
-	draw_printf(pen, ROLE_TEXT, " %zu running", running);
-	if (waiting) {
+	return counts;
+}
+
+static void write_counts(struct pen *pen, const struct session_list *list,
+			 const struct counts *counts, int detail)
+{
+	bool agents = list->traits.agents, all = !agents || detail >= SHOWS_ALL_COUNTS;
+
+	draw_text(pen, ROLE_BADGE, " agenttop ");
+	draw_printf(pen, ROLE_TEXT, " %zu %s", agents ? counts->working : counts->running,
+		    agents ? "working" : "running");
+	if (counts->waiting) {
 		draw_text(pen, ROLE_FAINT, " · ");
-		draw_printf(pen, ROLE_BLOCKED, "%zu need%s you", waiting, waiting == 1 ? "s" : "");
+		draw_printf(pen, ROLE_BLOCKED, "%zu need%s you", counts->waiting,
+			    counts->waiting == 1 ? "s" : "");
 	}
-	if (ended)
-		draw_printf(pen, ROLE_FAINT, " · %zu ended", ended);
-	if (remotes->count)
-		draw_printf(pen, ROLE_FAINT, " · %d/%d hosts", connected, remotes->count);
-	if (marked)
-		draw_printf(pen, ROLE_ACCENT, " · %zu marked", marked);
+	if (counts->unapplied) {
+		draw_text(pen, ROLE_FAINT, " · ");
+		draw_printf(pen, ROLE_DONE, "%zu to review", counts->unapplied);
+	}
+	if (counts->queued)
+		draw_printf(pen, ROLE_FAINT, " · %zu queued", counts->queued);
+	if (agents && all)
+		draw_printf(pen, ROLE_FAINT, " · %zu running", counts->running);
+	if (counts->ended && !agents)
+		draw_printf(pen, ROLE_FAINT, " · %zu ended", counts->ended);
+	if (list->remotes->count && all)
+		draw_printf(pen, ROLE_FAINT, " · %d/%d hosts", counts->connected,
+			    list->remotes->count);
+	if (counts->marked)
+		draw_printf(pen, ROLE_ACCENT, " · %zu marked", counts->marked);
 	if (list->filter)
 		draw_printf(pen, ROLE_ACCENT, " · /%s", list->filter);
 }
@@ -76,17 +139,23 @@ static void write_totals(struct pen *pen, const struct dashboard *dash, int deta
 {
 	const struct header *header = &dash->layout.header;
 
-	draw_text(pen, ROLE_FAINT, "  cpu ");
+	if (detail >= SHOWS_COST && *header->cost) {
+		draw_text(pen, ROLE_FAINT, "  today ");
+		draw_text(pen, ROLE_STRONG, header->cost);
+	}
+	if (detail >= SHOWS_CPU)
+		draw_text(pen, ROLE_FAINT, "  cpu ");
 	if (detail >= SHOWS_HISTORY)
 		write_history(pen, header);
-	draw_printf(pen, ROLE_TEXT, "%2.0f%%", header->cpu[HEADER_SAMPLES - 1]);
+	if (detail >= SHOWS_CPU)
+		draw_printf(pen, ROLE_TEXT, "%2.0f%%", header->cpu[HEADER_SAMPLES - 1]);
 	if (detail >= SHOWS_MEMORY) {
 		draw_text(pen, ROLE_FAINT, "  mem ");
 		draw_text(pen, ROLE_TEXT, units_size(header->bytes).text);
 	}
-	if (detail >= SHOWS_VOLUMES && dash->volumes) {
+	if (detail >= SHOWS_VOLUMES && dash->volume_bytes >= 0) {
 		draw_text(pen, ROLE_FAINT, "  volumes ");
-		draw_text(pen, ROLE_TEXT, units_size(json_int(dash->volumes, "bytes", 0)).text);
+		draw_text(pen, ROLE_TEXT, units_size(dash->volume_bytes).text);
 	}
 	pen->x++;
 }
@@ -94,15 +163,16 @@ static void write_totals(struct pen *pen, const struct dashboard *dash, int deta
 void header_draw(const struct dashboard *dash, struct area area)
 {
 	struct pen pen = draw_on(area, ROLE_BAR);
+	struct counts counts = count_sessions(&dash->sessions);
 
-	draw_text(&pen, ROLE_BADGE, " agenttop ");
-	write_counts(&pen, &dash->sessions);
-	for (int detail = SHOWS_VOLUMES; detail; detail--) {
-		struct pen measure = { 0 };
+	for (int detail = SHOWS_VOLUMES;; detail--) {
+		struct pen left = { 0 }, right = { 0 };
 
-		write_totals(&measure, dash, detail);
-		if (pen.x + measure.x <= area.cols) {
-			pen.x = area.cols - measure.x;
+		write_counts(&left, &dash->sessions, &counts, detail);
+		write_totals(&right, dash, detail);
+		if (left.x + right.x <= area.cols || detail == SHOWS_COUNTS) {
+			write_counts(&pen, &dash->sessions, &counts, detail);
+			pen.x = area.cols - right.x;
 			write_totals(&pen, dash, detail);
 			return;
 		}
@@ -155,105 +225,4 @@ int header_draw_hosts(const struct remote_hosts *remotes, struct area area)
 			    count - area.rows + 1);
 	}
 	return MIN(count, area.rows);
-}
-
-int footer_height(const struct dashboard *dash)
-{
-	struct pending_connection pending;
-
-	return 1 + network_prompt_find_pending(&dash->sessions, &pending);
-}
-
-static int hint_cols(const struct dashboard *dash, enum action action, const char *label)
-{
-	return draw_width(layout_key(dash, action).text) + draw_width(label) + 3;
-}
-
-static void write_hint(struct dashboard *dash, struct pen *pen, enum action action,
-		       const char *label)
-{
-	int x = pen->x;
-
-	draw_printf(pen, ROLE_KEY, " %s", layout_key(dash, action).text);
-	draw_printf(pen, ROLE_TEXT, " %s ", label);
-	layout_hotspot(&dash->layout, pen, x, action);
-}
-
-static bool is_relevant(struct dashboard *dash, enum action action)
-{
-	const struct session_row *selected = dash->sessions.selected;
-	enum shown_when now =
-		selected && record_has_ended(selected->record) ? SHOWN_IF_ENDED : SHOWN_IF_RUNNING;
-
-	if (action == ACTION_QUIT || action == ACTION_ZOOM)
-		return !layout_focus(&dash->layout);
-	return bindings[action].shown == SHOWN_ALWAYS || bindings[action].shown == now;
-}
-
-static void draw_keys(struct dashboard *dash, struct area row)
-{
-	struct pen pen = draw_on(row, ROLE_BAR);
-	int room = row.cols - hint_cols(dash, ACTION_HELP, "help");
-
-	if (layout_focus(&dash->layout))
-		write_hint(dash, &pen, ACTION_QUIT, "back");
-	for (int action = ACTION_NONE + 1; action < ACTIONS; action++) {
-		const char *label = bindings[action].label;
-
-		if (!label || !*layout_key(dash, action).text || !is_relevant(dash, action))
-			continue;
-		if (pen.x + hint_cols(dash, action, label) > room)
-			break;
-		write_hint(dash, &pen, action, label);
-	}
-	pen.x = room;
-	write_hint(dash, &pen, ACTION_HELP, "help");
-}
-
-static void write_notice(const struct dashboard *dash, struct pen *pen)
-{
-	pen->x = pen->indent = 1;
-	draw_text(pen, ROLE_ERROR, dash->notice_role == ROLE_ERROR ? "✗ " : "");
-	draw_words(pen, dash->notice_role, dash->notice);
-}
-
-static void draw_notice(const struct dashboard *dash, struct area screen)
-{
-	struct pen pen = draw_in((struct area){ .cols = screen.cols });
-
-	write_notice(dash, &pen);
-
-	int rows = MIN(pen.y + 1, MAX(screen.rows / 2, 1));
-
-	pen = draw_on((struct area){ 0, screen.rows - rows, screen.cols, rows }, ROLE_BAR);
-	write_notice(dash, &pen);
-}
-
-static void draw_pending(struct dashboard *dash, const struct pending_connection *pending,
-			 struct area row)
-{
-	/* Dimmed under a dialog, so that it is not read as part of that prompt. */
-	struct pen pen = draw_on(row, dash->dialog ? ROLE_FAINT : ROLE_PROMPT);
-	int cols = row.cols - hint_cols(dash, ACTION_ANSWER, "answer");
-	auto_free char *text = xasprintf(" ◆ %s is waiting to reach %s", pending->row->name,
-					 json_text(pending->connection, "rule"));
-
-	draw_fit(&pen, ROLE_STRONG, text, cols, ALIGN_LEFT);
-	if (!dash->dialog) {
-		draw_printf(&pen, ROLE_STRONG, " %s", layout_key(dash, ACTION_ANSWER).text);
-		draw_text(&pen, ROLE_TEXT, " answer");
-	}
-	layout_hotspot(&dash->layout, &pen, 0, ACTION_ANSWER);
-}
-
-void footer_draw(struct dashboard *dash, struct area screen)
-{
-	struct pending_connection pending;
-
-	if (network_prompt_find_pending(&dash->sessions, &pending))
-		draw_pending(dash, &pending, area_row(screen, screen.rows - 2));
-	if (dash->notice)
-		draw_notice(dash, screen);
-	else if (!dash->dialog)
-		draw_keys(dash, area_row(screen, screen.rows - 1));
 }

@@ -9,20 +9,17 @@
 #include <inttypes.h>
 
 #include "core/base/text.h"
+#include "tui/dashboard/preview.h"
 
 #define KIND_COLS 10
 
 struct undo_preview {
-	struct dialog dialog;
+	struct preview base;
 	const char *operation, *verb, *doing;
 	char *to, *to_title;
 	void (*after)(struct dashboard *dash);
-	struct strlist target;
-	struct subprocess *process;
 	struct operation_result result;
 	cJSON *plan; /* the dry run's output; see `operation_undo_preview` */
-	struct scroller scroller;
-	bool offered; /* a frame has shown the question */
 };
 
 static void on_dry_run(void *owner, struct subprocess_result *child)
@@ -30,9 +27,9 @@ static void on_dry_run(void *owner, struct subprocess_result *child)
 	struct undo_preview *preview = owner;
 
 	operation_take_result(child, &preview->result);
-	subprocess_free(take_ptr(&preview->process));
+	subprocess_free(take_ptr(&preview->base.process));
 	preview->plan = cJSON_Parse(buffer_text(&preview->result.output));
-	dashboard_redraw(preview->dialog.dash);
+	dashboard_redraw(preview->base.dialog.dash);
 }
 
 static enum role role_of(const char *kind)
@@ -92,32 +89,24 @@ static void write_body(void *owner, struct pen *pen)
 	}
 	if (pen->y == top)
 		write_paragraph(pen, ROLE_FAINT,
-				preview->process ? "Comparing…" : "No file would change.");
+				preview->base.process ? "Comparing…" : "No file would change.");
 }
 
-static void draw_question(struct undo_preview *preview, struct area row)
+/* NULL unless there is something to confirm. */
+static char *make_question(const struct undo_preview *preview)
 {
-	struct pen pen = draw_on(row, ROLE_PROMPT);
 	int64_t files = json_int(preview->plan, "files", 0);
 
-	preview->offered = !preview->result.status && json_text(preview->plan, "expected");
-	if (preview->offered) {
-		draw_printf(&pen, ROLE_STRONG, " %s, and write %" PRId64 " file%s?",
-			    preview->to ? "Return" : preview->verb, files, files == 1 ? "" : "s");
-		prompt_draw_key(&pen, "y", "yes");
-	} else {
-		draw_text(&pen, ROLE_STRONG,
-			  preview->process ? " Comparing…" : " Nothing was changed.");
-	}
-	prompt_draw_key(&pen, "Esc", preview->offered || preview->process ? "cancel" : "close");
-	if (preview->scroller.count > preview->scroller.rows)
-		prompt_draw_key(&pen, "j k", "scroll");
+	if (preview->result.status || !json_text(preview->plan, "expected"))
+		return NULL;
+	return xasprintf("%s, and write %" PRId64 " file%s?",
+			 preview->to ? "Return" : preview->verb, files, files == 1 ? "" : "s");
 }
 
 static void preview_draw(struct dialog *dialog, struct area screen)
 {
 	struct undo_preview *preview = (struct undo_preview *)dialog;
-	const struct scroller *at = &preview->scroller;
+	auto_free char *question = make_question(preview);
 	const char *title = preview->to_title ?: json_text(preview->plan, "title");
 	struct pen pen = draw_in((struct area){ .cols = MAX(screen.cols - 4, 1) });
 
@@ -130,48 +119,30 @@ static void preview_draw(struct dialog *dialog, struct area screen)
 	draw_box(box, ROLE_ACCENT);
 	pen = draw_in(area_inset(area_row(box, 0), 2, 0));
 	draw_printf(&pen, ROLE_BADGE, " %s%s%s ", preview->verb, title ? " " : "", title ?: "");
-	scroller_write(&preview->scroller, area_inset(box, 2, 1), write_body, preview);
-	pen = draw_in(area_inset(area_row(box, rows - 1), 2, 0));
-	if (at->count > at->rows)
-		draw_printf(&pen, ROLE_FAINT, " %d-%d of %d ", at->top + 1, at->top + at->rows,
-			    at->count);
-	draw_question(preview, area_row(screen, screen.rows - 1));
+	scroller_write(&preview->base.scroller, area_inset(box, 2, 1), write_body, preview);
+	preview_draw_question(&preview->base, box, question);
 }
 
-static void run(const struct undo_preview *preview)
+static void run(const struct preview *base, const struct session_row *row)
 {
-	struct dashboard *dash = preview->dialog.dash;
-	const struct session_row *row = session_actions_find(dash, preview->target.items[0]);
+	const struct undo_preview *preview = (const struct undo_preview *)base;
 	struct action_call call = { .args = { .operation = preview->operation,
 					      .to = preview->to,
 					      .expected = json_text(preview->plan, "expected") },
 				    .doing = preview->doing,
 				    .after = preview->after };
 
-	if (row)
-		session_actions_start(dash, row, &call);
-}
-
-static void preview_input(struct dialog *dialog, const struct input *input)
-{
-	struct undo_preview *preview = (struct undo_preview *)dialog;
-	int key = input->key;
-
-	if (input->pasted || (key == 'y' && !preview->offered))
-		return;
-	if (key == 'y')
-		run(preview);
-	prompt_scroll_or_close(dialog, &preview->scroller, key);
+	session_actions_start(base->dialog.dash, row, &call);
 }
 
 static void preview_destroy(struct dialog *dialog)
 {
 	struct undo_preview *preview = (struct undo_preview *)dialog;
 
-	subprocess_cancel(preview->process);
+	subprocess_cancel(preview->base.process);
 	operation_result_done(&preview->result);
 	cJSON_Delete(preview->plan);
-	strlist_done(&preview->target);
+	strlist_done(&preview->base.target);
 	free(preview->to);
 	free(preview->to_title);
 	free(preview);
@@ -189,19 +160,13 @@ void undo_preview_open(struct dashboard *dash, const struct session_row *row,
 		.args = { .operation = "undo-preview", .kind = word[0], .to = request->to }
 	};
 
-	*preview = (struct undo_preview){ { dash, preview_draw, preview_input, preview_destroy },
+	*preview = (struct undo_preview){ { { dash, preview_draw, .destroy = preview_destroy },
+					    .run = run },
 					  word[0],
 					  word[1],
 					  word[2],
 					  .after = request->after };
 	string_set(&preview->to, request->to);
 	string_set(&preview->to_title, request->to_title);
-	session_actions_add_target(&preview->target, row);
-	preview->process = session_actions_spawn(
-		dash, row, &call,
-		(struct subprocess_options){ .on_done = on_dry_run, .owner = preview });
-	if (preview->process)
-		dashboard_set_dialog(dash, &preview->dialog);
-	else
-		preview_destroy(&preview->dialog);
+	preview_open(&preview->base, row, &call, on_dry_run);
 }

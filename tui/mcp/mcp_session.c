@@ -153,7 +153,9 @@ int mcp_session_require(struct jsonrpc_call *call, struct error *err)
 		*err = session->error;
 		return *err->text ? -1 : 1;
 	}
-	if (session->foreground >= 0 && poll(&hangup, 1, 0) <= 0)
+	/* A keeper gives up the lock before it hangs up. */
+	if (session->foreground >= 0 && poll(&hangup, 1, 0) <= 0 &&
+	    registry_is_alive(session->entry.dir))
 		return 1;
 	if (!session->starter && mcp_session_start(call->server, err) < 0)
 		return -1;

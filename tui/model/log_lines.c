@@ -17,6 +17,9 @@
 /* A line is split at a multiple of this if that many bytes before it have no newline. */
 #define BREAK_BYTES ((uint64_t)8 << 10)
 #define MARGIN_BYTES ((uint64_t)24 << 10)
+/* A scan reads this much at a time, and leaves the last part of it for finding the next line. */
+#define SCAN_BYTES ((uint64_t)256 << 10)
+#define SCAN_SPARE_BYTES (2 * BREAK_BYTES)
 /* Starts a timestamp; see text_log.h. */
 #define STAMP "\033_"
 #define STAMP_LEN_MAX 24
@@ -92,7 +95,7 @@ static void refresh_log(struct session_log *log, const cJSON *screen)
 }
 
 int log_lines_add(struct log_lines *logs, const char *name, const struct record *record,
-		  const struct log_replica *replica, struct error *err)
+		  const struct log_replica *replica, enum log_source source, struct error *err)
 {
 	if (logs->count == LOG_MERGE_MAX)
 		return fail(err, 0, "at most %d logs can be merged", LOG_MERGE_MAX);
@@ -107,6 +110,8 @@ int log_lines_add(struct log_lines *logs, const char *name, const struct record 
 		snprintf(session->record.name, sizeof(record->name), "%s", name);
 	}
 	if (replica || registry_find_named(name, session, err) == 0) {
+		log_source_enter(session, source);
+
 		unsigned streams =
 			session->record.tty ? STREAM_BIT(STREAM_TEXT) : STREAM_BITS_PIPES;
 
@@ -120,6 +125,12 @@ int log_lines_add(struct log_lines *logs, const char *name, const struct record 
 	refresh_log(log, NULL);
 	logs->count++;
 	return 0;
+}
+
+void log_lines_hold(struct log_lines *logs, int session)
+{
+	if (!record_has_ended(log_lines_record(logs, session)))
+		log_reader_open_all(logs->sessions[session].reader);
 }
 
 int log_lines_count(const struct log_lines *logs)
@@ -290,17 +301,63 @@ int64_t log_lines_time(struct log_lines *logs, const struct log_line *line)
 	return log_reader_time(log->reader, line->stream, line->start);
 }
 
-/* Whether `a` sorts before `b`, which has a higher session or stream index. */
-static bool precedes(struct log_lines *logs, const struct log_line *a, const struct log_line *b)
+bool log_lines_precedes(struct log_lines *logs, const struct log_line *a, const struct log_line *b)
 {
-	struct log_cursor cursor = { .at = { a->start, b->start } };
-	struct log_piece piece;
-	struct error ignored;
+	struct log_reader *reader = logs->sessions[a->session].reader;
+	int64_t later;
 
+	if (log_line_part(a) == log_line_part(b))
+		return a->start < b->start;
 	if (a->session != b->session)
-		return log_lines_time(logs, a) <= log_lines_time(logs, b);
-	return log_reader_next(logs->sessions[a->session].reader, &cursor, &piece, &ignored) <= 0 ||
-	       piece.stream == a->stream;
+		later = log_lines_time(logs, a) - log_lines_time(logs, b);
+	else
+		later = (int64_t)(log_reader_rank(reader, a->stream, a->start) -
+				  log_reader_rank(reader, b->stream, b->start));
+	return later ? later < 0 : log_line_part(a) < log_line_part(b);
+}
+
+int log_lines_parts(const struct log_lines *logs)
+{
+	return logs->count * STREAMS;
+}
+
+bool log_lines_is_chosen(const struct log_lines *logs, int part)
+{
+	return logs->streams & STREAM_BIT(part % STREAMS);
+}
+
+struct ring_window log_lines_window(const struct log_lines *logs, int part)
+{
+	return logs->sessions[part / STREAMS].caches[part % STREAMS].window;
+}
+
+uint64_t log_lines_ring_end(const struct log_lines *logs, int part)
+{
+	return ring_end(&logs->sessions[part / STREAMS], part % STREAMS);
+}
+
+bool log_lines_find(struct log_lines *logs, int part, uint64_t offset, struct log_line *line)
+{
+	struct session_log *log = &logs->sessions[part / STREAMS];
+	struct ring_window range;
+
+	if (!line_before(log, part % STREAMS, offset + 1, &range) ||
+	    !line_after(log, part % STREAMS, range.start, &range) || range.start > offset ||
+	    offset >= log_lines_window(logs, part).end)
+		return false;
+	*line = (struct log_line){ part / STREAMS, part % STREAMS, range.start,
+				   .end = MAX(range.end, offset + 1) };
+	return true;
+}
+
+int64_t log_lines_newlines(struct log_lines *logs, int part, uint64_t start, uint64_t end)
+{
+	struct session_log *log = &logs->sessions[part / STREAMS];
+	const char *bytes = start < end && start >= log_lines_window(logs, part).start
+				    ? fetch(log, part % STREAMS, start, end)
+				    : NULL;
+
+	return bytes ? (int64_t)literal_scan_count('\n', bytes, end - start) : 0;
 }
 
 static bool find_line(struct log_lines *logs, const struct log_position *pos, bool forwards,
@@ -319,7 +376,7 @@ static bool find_line(struct log_lines *logs, const struct log_position *pos, bo
 			continue;
 		line.start = range.start;
 		line.end = range.end;
-		if (!found || precedes(logs, best, &line) != forwards)
+		if (!found || log_lines_precedes(logs, best, &line) != forwards)
 			*best = line;
 		found = true;
 	}
@@ -357,10 +414,95 @@ bool log_lines_step(struct log_lines *logs, struct log_position *pos, bool forwa
 	next.text = line->text;
 	next.plain = line->plain;
 	*line = next;
+	line->unfinished = bytes[line->end - line->start - 1] != '\n';
 	filter_line(bytes, line->end - line->start, true, &line->text);
 	filter_line(bytes, line->end - line->start, false, &line->plain);
 	pos->of[line->session].at[line->stream] = forwards ? line->end : line->start;
 	return true;
+}
+
+/* The cached bytes from `line` on, in that direction. Returns NULL if the ring overwrote some. */
+static const char *fetch_run(struct session_log *log, const struct log_line *line, bool forwards,
+			     struct ring_window *run)
+{
+	struct stream_cache *cache = &log->caches[line->stream];
+	struct ring_window window = cache->window;
+	uint64_t low = line->start - MIN(line->start - window.start, SCAN_SPARE_BYTES * 2);
+	uint64_t high = MIN(line->end + SCAN_SPARE_BYTES * 2, window.end);
+
+	*run = forwards ? (struct ring_window){ line->start, high }
+			: (struct ring_window){ low, line->end };
+	if (run->start < cache->block_at || run->end > cache->block_at + cache->block.len) {
+		if (forwards)
+			load_block(log, line->stream, line->start,
+				   MIN(line->start + SCAN_BYTES, window.end));
+		else
+			load_block(log, line->stream,
+				   line->end - MIN(line->end - window.start, SCAN_BYTES),
+				   line->end);
+	}
+	if (cache->window.start != window.start)
+		return NULL;
+
+	uint64_t first = cache->block_at, last = first + cache->block.len;
+
+	if (forwards)
+		run->end = last < window.end ? last - SCAN_SPARE_BYTES : window.end;
+	else
+		run->start = first > window.start ? first + SCAN_SPARE_BYTES : window.start;
+	return cache->block.data + (run->start - first);
+}
+
+/* How many of these bytes are lines without a literal. The first line has `line_len` bytes. */
+static size_t skip_forwards(const struct literals *literals, const char *bytes, size_t len,
+			    size_t line_len)
+{
+	const char *newline = memrchr(bytes, '\n', len);
+
+	len = MAX(line_len, newline ? (size_t)(newline + 1 - bytes) : 0);
+
+	const char *found = literal_scan_find(literals, bytes, len, true);
+
+	if (!found)
+		return len;
+	newline = memrchr(bytes, '\n', found - bytes);
+	return newline ? newline + 1 - bytes : 0;
+}
+
+/* The same from their end, where the last line has `line_len` bytes. */
+static size_t skip_backwards(const struct literals *literals, const char *bytes, size_t len,
+			     size_t line_len)
+{
+	const char *end = bytes + len, *newline = memchr(bytes, '\n', len);
+
+	len = MAX(line_len, newline ? (size_t)(end - newline - 1) : 0);
+
+	const char *found = literal_scan_find(literals, end - len, len, false);
+
+	if (!found)
+		return len;
+	newline = memchr(found, '\n', end - found);
+	return newline ? end - newline - 1 : 0;
+}
+
+bool log_lines_skip(struct log_lines *logs, struct log_position *pos, bool forwards,
+		    const struct literals *literals)
+{
+	struct log_line line = { 0 };
+	struct ring_window run;
+
+	if (!find_line(logs, pos, forwards, &line) ||
+	    line.start < log_lines_window(logs, log_line_part(&line)).start)
+		return false;
+
+	const char *bytes = fetch_run(&logs->sessions[line.session], &line, forwards, &run);
+	size_t len = bytes ? (forwards ? skip_forwards : skip_backwards)(
+				     literals, bytes, run.end - run.start, line.end - line.start)
+			   : 0;
+
+	if (len)
+		LOG_AT(pos, log_line_part(&line)) = forwards ? line.start + len : line.end - len;
+	return len > 0;
 }
 
 struct log_position log_lines_end(const struct log_lines *logs)
@@ -390,20 +532,26 @@ struct log_cursor log_lines_stable_end(struct log_lines *logs, int session)
 	return cursor;
 }
 
+uint64_t log_lines_bytes(const struct log_lines *logs, const struct log_position *pos)
+{
+	uint64_t passed = 0;
+
+	for (int part = 0; part < log_lines_parts(logs); part++) {
+		struct ring_window window = log_lines_window(logs, part);
+
+		if (log_lines_is_chosen(logs, part))
+			passed += MIN(MAX(LOG_AT(pos, part), window.start), window.end) -
+				  window.start;
+	}
+	return passed;
+}
+
 int log_lines_percent(const struct log_lines *logs, const struct log_position *pos)
 {
-	uint64_t passed = 0, all = 0;
+	struct log_position end = log_lines_end(logs);
+	uint64_t all = log_lines_bytes(logs, &end);
 
-	for (int i = 0; i < logs->count * STREAMS; i++) {
-		struct ring_window window = logs->sessions[i / STREAMS].caches[i % STREAMS].window;
-		uint64_t at = pos->of[i / STREAMS].at[i % STREAMS];
-
-		if (logs->streams & STREAM_BIT(i % STREAMS)) {
-			passed += MIN(MAX(at, window.start), window.end) - window.start;
-			all += window.end - window.start;
-		}
-	}
-	return all ? (int)(100 * passed / all) : 100;
+	return all ? (int)(100 * log_lines_bytes(logs, pos) / all) : 100;
 }
 
 char *log_lines_last(const char *name)
@@ -413,7 +561,7 @@ char *log_lines_last(const char *name)
 	struct error ignored; /* the Logs pane reports it */
 	char *last = NULL;
 
-	log_lines_add(logs, name, NULL, NULL, &ignored);
+	log_lines_add(logs, name, NULL, NULL, LOG_OUTPUT, &ignored);
 
 	struct log_position pos = log_lines_end(logs);
 

@@ -39,6 +39,11 @@ static void on_usage(void *owner, const cJSON *reply)
 
 	cJSON_Delete(host->usage);
 	host->usage = remote_copy_member(reply, "usage");
+	host->has_reports = json_bool(reply, "reports");
+
+	double today_usd = cJSON_GetNumberValue(json_get(reply, "today_usd"));
+
+	host->today_usd = today_usd >= 0 ? MIN(today_usd, 1e12) : -1;
 }
 
 int remote_hosts_add(struct remote_hosts *remotes, const char *destination, struct error *err)
@@ -54,6 +59,7 @@ int remote_hosts_add(struct remote_hosts *remotes, const char *destination, stru
 	struct remote_host *host = &remotes->hosts[remotes->count++];
 
 	host->remotes = remotes;
+	host->today_usd = -1;
 	host->conn = ssh_conn_new(remotes->loop, destination, on_change, host);
 	host->sessions_watch =
 		ssh_watch_new(host->conn, &(struct ssh_query){ "sessions", SESSIONS_PAUSE_S, NULL,

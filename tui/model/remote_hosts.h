@@ -19,6 +19,8 @@ struct remote_host {
 	struct records records; /* as last received */
 	int64_t missing;        /* sessions that the host left out */
 	cJSON *usage;           /* see remote_protocol.h; NULL while unreachable */
+	double today_usd;       /* negative while it is unknown */
+	bool has_reports;       /* by its last `usage` */
 	bool current;           /* `records` came over the present connection */
 	bool listed;            /* false until `on_change` has seen its first `records` */
 };

@@ -6,15 +6,26 @@
 
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/registry/unapplied.h"
 #include "core/storage/storage.h"
+#include "sessions/network/listening_ports.h"
+#include "sessions/usage/budget.h"
 #include "tui/model/log_lines.h"
 
 #define LAST_PAUSE_S 0.5
 #define NETWORK_PAUSE_S 2.0
+/* Queued sessions come last, in the order that they start. */
+#define RANK_QUEUED 3
 #define LAST_BYTES_MAX 1024
+/* Time enough to see that the selection has moved. */
+#define JUMP_MS 1000
 /* Per host: notifications in one update, and network subscriptions. */
 #define HOST_NOTIFICATIONS_MAX 4
 #define HOST_NETWORK_SUBS_MAX 64
+/* In one sample: sessions whose sockets are counted, and whose ports are read. */
+#define SOCKET_COUNTS_MAX 24
+#define PORT_READS_MAX 4
+#define PORTS_TEXT_MAX 96
 
 /* What remains of them in this update. */
 struct budget {
@@ -50,12 +61,21 @@ static void row_free(struct session_row *row)
 	free(row->project);
 	free(row->command);
 	free(row->last);
+	free(row->ports);
 	free(row);
 }
 
 bool session_row_is_stale(const struct session_row *row)
 {
 	return row->host && !row->host->current;
+}
+
+bool session_row_is_agent(const struct session_row *row)
+{
+	const struct record *record = row->record;
+
+	return record->agent || record->task || record->usage.has_tokens ||
+	       record->usage.budget_usd > 0;
 }
 
 bool session_row_needs_attention(const struct session_row *row)
@@ -68,16 +88,30 @@ const char *session_row_host(const struct session_row *row)
 	return row->host ? ssh_conn_destination(row->host->conn) : "";
 }
 
+static const struct attention *newest_item(const struct record *record, enum attention_kind kind)
+{
+	for (size_t at = record->attention_count; at--;)
+		if (record->attention[at].kind == kind)
+			return &record->attention[at];
+	return NULL;
+}
+
 const struct attention *session_row_attention(const struct session_row *row)
 {
-	static const enum attention_kind order[] = { ATTENTION_NETWORK, ATTENTION_AGENT,
-						     ATTENTION_FILES, ATTENTION_EXIT };
+	static const enum attention_kind order[] = { ATTENTION_REQUEST, ATTENTION_NETWORK,
+						     ATTENTION_URL,     ATTENTION_AGENT,
+						     ATTENTION_FILES,   ATTENTION_BUDGET,
+						     ATTENTION_NOTICE,  ATTENTION_EXIT };
 	const struct record *record = row->record;
+	/* An agent's question stops its work, and a refused connection may be long past. */
+	bool asks = record->state == STATE_BLOCKED && newest_item(record, ATTENTION_AGENT);
 
-	for (size_t i = 0; i < ARRAY_LEN(order); i++)
-		for (size_t at = record->attention_count; at--;)
-			if (record->attention[at].kind == order[i])
-				return &record->attention[at];
+	for (size_t i = 0; i < ARRAY_LEN(order); i++) {
+		const struct attention *item = newest_item(record, order[i]);
+
+		if (item && !(asks && item->kind == ATTENTION_NETWORK))
+			return item;
+	}
 	return NULL;
 }
 
@@ -88,6 +122,20 @@ size_t session_row_refusals(const struct session_row *row)
 	for (size_t i = 0; i < row->record->attention_count; i++)
 		count += row->record->attention[i].kind == ATTENTION_NETWORK;
 	return count;
+}
+
+static bool waits_for_network(const struct session_row *row)
+{
+	return newest_item(row->record, ATTENTION_REQUEST) || session_row_refusals(row);
+}
+
+/* An agent on pipes has no state that could say so. */
+static bool is_at_budget(const struct session_row *row)
+{
+	const struct attention *item = session_row_attention(row);
+
+	return item && item->kind == ATTENTION_BUDGET && row->record->state == STATE_NONE &&
+	       budget_level(&row->record->usage) == BUDGET_SPENT;
 }
 
 struct label session_row_state(const struct session_row *row)
@@ -104,9 +152,12 @@ struct label session_row_state(const struct session_row *row)
 			word = NULL;
 	} else if (session_row_is_stale(row)) {
 		word = "unknown";
-	} else if (item && (item->kind == ATTENTION_NETWORK || item->kind == ATTENTION_FILES)) {
-		word = item->kind == ATTENTION_NETWORK ? "network" : "files";
-	} else if (record->status != STATUS_STARTING) {
+	} else if (item && (item->kind == ATTENTION_NETWORK || item->kind == ATTENTION_FILES ||
+			    item->kind == ATTENTION_URL || item->kind == ATTENTION_REQUEST)) {
+		word = attention_names[item->kind];
+	} else if (is_at_budget(row)) {
+		word = "budget";
+	} else if (record->status == STATUS_RUNNING) {
 		word = record->state == STATE_NONE ? "running" : state_names[record->state];
 	}
 	if (word)
@@ -144,7 +195,7 @@ static void update_attention(struct session_row *row, struct budget *left)
 		}
 	}
 
-	bool watched = left->subs && session_row_refusals(row);
+	bool watched = left->subs && waits_for_network(row);
 
 	left->subs -= watched;
 	if (changed || !watched)
@@ -184,47 +235,42 @@ static struct session_row *update_row(struct session_list *list, const struct re
 	bool same = known && known->started_ms == record->started_ms;
 	struct session_row *row = same ? known : row_new(list, name, record);
 
-	if (known && known == list->selected)
+	if (known && known == list->selected && !same) {
 		list->selected = row;
+		list->jumped_ms = units_monotonic_ms();
+	}
+	row->place = known ? known->place : 0;
 	row->record = record;
 	row->host = host;
+	if (record_has_ended(record))
+		string_set(&row->ports, NULL);
 	if (list->loop)
 		update_attention(row, left);
 	return row;
 }
 
-static int compare_by(enum column column, const struct session_row *a, const struct session_row *b)
+/* Lower is more urgent. A session whose item was dismissed is like any other. */
+static int rank_of(const struct session_row *row)
 {
-	switch (column) {
-	case COLUMN_NAME:
-		return strverscmp(a->name, b->name);
-	case COLUMN_HOST:
-		return strverscmp(session_row_host(a), session_row_host(b));
-	case COLUMN_STATE:
-		return strcmp(session_row_state(a).text, session_row_state(b).text);
-	case COLUMN_PROJECT:
-		return strverscmp(a->project, b->project);
-	case COLUMN_COMMAND:
-		return strcmp(a->command, b->command);
-	case COLUMN_CPU:
-		return (a->cpu < b->cpu) - (a->cpu > b->cpu);
-	case COLUMN_MEMORY:
-		return (a->bytes < b->bytes) - (a->bytes > b->bytes);
-	case COLUMN_NETWORK:
-		return strcmp(a->record->network ?: "", b->record->network ?: "");
-	case COLUMN_LAST:
-		return strcmp(a->last ?: "", b->last ?: "");
-	default:
-		return records_compare(a->record, b->record);
-	}
+	if (!session_row_needs_attention(row))
+		return row->record->status == STATUS_QUEUED ? RANK_QUEUED : 2;
+	return row->record->state != STATE_BLOCKED && !waits_for_network(row) && !is_at_budget(row);
 }
 
 static int compare_rows(const void *left, const void *right)
 {
 	const struct session_row *a = *(struct session_row *const *)left,
 				 *b = *(struct session_row *const *)right;
-	int attention = session_row_needs_attention(b) - session_row_needs_attention(a);
-	int order = attention ?: compare_by(a->list->sort, a, b) * (a->list->reversed ? -1 : 1);
+	const struct session_list *list = a->list;
+
+	if (a->place || b->place)
+		return (a->place ?: INT_MAX) - (b->place ?: INT_MAX);
+	if (rank_of(a) == RANK_QUEUED && rank_of(b) == RANK_QUEUED &&
+	    record_ticket(a->record) != record_ticket(b->record))
+		return record_ticket(a->record) < record_ticket(b->record) ? -1 : 1;
+
+	int order = rank_of(a) - rank_of(b)
+			    ?: session_column_compare(list->sort, a, b) * (list->reversed ? -1 : 1);
 
 	return order ?: records_compare(a->record, b->record) ?: strcmp(a->name, b->name);
 }
@@ -235,7 +281,9 @@ static bool passes_filter(const struct session_row *row, const struct strlist *w
 
 	strlist_each (word, words)
 		if (!strcasestr(row->name, word) && !strcasestr(row->project, word) &&
-		    !strcasestr(row->command, word) && !strcasestr(state.text, word))
+		    !strcasestr(row->command, word) && !strcasestr(state.text, word) &&
+		    !strcasestr(row->record->agent ?: "", word) &&
+		    !strcasestr(row->record->task ?: "", word))
 			return false;
 	return true;
 }
@@ -248,34 +296,70 @@ int session_list_cursor(const struct session_list *list)
 	return 0;
 }
 
+static bool is_listed(const struct session_row *row)
+{
+	const struct session_list *list = row->list;
+
+	return list->shows_ended || row == list->selected || row->marked ||
+	       row->record->attention_count || !record_has_ended(row->record) ||
+	       unapplied_has_work(row->record);
+}
+
 /* If the selected row is no longer listed, selects row `cursor`. */
-static void arrange(struct session_list *list, int cursor)
+static void arrange(struct session_list *list, int cursor, bool keeps_places)
 {
 	auto_strlist struct strlist words = { 0 };
+	int count = list->shown_count;
 	bool kept = false;
 
 	strlist_split(&words, list->filter ?: "", " ");
 	list->shown = xrealloc(list->shown, (list->count + 1) * sizeof(*list->shown));
 	list->shown_count = 0;
+	list->traits = (struct list_traits){ .hosts = list->remotes && list->remotes->count };
 	for (size_t i = 0; i < list->count; i++) {
 		struct session_row *row = list->all[i];
 
-		if ((list->shows_ended || row == list->selected || row->marked ||
-		     row->record->attention_count || !record_has_ended(row->record)) &&
-		    passes_filter(row, &words)) {
+		row->place = keeps_places ? row->place : 0;
+		if (!row->place && !is_listed(row))
+			continue;
+		list_traits_add(&list->traits, row);
+		if (row->place || passes_filter(row, &words)) {
 			list->shown[list->shown_count++] = row;
 			kept |= row == list->selected;
 		}
 	}
+	list->changed |= !keeps_places || list->shown_count != count;
 	qsort(list->shown, list->shown_count, sizeof(*list->shown), compare_rows);
+	for (int i = 0; i < list->shown_count; i++)
+		list->shown[i]->place = i + 1;
 	if (!kept)
 		list->selected =
 			list->shown_count ? list->shown[MIN(cursor, list->shown_count - 1)] : NULL;
 }
 
+/* For a change that no key asked for. `had_selection` is from before it. */
+static void arrange_unasked(struct session_list *list, int cursor, bool had_selection)
+{
+	const struct session_row *before = list->selected;
+
+	arrange(list, cursor, list->held);
+	if (had_selection && list->selected != before)
+		list->jumped_ms = units_monotonic_ms();
+}
+
 void session_list_arrange(struct session_list *list)
 {
-	arrange(list, session_list_cursor(list));
+	arrange_unasked(list, session_list_cursor(list), list->selected);
+}
+
+void session_list_rearrange(struct session_list *list)
+{
+	arrange(list, session_list_cursor(list), false);
+}
+
+bool session_list_selection_jumped(const struct session_list *list)
+{
+	return list->jumped_ms && units_monotonic_ms() - list->jumped_ms < JUMP_MS;
 }
 
 void session_list_update(struct session_list *list, const struct records *records)
@@ -285,6 +369,7 @@ void session_list_update(struct session_list *list, const struct records *record
 	struct session_row **all = NULL;
 	size_t count = 0;
 	int cursor = session_list_cursor(list);
+	bool had_selection = list->selected;
 
 	for (size_t i = 0; i < list->count; i++)
 		list->all[i]->record = NULL;
@@ -309,8 +394,8 @@ void session_list_update(struct session_list *list, const struct records *record
 	free(list->all);
 	list->all = all;
 	list->count = count;
-	list->loaded = true;
-	arrange(list, cursor);
+	list->loaded = list->changed = true;
+	arrange_unasked(list, cursor, had_selection);
 }
 
 /* A reaped child's CPU time moves to its parent, so the sum includes short-lived processes. */
@@ -331,6 +416,7 @@ static void measure(struct session_row *row, const struct process_usage *usage)
 	}
 	row->bytes += in_tmpfs;
 	row->cpu = row->measured ? process_usage_percent(usage, ticks - MIN(ticks, row->ticks)) : 0;
+	row->ports_due |= ticks != row->ticks;
 	row->ticks = ticks;
 	row->measured = row->bytes > 0;
 }
@@ -342,6 +428,56 @@ static void copy_remote_usage(struct session_row *row)
 	row->measured = usage;
 	row->cpu = (double)MIN(MAX(json_int(usage, "cpu", 0), 0), 99999);
 	row->bytes = MAX(json_int(usage, "bytes", 0), 0);
+
+	const char *ports = json_text(usage, "ports") ?: "";
+	size_t len = MIN(strspn(ports, "0123456789,"), PORTS_TEXT_MAX);
+
+	free(row->ports);
+	row->ports = len && !record_has_ended(row->record) ? xstrndup(ports, len) : NULL;
+}
+
+char *session_ports_text(const struct record *record)
+{
+	auto_json cJSON *ports =
+		listening_ports_count_sockets(record) ? listening_ports_of(record) : NULL;
+	auto_buffer struct buffer text = { 0 };
+	const cJSON *port;
+
+	cJSON_ArrayForEach (port, ports)
+		if (text.len + strlen(",65535") <= PORTS_TEXT_MAX)
+			buffer_printf(&text, "%s%d", text.len ? "," : "", port->valueint);
+	return text.len ? buffer_take(&text) : NULL;
+}
+
+/* Returns whether it read the tables. A session that has run may have exchanged a socket. */
+static bool update_ports(struct session_row *row)
+{
+	int sockets = row->host ? 0 : listening_ports_count_sockets(row->record);
+	bool differs = sockets != row->sockets || (sockets && row->ports_due);
+
+	row->ports_due = false;
+	row->sockets = sockets;
+	if (differs) {
+		free(row->ports);
+		row->ports = session_ports_text(row->record);
+	}
+	return differs;
+}
+
+/* The selected session, and then the others in turn, so that the cost does not grow with them. */
+static void sample_ports(struct session_list *list)
+{
+	size_t counts = 0, reads = list->selected && update_ports(list->selected);
+
+	for (size_t i = 0; i < list->count && counts < SOCKET_COUNTS_MAX && reads < PORT_READS_MAX;
+	     i++) {
+		struct session_row *row = list->all[list->next_ports++ % list->count];
+
+		if (row != list->selected && !row->host && !record_has_ended(row->record)) {
+			counts++;
+			reads += update_ports(row);
+		}
+	}
 }
 
 void session_list_measure(struct session_list *list, const struct process_usage *usage)
@@ -351,6 +487,8 @@ void session_list_measure(struct session_list *list, const struct process_usage 
 			copy_remote_usage(list->all[i]);
 		else
 			measure(list->all[i], usage);
+	sample_ports(list);
+	list->changed = true;
 	session_list_arrange(list);
 }
 
@@ -364,6 +502,7 @@ static void on_last(void *owner)
 		row->last = summary ? xstrndup(summary, LAST_BYTES_MAX) : NULL;
 	else
 		row->last = log_lines_last(row->name);
+	row->list->changed = true;
 	row->list->on_update(row->list->owner);
 }
 
@@ -375,7 +514,7 @@ void session_list_watch(struct session_list *list, int first, int count)
 		struct session_row *row = list->all[i];
 		enum topic topic = row->record->tty ? TOPIC_SUMMARY : TOPIC_CHANGES;
 
-		if (!row->in_view)
+		if (!row->in_view || record_last(row->record))
 			subscription_free(take_ptr(&row->last_sub));
 		else if (!row->last_sub)
 			row->last_sub = session_list_subscribe(list, row->name, topic, LAST_PAUSE_S,

@@ -223,6 +223,11 @@ void subscription_fill(struct subscription *sub, struct log_replica *replica)
 	ssh_watch_renew(sub->watch);
 }
 
+void subscription_set_pause(struct subscription *sub, double pause_s)
+{
+	sub->pause_s = pause_s;
+}
+
 void subscription_free(struct subscription *sub)
 {
 	if (!sub)

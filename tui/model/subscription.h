@@ -28,6 +28,8 @@ struct subscription *subscription_new(struct ev_loop *loop, struct location wher
 				      void *owner) never_null;
 /* Copies a remote log into `replica`, which must outlive `sub`. Repeat if its range changes. */
 void subscription_fill(struct subscription *sub, struct log_replica *replica);
+/* For a session on this machine; a remote one keeps its first pause. */
+void subscription_set_pause(struct subscription *sub, double pause_s);
 void subscription_free(struct subscription *sub);
 
 /* The latest reply, or NULL. Valid until the loop runs again. */

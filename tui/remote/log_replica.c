@@ -21,6 +21,7 @@
 struct log_replica {
 	int fds[RINGS];
 	struct ring_window kept[RINGS];
+	enum log_source source;
 	bool whole, complete;
 };
 
@@ -29,11 +30,12 @@ static const char *file_of(int ring)
 	return ring < STREAMS ? log_index_stream_files[ring] : LOG_INDEX_FILE;
 }
 
-struct log_replica *log_replica_new(struct error *err)
+struct log_replica *log_replica_new(enum log_source source, struct error *err)
 {
 	struct log_replica *replica = xcalloc(1, sizeof(*replica));
 	int code = 0;
 
+	replica->source = source;
 	for (int ring = 0; ring < RINGS; ring++)
 		if ((replica->fds[ring] = memfd_create("replica", MFD_CLOEXEC)) < 0)
 			code = errno;
@@ -85,6 +87,7 @@ cJSON *log_replica_describe(const struct log_replica *replica)
 	cJSON *description = cJSON_CreateObject();
 
 	json_put_bool(description, "whole", replica->whole);
+	json_put_text(description, "source", log_source_names[replica->source]);
 	for (int ring = 0; ring < RINGS; ring++) {
 		cJSON *kept = json_put(description, file_of(ring), cJSON_CreateObject());
 

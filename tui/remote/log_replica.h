@@ -7,13 +7,14 @@
 
 #include "core/base/json.h"
 #include "core/log/log_reader.h"
+#include "sessions/client/log_source.h"
 
 /* Of each stream. */
 #define LOG_REPLICA_BYTES_MAX ((uint64_t)16 << 20)
 
 struct log_replica;
 
-struct log_replica *log_replica_new(struct error *err);
+struct log_replica *log_replica_new(enum log_source source, struct error *err);
 void log_replica_free(struct log_replica *replica);
 /* A reader must be refreshed after each `log_replica_store`. */
 struct log_reader *log_replica_read(const struct log_replica *replica, unsigned streams,

@@ -127,10 +127,8 @@ static void set_signal_handlers(void (*handler)(int))
 /* Returns ssh's exit status. */
 static int disconnect(int sock, pid_t ssh)
 {
-	auto_fd int pidfd = xpidfd_open(ssh);
-
 	shutdown(sock, SHUT_RDWR);
-	if (poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, CLOSE_TIMEOUT_MS) <= 0)
+	if (!child_ends_within(ssh, CLOSE_TIMEOUT_MS))
 		ssh_abort(ssh);
 	return child_wait(ssh);
 }
@@ -260,7 +258,7 @@ static int exchange(int sock, const cJSON *request, cJSON *value, struct error *
 		return -frame_get_error(reply, err);
 	/* Encoding it again applies our own limits. */
 	operation_get_result(reply, &result);
-	for (size_t i = 0; i < result.error_count; i++)
+	for (size_t i = 0; json_text(request, "host") && i < result.error_count; i++)
 		fail_while(&result.errors[i], "%s", json_text(request, "host"));
 	operation_put_result(value, &result);
 	for (ssize_t n; result.output_size > 0 && (n = read(sock, bytes, sizeof(bytes))) > 0;)
@@ -289,5 +287,47 @@ int remote_client_operate(const struct ssh_route *route, const char *name,
 		fail_status(err, EXIT_FAILURE);
 		fail_while(err, "%s", route->destination);
 	}
+	return result;
+}
+
+static int start_copy(int sock, const struct ssh_route *route, const cJSON *request,
+		      struct error *err)
+{
+	auto_buffer struct buffer store = { 0 };
+	struct frame frame;
+
+	if (frame_send_json(sock, FRAME_REQUEST, request, err) < 0 ||
+	    frame_receive(sock, &store, &frame, err) < 0)
+		return route->destination ? fail_lost(route->destination, err) : -1;
+	if (frame.type == FRAME_REPLY)
+		return 0;
+
+	auto_json cJSON *reply = frame.len <= REMOTE_NOISE_MAX ? frame_json(&frame) : NULL;
+
+	if (json_bool(reply, "understood"))
+		frame_get_error(reply, err);
+	else
+		fail(err, 0, "copying files needs a newer agenttop on %s",
+		     route->destination ?: "");
+	return fail_status(err, EXIT_FAILURE);
+}
+
+int remote_client_copy(const struct ssh_route *route, const char *session, const char *what,
+		       remote_copy_fn *fn, const void *argument, struct error *err)
+{
+	pid_t ssh;
+	auto_json cJSON *request = keeper_client_request("copy");
+	__attribute__((cleanup(ssh_stderr_done))) struct ssh_stderr filter;
+	auto_fd int sock =
+		ssh_stderr_open(&filter, err) < 0 ? -1 : connect_host(route, filter.fd, &ssh, err);
+
+	if (sock < 0)
+		return -1;
+	json_put_text(request, "session", session);
+	json_put_text(request, "what", what);
+
+	int result = start_copy(sock, route, request, err) < 0 ? -1 : fn(sock, argument, err);
+
+	disconnect(sock, ssh);
 	return result;
 }

@@ -19,3 +19,9 @@ int remote_client_run(const struct ssh_route *route, const struct strlist *words
  */
 int remote_client_operate(const struct ssh_route *route, const char *name,
 			  const struct operation_args *args, cJSON *value, struct error *err);
+
+typedef int remote_copy_fn(int sock, const void *argument, struct error *err);
+
+/* Calls `fn` with a socket that takes the requests of session_copy.h, and returns what it does. */
+int remote_client_copy(const struct ssh_route *route, const char *session, const char *what,
+		       remote_copy_fn *fn, const void *argument, struct error *err);

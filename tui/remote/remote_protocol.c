@@ -6,6 +6,9 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/control/control.h"
+#include "core/registry/unapplied.h"
+#include "sessions/client/check_client.h"
+#include "sessions/conversation/conversation_log.h"
 
 #define RELEASE_CHARACTERS "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.+~-"
 
@@ -82,10 +85,28 @@ static void truncate_text(char *text, size_t limit)
 		text[text_whole_len(text, limit)] = '\0';
 }
 
+/* What a dashboard needs of `extra`, or NULL. Jobs and a check's log are fetched separately. */
+static cJSON *copy_marks(const struct record *record)
+{
+	auto_json cJSON *marks = unapplied_copy_marks(record) ?: cJSON_CreateObject();
+
+	if (record_ticket(record))
+		json_put_int(marks, RECORD_TICKET, record_ticket(record));
+	if (conversation_log_exists(record))
+		json_put_bool(json_put(marks, CONVERSATION_KEY, cJSON_CreateObject()),
+			      "full_screen", conversation_log_is_preferred(record));
+	if (json_get(record->extra, JOBS_KEY))
+		json_put(marks, JOBS_KEY, cJSON_CreateArray());
+	if (json_get(record->extra, CHECK_KEY))
+		json_put(marks, CHECK_KEY, cJSON_CreateObject());
+	return marks->child ? take_ptr(&marks) : NULL;
+}
+
 /* Keeps only what a list shows, with texts truncated and process ids cleared. */
 static void trim_record(struct record *record)
 {
 	auto_strlist struct strlist words = record->command;
+	cJSON *marks = copy_marks(record);
 	size_t room = REMOTE_TEXT_MAX;
 
 	record->command = (struct strlist){ 0 };
@@ -98,7 +119,12 @@ static void trim_record(struct record *record)
 	truncate_text(record->reason, REMOTE_TEXT_MAX);
 	truncate_text(record->network, REMOTE_TEXT_MAX);
 	string_set(&record->state_source, NULL);
-	cJSON_Delete(take_ptr(&record->extra));
+	truncate_text(record->agent, REMOTE_TEXT_MAX);
+	truncate_text(record->task, REMOTE_TEXT_MAX);
+	truncate_text(record->last, REMOTE_TEXT_MAX);
+	truncate_text(record->asking, REMOTE_QUESTION_MAX);
+	cJSON_Delete(record->extra);
+	record->extra = marks;
 	record->keeper_pid = record->init_pid = 0;
 }
 
@@ -110,7 +136,9 @@ static cJSON *pack_trimmed(const struct record *record)
 	record_unpack(whole, &copy);
 	trim_record(&copy);
 
-	cJSON *json = record_pack(&copy);
+	/* It only refers to the record's `extra`. */
+	auto_json cJSON *packed = record_pack(&copy);
+	cJSON *json = cJSON_Duplicate(packed, true);
 
 	record_done(&copy);
 	return json;
@@ -139,7 +167,8 @@ cJSON *remote_put_sessions(const struct records *records)
 		for (size_t i = 0; i < records->count && count < REMOTE_SESSIONS_MAX; i++) {
 			const struct record *record = &records->items[i];
 
-			if ((record_has_ended(record) && !record->attention_count) == inactive)
+			if ((record_has_ended(record) && !record->attention_count &&
+			     !unapplied_has_work(record)) == inactive)
 				count += add_if_room(list, pack_trimmed(record), &room);
 		}
 	}

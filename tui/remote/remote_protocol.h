@@ -10,13 +10,20 @@
  *   operation  {operation, host, and the members of operation_put_args}   replies with
  *            operation_put_result, and then the raw output. FRAME_ERROR means that it is unknown.
  *   decide, dismiss   those two operations, as the first release asks for them: {} or FRAME_ERROR
+ *   pane     {name, session_id}       replies {}, and then carries frames to and from that
+ * session's keeper, and FRAME_EXIT once it has gone. A FRAME_ERROR without {understood} is from a
+ *            release that lacks this request.
+ *   copy     {session, what}          the same, for the requests of session_copy.h
  *   watch    {}                       no reply: a dashboard's queries follow
  *
  * A query is {id, about, tag}. It gets one FRAME_REPLY with that id once the reply's tag would
  * differ, or none after a request with only {id} has cancelled it. Nothing is sent unrequested.
  *
  *   about sessions  {}                      {sessions: records, omitted}
- *   about usage     {}                      at once: {usage: {NAME: {cpu, bytes}}}
+ *   about usage     {}                      at once: {usage: {NAME: {cpu, bytes}}, today_usd,
+ *                                           reports}, the last if it knows the next query
+ *   about report    {report: {kind, name, job, lines}}   at once: {answer}, {trouble} or
+ *                                           {unchanged}. Kinds: policy, processes, events and jobs
  *   about feed      {name, topic, mirror}   {answer, trouble, parts}: subscription.h, log_replica.h
  */
 #pragma once
@@ -37,6 +44,7 @@ extern const char *const remote_variables[];
 #define REMOTE_SESSIONS_MAX 1000
 /* Of each text in a listed record. */
 #define REMOTE_TEXT_MAX 256
+#define REMOTE_QUESTION_MAX 4096
 
 /* Starts zeroed. */
 struct greeting {

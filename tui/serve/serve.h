@@ -5,6 +5,8 @@
 
 int serve_run_command(const cJSON *request, struct error *err);
 int serve_dashboard(struct error *err);
+int serve_pane(const cJSON *request, struct error *err);
+int serve_copy(const cJSON *request, struct error *err);
 /* Also replies to a request that is unknown. */
 int serve_operation(const cJSON *request, struct error *err);
 

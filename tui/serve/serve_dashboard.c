@@ -16,10 +16,13 @@
 #include "core/control/control.h"
 #include "core/control/net_client.h"
 #include "core/registry/registry_watch.h"
+#include "sessions/usage/usage_today.h"
+#include "tui/model/forecasts.h"
 #include "tui/model/log_lines.h"
 #include "tui/model/session_list.h"
 #include "tui/remote/log_replica.h"
 #include "tui/remote/remote_protocol.h"
+#include "tui/serve/serve_report.h"
 
 #define READ_SIZE 65536
 /* A dashboard queries usage far more often. */
@@ -40,6 +43,9 @@ struct serve_dashboard {
 	struct registry_watch *watcher;
 	struct session_list sessions;
 	struct process_usage usage;
+	struct usage_today today;
+	struct forecasts forecasts;
+	struct event_report events;
 	LIST_HEAD(, query) queries;
 	struct buffer received;
 	ev_io input;
@@ -97,6 +103,9 @@ static void send_usage(struct query *query)
 	auto_json cJSON *reply = cJSON_CreateObject();
 	cJSON *usage = json_put(reply, "usage", cJSON_CreateObject());
 
+	forecasts_update(&server->forecasts, server->loop, registry_watch_records(server->watcher));
+	json_put_bool(reply, "reports", true);
+	json_put(reply, "today_usd", cJSON_CreateNumber(usage_today(&server->today)));
 	while (!process_usage_step(&server->usage, registry_watch_records(server->watcher)))
 		;
 	session_list_measure(&server->sessions, &server->usage);
@@ -107,7 +116,28 @@ static void send_usage(struct query *query)
 		if (item) {
 			json_put_int(item, "cpu", (int64_t)(row->cpu + 0.5));
 			json_put_int(item, "bytes", (int64_t)row->bytes);
+			if (row->ports)
+				json_put_text(item, "ports", row->ports);
 		}
+	}
+	send_reply(query, reply);
+}
+
+static void send_report(struct query *query)
+{
+	struct serve_dashboard *server = query->server;
+	auto_json cJSON *reply = cJSON_CreateObject();
+	struct error err;
+	cJSON *answer = serve_report(json_get(query->request, "report"), &server->usage.latest,
+				     &server->events, &err);
+
+	if (answer)
+		json_put(reply, "answer", answer);
+	else
+		json_put_text(reply, "trouble", err.text);
+	if (!tag_reply(query, reply)) {
+		cJSON_DeleteItemFromObject(reply, "answer");
+		json_put_bool(reply, "unchanged", true);
 	}
 	send_reply(query, reply);
 }
@@ -118,8 +148,10 @@ static bool add_parts(const struct query *query, const char *name, cJSON *reply)
 	auto_session struct session session = SESSION_INIT;
 	struct error ignored;
 
-	return replica && registry_find_named(name, &session, &ignored) == 0 &&
-	       log_replica_supply(replica, session.dir, session.record.tty, reply);
+	if (!replica || registry_find_named(name, &session, &ignored) < 0)
+		return false;
+	log_source_enter(&session, log_source_named(json_text(replica, "source")));
+	return log_replica_supply(replica, session.dir, session.record.tty, reply);
 }
 
 static void on_update(void *owner)
@@ -154,6 +186,8 @@ static void start_query(struct query *query)
 		send_sessions(query);
 	else if (is_about(query, "usage"))
 		send_usage(query);
+	else if (is_about(query, "report"))
+		send_report(query);
 	else if (is_about(query, "feed") && name && topic >= 0 && topic < TOPICS)
 		query->sub = subscription_new(
 			query->server->loop, remote_hosts_locate(NULL, name), topic,
@@ -245,6 +279,8 @@ int serve_dashboard(struct error *err)
 	free_queries(&server, true);
 	buffer_done(&server.received);
 	process_usage_done(&server.usage);
+	event_report_done(&server.events);
+	forecasts_done(&server.forecasts);
 	session_list_done(&server.sessions);
 	registry_watch_free(server.watcher);
 	return 0;

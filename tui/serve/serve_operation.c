@@ -11,28 +11,6 @@
 #include "tui/cli/trust_prompt.h"
 #include "tui/serve/serve.h"
 
-static void on_done(void *result, struct subprocess_result *child)
-{
-	operation_take_result(child, result);
-}
-
-/* In a subprocess, which finishes if the connection is lost, and cannot write between frames. */
-static void run(const struct operation_args *args, struct operation_result *result)
-{
-	struct ev_loop *loop = ev_loop_new(EVBACKEND_POLL | EVFLAG_NOENV);
-	struct subprocess_options options = { operation_run, args, .on_done = on_done,
-					      .owner = result };
-	struct error err;
-	struct subprocess *child = subprocess_start(loop, &options, &err);
-
-	if (child)
-		ev_run(loop, 0);
-	else
-		operation_add_error(result, &err);
-	subprocess_free(child);
-	ev_loop_destroy(loop);
-}
-
 static int reply(enum frame_type type, cJSON *json, const struct buffer *output, struct error *err)
 {
 	auto_free char *text = json_to_string(json);
@@ -55,8 +33,9 @@ int serve_operation(const cJSON *request, struct error *err)
 	args.ask_trust = trust_prompt_ask;
 	if (!text_equal(name, "operation"))
 		args.operation = standalone ? name : NULL;
+	/* A subprocess finishes if the connection is lost, and cannot write between frames. */
 	if (operation_named(args.operation))
-		run(&args, &result);
+		operation_in_child(operation_run, &args, &result);
 	else
 		fail(err, 0, "agenttop " AGENTTOP_VERSION " does not know that request");
 	operation_args_done(&args);

@@ -18,11 +18,14 @@
 #include "core/base/message.h"
 #include "core/base/process.h"
 #include "core/control/control.h"
+#include "core/exec/browser.h"
 #include "core/exec/self_exec.h"
 #include "core/settings/settings.h"
+#include "tui/paste/paste_job.h"
 #include "tui/remote/remote_protocol.h"
+#include "tui/serve/paste_relay.h"
 
-#define HOST_VARIABLE "AGENTTOP_DEPUTY"
+#define PASTE_VARIABLE "AGENTTOP_PASTE_PIPE"
 #define READ_SIZE 65536
 
 struct serve_run {
@@ -32,6 +35,7 @@ struct serve_run {
 	struct buffer received, input, unsent;
 	bool input_ended, detachable;
 	bool disconnected;
+	struct paste_relay paste;
 };
 
 bool serve_run_is_parent(void)
@@ -41,7 +45,9 @@ bool serve_run_is_parent(void)
 	if (!host)
 		return false;
 	message_set_host(host);
+	paste_set_announcements(getenv(PASTE_VARIABLE) ?: "");
 	unsetenv(HOST_VARIABLE);
+	unsetenv(PASTE_VARIABLE);
 	return true;
 }
 
@@ -85,7 +91,7 @@ static int open_stdio(const cJSON *request, int ours[3], int theirs[3])
 	return 0;
 }
 
-static _Noreturn void exec_command(const cJSON *request)
+static _Noreturn void exec_command(const cJSON *request, int announcements)
 {
 	struct strlist words = { 0 };
 	struct error err = { 0 };
@@ -96,6 +102,8 @@ static _Noreturn void exec_command(const cJSON *request)
 		if (json_text(json_get(request, "env"), *name))
 			setenv(*name, json_text(json_get(request, "env"), *name), 1);
 	setenv(HOST_VARIABLE, json_text(request, "host") ?: "", 1);
+	/* By its path, so that it survives each closing of descriptors on the way to an attach. */
+	setenv(PASTE_VARIABLE, xasprintf("/proc/%d/fd/%d", (int)getppid(), announcements), 1);
 	json_strings(request, "words", &words);
 	self_exec(&words, &err);
 	_exit(message_error(&err));
@@ -109,7 +117,7 @@ static int start(struct serve_run *run, const cJSON *request, struct error *err)
 			   ? -1
 			   : child_fork(&(struct child_options){ theirs, .new_session = true });
 	if (run->pid == 0)
-		exec_command(request);
+		exec_command(request, run->paste.announcements[1]);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		drop_fd(&theirs[fd]);
 	if (run->pid < 0 || (run->pidfd = xpidfd_open(run->pid)) < 0)
@@ -149,13 +157,17 @@ static void detach(struct serve_run *run)
 
 static void handle_frame(struct serve_run *run, const struct frame *frame)
 {
-	auto_json cJSON *json = frame->type == FRAME_INPUT ? NULL : frame_json(frame);
+	auto_json cJSON *json = frame->type == FRAME_INPUT || frame->type == FRAME_PASTE_DATA
+					? NULL
+					: frame_json(frame);
 	struct winsize size = size_of(json);
 
 	if (frame->type == FRAME_INPUT && run->stdio[STDIN_FILENO] >= 0)
 		buffer_add(&run->input, frame->payload, frame->len);
 	else if (frame->type == FRAME_INPUT_END)
 		run->input_ended = true;
+	else if (frame->type == FRAME_PASTE_DATA)
+		paste_relay_take(&run->paste, frame, &run->unsent);
 	else if (frame->type == FRAME_RESIZE)
 		ioctl(run->stdio[STDIN_FILENO], TIOCSWINSZ, &size);
 	else if (frame->type == FRAME_SIGNAL)
@@ -228,10 +240,11 @@ static bool step(struct serve_run *run)
 	enum {
 		FROM_CLIENT = STDERR_FILENO + 1,
 		TO_CLIENT,
-		EXITED
+		EXITED,
+		PASTE
 	};
 	bool sending = run->unsent.len;
-	struct pollfd fds[] = {
+	struct pollfd fds[PASTE + PASTE_RELAY_FDS] = {
 		{ run->input.len ? run->stdio[STDIN_FILENO] : -1, POLLOUT, 0 },
 		{ sending ? -1 : run->stdio[STDOUT_FILENO], POLLIN, 0 },
 		{ sending ? -1 : run->stdio[STDERR_FILENO], POLLIN, 0 },
@@ -240,8 +253,10 @@ static bool step(struct serve_run *run)
 		[EXITED] = { run->pidfd, POLLIN, 0 },
 	};
 
+	paste_relay_watch(&run->paste, fds + PASTE);
 	if (poll(fds, ARRAY_LEN(fds), -1) < 0)
 		return false;
+	paste_relay_step(&run->paste, fds + PASTE, &run->unsent);
 	if (fds[STDIN_FILENO].revents)
 		write_command(run);
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
@@ -279,7 +294,7 @@ int serve_run_command(const cJSON *request, struct error *err)
 	struct serve_run run = { .pidfd = -1,
 				 .stdio = { -1, -1, -1 },
 				 .detachable = json_bool(request, "detachable") };
-	int result = start(&run, request, err);
+	int result = paste_relay_init(&run.paste, err) ?: start(&run, request, err);
 	bool ended = false;
 
 	signal(SIGPIPE, SIG_IGN);
@@ -293,6 +308,7 @@ int serve_run_command(const cJSON *request, struct error *err)
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		drop_fd(&run.stdio[fd]);
 	drop_fd(&run.pidfd);
+	paste_relay_done(&run.paste);
 	buffer_done(&run.received);
 	buffer_done(&run.input);
 	buffer_done(&run.unsent);

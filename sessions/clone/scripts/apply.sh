@@ -1,135 +1,137 @@
 # shellcheck shell=bash
-# apply.sh FLAGS WITHHELD... - merge a clone's new work with the project, and stage the new files.
+# apply.sh FLAGS KIND:TEXT... - merge a clone's new work with the project, and stage the new files.
 #
-# Changes at the paths WITHHELD are skipped. The project is read-only here: apply.c moves the staged
-# files into it, and saves the state that this reports.
-# shellcheck source=sessions/clone/scripts/common.sh
-source "${0%/*}/common.sh"
+# Changes at a `withheld` path are skipped. If there is any `path` or `hunk`, only those are taken.
+# The project is read-only here: apply.c moves the staged files into it, and saves the state that
+# this reports.
+# shellcheck source=sessions/clone/scripts/merge.sh
+source "${0%/*}/merge.sh"
 
-STAGE=/.agenttop/stage SCRATCH=/.agenttop/scratch
-flags=$1
-shift
+flags=$1 withheld=() paths=() hunks=()
+for argument in "${@:2}"; do
+	case $argument in
+	withheld:*) withheld+=("${argument#*:}") ;;
+	path:) paths+=(.) ;;
+	path:*) paths+=(":(literal)${argument#*:}") ;;
+	hunk:*) hunks+=("${argument#*:}") ;;
+	esac
+done
 
-store_files() { stream_files "$1"; }
+# splice OLD NEW: reads the ranges of hunks between those blobs, and prints OLD with only those changes.
+splice() {
+	local from count to length next=1
 
-# merge BASE OURS THEIRS [OPTION...]: sets `merged`, and lists the conflicts in /tmp/conflicts.
-merge() {
-	local parent left right status=0
-
-	parent=$(git commit-tree -m base "$1")
-	left=$(git commit-tree -m project -p "$parent" "$2")
-	right=$(git commit-tree -m session -p "$parent" "$3")
-	GIT_INDEX_FILE=/tmp/none git merge-tree --write-tree --name-only --no-messages "${@:4}" "$left" "$right" \
-		>/tmp/merged || status=$?
-	((status < 128)) || [[ $(git merge-tree -h 2>&1) == *--write-tree* ]] ||
-		refuse "merging needs git 2.38 or newer" "upgrade git, or use --branch"
-	((status < 2))
-	merged=$(head -c ${#EMPTY} /tmp/merged)
-	sed "${@:4}" -E "1d; s/~($left|$right)(\"?)\$/\2/" /tmp/merged | sort -u "${@:4}" >/tmp/conflicts
+	content_of "$1" >/tmp/version.old
+	content_of "$2" >/tmp/version.new
+	while read -r from count to length; do
+		# An empty range is named by the line before it.
+		((count)) || from=$((from + 1))
+		((from >= next)) || return 1
+		((from == next)) || sed -n "$next,$((from - 1))p" /tmp/version.old
+		((length == 0)) || sed -n "$to,$((to + length - 1))p" /tmp/version.new
+		next=$((from + count))
+	done
+	tail -n +$next /tmp/version.old
 }
 
-# Prints the tree of a commit or index, with the files of its submodules as the clone got them.
-flattened() {
-	local paths
+# Prints the index entries that add the chosen hunks to APPLIED. A hunk is "OLD..NEW -A,B +C,D PATH" or
+# "OLD..NEW all PATH", and counts only while its file still has those two blobs. The ids are
+# empty for a file whose content is the same, as git's patch then has none.
+hunk_entries() {
+	local form='^([0-9a-f]{7,})?\.\.([0-9a-f]{7,})? (all|-([0-9]{1,9})(,([0-9]{1,9}))? \+([0-9]{1,9})(,([0-9]{1,9}))?) (.+)$'
+	local hunk path source old_mode mode old new kind id part
+	local -A sides=() sources=() ranges=()
 
-	mapfile -td '' paths < <(git diff-tree -r -z "$1" "$BASE" | sed -zn '/^:160000/{n;s/^/:(literal)/p;d};n')
-	if ((${#paths[@]})); then differing "$1" "$BASE" "${paths[@]}"; fi | pick "$1" "$BASE"
+	while read -rd '' old_mode mode old new kind && IFS= read -rd '' source; do
+		path=$source
+		[[ $kind != R* ]] || IFS= read -rd '' path
+		sides[/$path]="${old_mode#:} $mode $old $new" sources[/$path]=$source
+	done < <(git diff-tree -r -z --find-renames "$APPLIED" "$WORK")
+	for hunk in "${hunks[@]}"; do
+		[[ $hunk =~ $form ]] || refuse "'$hunk' does not name a hunk" "the form is 'OLD..NEW -A,B +C,D PATH'" >&3
+		part=("${BASH_REMATCH[@]}") path=${BASH_REMATCH[10]}
+		read -r _ _ old new <<<"${sides[/$path]:-}"
+		[[ $old && $old == "${part[1]}"* && $new == "${part[2]}"* && ($old == "$new" || ${part[1]} && ${part[2]}) ]] ||
+			refuse "$path has changed since its diff was shown, so nothing was changed" "look at the diff again" >&3
+		[[ ${part[3]} == all ]] ||
+			part[3]="$((10#${part[4]})) $((10#${part[6]:-1})) $((10#${part[7]})) $((10#${part[9]:-1}))"
+		ranges[/$path]+=${part[3]}$'\n'
+	done
+	for path in "${!ranges[@]}"; do
+		read -r old_mode mode old new <<<"${sides[$path]}"
+		id=$new
+		if [[ ${ranges[$path]} != *all* && $old_mode$mode == 100???100??? ]]; then
+			id=$(printf %s "${ranges[$path]}" | sort -u | sort -n | splice "$old" "$new" | git hash-object -w --stdin) ||
+				refuse "the hunks of ${path#/} overlap" "look at the diff again" >&3
+			[[ $id == "$new" ]] || mode=$old_mode
+		fi
+		printf '0 %s\t%s\0%s %s\t%s\0' "$new" "${sources[$path]}" "$mode" "$id" "${path#/}"
+	done
 }
 
-# restore_dropped COMMITTED: merges the user's changes to that tree into `theirs` once more. That
-# changes nothing where the clone still has them. A conflict is a line that the clone has rewritten.
-restore_dropped() {
-	local restored
+# Makes WORK what was applied before and the chosen part of the rest, as if the clone had only that.
+narrow_work() {
+	local -x GIT_INDEX_FILE=/tmp/narrowed
+	local path
 
-	merge "$1" "$MINE" "$theirs"
-	# A file that the clone only moved is not brought back.
-	git diff-tree -r --diff-filter=A "$MINE" "$merged" | cut -d' ' -f4 |
-		sed "/$(git hash-object /dev/null)/d; s/\$/ A/" >/tmp/moved
-	restored=$(git diff-tree -r "$theirs" "$merged" | { grep -vFf /tmp/moved || true; } | cut -f2 | sort |
-		comm -12 - /tmp/new | comm -23 - /tmp/conflicts | pick "$theirs" "$merged")
-	theirs=$(pick "$restored" "$theirs" </tmp/conflicts)
+	git read-tree "$APPLIED"
+	if ((${#hunks[@]})); then
+		hunk_entries 3>&1 >/tmp/entries
+		git update-index -z --index-info </tmp/entries
+	fi
+	for path in "${paths[@]}"; do
+		! git diff-tree -r --quiet "$EMPTY" "$WORK" -- "$path" || ! git diff-tree -r --quiet "$BEFORE" "$WORK" -- "$path" ||
+			! git diff-tree -r --quiet "$APPLIED" "$WORK" -- "$path" ||
+			refuse "its clone has no ${path#:(literal)}" "'agenttop diff --stat' lists what it changed"
+	done
+	path=$(git write-tree --missing-ok)
+	WORK=$(if ((${#paths[@]})); then differing "$path" "$WORK" "${paths[@]}"; fi | pick "$path" "$WORK")
 }
 
-# Filters a list to the paths that git may have overwritten in the clone: all after a reset, a stash
-# or the loss of other work of the user's, and else those that it has checked out, which gave their
-# index entries a time.
-overwritten() {
-	local log=$CLONE/.git/logs/HEAD
+# Only the conflicts in what is taken count. Those that --force takes are then settled.
+refuse_unresolved_part() {
+	local rest=''
 
-	if [[ -f $log ]] && grep -qaP '\treset: ' $log || [[ $theirs != "$WORK" ]] ||
-		clone_git rev-parse -q --verify refs/stash | grep -qvxFf $KNOWN; then
-		cat
-	else
-		comm -12 - <(clone_git ls-files --debug | paste - - - - - - | grep -v 'ctime: 0:0' | cut -f1 | sort) |
-			comm -23 - <(clone_git diff-index --cached --name-only "$indexed" | sort)
+	if [[ $CONFLICTED && ${#paths[@]}${#hunks[@]} != 00 ]]; then
+		differing "$APPLIED" "$WORK" >/tmp/part
+		rest=$(pick "$CONFLICTED" "$EMPTY" </tmp/part)
+		CONFLICTED=$(pick "$EMPTY" "$CONFLICTED" </tmp/part)
+	fi
+	refuse_unresolved "$flags" "$WORK"
+	CONFLICTED=$rest
+}
+
+# Forgets that the chosen work, or all of it, was applied.
+forget_applied() {
+	if ((${#paths[@]} + ${#hunks[@]} == 0)); then
+		RECEIVED=$BEFORE
+	elif ((${#paths[@]})); then
+		RECEIVED=$(differing "$RECEIVED" "$BEFORE" "${paths[@]}" | pick "$RECEIVED" "$BEFORE")
 	fi
 }
 
-content_of() { [[ $1 != *[^0]* ]] || git cat-file blob "$1"; }
+# `pick`, for a tree that the state will name.
+kept_pick() { GIT_OBJECT_DIRECTORY=$STATE/objects GIT_ALTERNATE_OBJECT_DIRECTORIES=$STORE pick "$@"; }
 
-# filter_versions TEST TREE: filters a list to the files that pass TEST, which reads /tmp/version.*:
-# `old` as committed, `mine` with the user's work, and `new` as in TREE.
-filter_versions() {
-	local path old mine new
-
-	join -t$'\t' - <(git diff-tree -r "$committed" "$MINE" | sed -E 's/\S+ \S+ (\S+) (\S+) .\t(.*)/\3\t\1\t\2/' | sort) |
-		join -t$'\t' - <(git diff-tree -r "$MINE" "$2" | sed -E 's/(\S+ ){3}(\S+) .\t(.*)/\3\t\2/' | sort) |
-		while IFS=$'\t' read -r path old mine new; do
-			content_of "$old" >/tmp/version.old
-			content_of "$mine" >/tmp/version.mine
-			content_of "$new" >/tmp/version.new
-			! "$1" || echo "$path"
-		done
-}
-
-# Whether most of the lines that the user had added are gone.
-mostly_lost() {
-	comm -13 <(sort -u /tmp/version.old) <(sort -u /tmp/version.mine) >/tmp/lines
-	(($(comm -12 /tmp/lines <(sort -u /tmp/version.new) | wc -l) * 2 <= $(wc -l </tmp/lines)))
-}
-
-# Whether a change of the user's, apart from those that conflict, is back at the committed text.
-partly_dropped() {
-	local before
-
-	before=$(git hash-object /tmp/version.new)
-	git merge-file -q --ours /tmp/version.{new,old,mine} && [[ $(git hash-object /tmp/version.new) != "$before" ]]
-}
-
-# Lists in /tmp/lost the files in which the clone is known to have dropped the user's work before it
-# edited them, and in /tmp/replaced those in which that cannot be told from an edit.
-sort_rewritten() {
-	filter_versions mostly_lost "$WORK" </tmp/rewritten >/tmp/mostly
-	filter_versions partly_dropped "$WORK" </tmp/rewritten >/tmp/partly
-	overwritten </tmp/mostly | sort -u - /tmp/partly >/tmp/lost
-	comm -23 /tmp/mostly /tmp/lost | comm -23 - <(filter_versions mostly_lost "$RECEIVED" </tmp/mostly) >/tmp/replaced
-}
-
-# The clone began with the user's uncommitted work, which a reset, clean or stash there drops.
-keep_users_work() {
-	local committed=$RAW_START staged indexed lost
-
-	differing "$committed" "$MINE" >/tmp/mine
-	[[ -s /tmp/mine ]] || return 0
-	differing "$RECEIVED" "$WORK" >/tmp/new
-	[[ -n $(comm -12 /tmp/mine /tmp/new) ]] || return 0
-	committed=$(flattened "$committed")
-	staged=$(flattened "$RAW_STAGED")
-	indexed=$(cat $STATE/staged 2>/dev/null) && indexed=$(flattened "$indexed") || indexed=$committed
-	[[ $staged == "$committed" ]] || restore_dropped "$staged"
-	restore_dropped "$committed"
-	comm -12 /tmp/conflicts /tmp/new >/tmp/rewritten
-	: >/tmp/lost
-	[[ ! -s /tmp/rewritten ]] || sort_rewritten
-	if [[ $flags == *force* ]]; then
-		MINE=$(differing "$WORK" "$theirs" | sort -u - /tmp/lost | pick "$MINE" "$committed")
-		theirs=$WORK
-	elif [[ -s /tmp/lost ]]; then
-		lost=$(pick "$WORK" "$MINE" </tmp/lost)
-		report_differing dropped "$WORK" "$lost"
-		exit 1
+# Sets `merged` to a tree with conflict markers. A conflict that cannot have any, as in a binary or a
+# deleted file, is left out of it, and that work stays unapplied.
+merge_with_markers() {
+	report_each conflict </tmp/conflicts
+	merge "$RECEIVED" "$ours" "$theirs"
+	list_marked "$ours" "$merged" | comm -12 - /tmp/conflicts >/tmp/with-markers
+	comm -23 /tmp/conflicts /tmp/with-markers >/tmp/without
+	if [[ -s /tmp/without ]]; then
+		# With a folder in a file's way, that is all below it.
+		differing "$RECEIVED" "$theirs" | { grep -Ff <(sed 's/"\?$/\//; s/^"//' /tmp/without) || true; } |
+			sort -u - /tmp/without >/tmp/left
+		theirs=$(kept_pick "$theirs" "$RECEIVED" </tmp/left)
+		APPLIED=$(kept_pick "$APPLIED" "$earlier" </tmp/left) TIP_APPLIED=
+		merge "$RECEIVED" "$ours" "$theirs"
+		[[ -z $(comm -23 /tmp/conflicts /tmp/with-markers) ]]
 	fi
-	report_differing kept "$WORK" "$theirs"
+	MARKED=$(pick "${MARKED:-$EMPTY}" "$ours" </tmp/with-markers)
+	keep_objects <<<"$MARKED"
+	report_list marked "$merged" </tmp/with-markers
 }
 
 # A symlink that replaces a parent of a withheld path is withheld too.
@@ -152,10 +154,10 @@ withhold() {
 report_reverted() {
 	local reverted
 
-	[[ $RECEIVED != "$BASE" ]] || return 0
-	reverted=$(differing "$BASE" "$RECEIVED" | comm -23 - <(differing "$BASE" "$merged") |
-		comm -12 - <(differing "$BASE" "$theirs") | pick "$BASE" "$RECEIVED")
-	report_differing reverted "$BASE" "$reverted"
+	[[ $RECEIVED != "$BEFORE" ]] || return 0
+	reverted=$(differing "$BEFORE" "$RECEIVED" | comm -23 - <(differing "$BEFORE" "$merged") |
+		comm -12 - <(differing "$BEFORE" "$theirs") | pick "$BEFORE" "$RECEIVED")
+	report_differing reverted "$BEFORE" "$reverted"
 }
 
 # Commits can change files that are not checked out, and then they do not count as applied.
@@ -176,66 +178,42 @@ remove_absent() {
 	ours=$(differing "$ours" "$merged" | comm -12 - /tmp/outside | pick "$ours" "$EMPTY")
 }
 
-# Files that conflict as bytes may merge as git stores them: in UTF-8, with LF and a bare $Id$.
-# A filter may remove part of a file, so its files are left as they are.
-merge_converted() {
-	local tree sides=()
-
-	convert_open "${START:-$EMPTY}" "$ours"
-	[[ $RULES ]] || return 0
-	merge "$RECEIVED" "$ours" "$theirs"
-	comm -23 /tmp/conflicts <(list_filtered '' </tmp/conflicts) >/tmp/recoded
-	for tree in "$RECEIVED" "$ours" "$theirs"; do
-		convert clean "$tree" /tmp/recoded
-		sides+=("$converted")
-	done
-	merge "${sides[@]}" -z
-	[[ -s /tmp/conflicts ]] || convert smudge "$merged" /tmp/recoded
-	merged=$converted
-	[[ -z ${unconverted:-} ]] || merge "$RECEIVED" "$ours" "$theirs" -z
-}
-
-stage_files() {
-	local -x GIT_INDEX_FILE=/tmp/staged
-
-	git read-tree "$merged" &&
-		git diff-tree -r -z --name-only --diff-filter=d "$ours" "$merged" |
-		tree_git checkout-index -z --prefix=$STAGE/ --stdin
-}
-
-trap 'remove_partial_objects $STATE/objects/pack' EXIT
-mkdir -p $STATE/objects/pack
-state_open
+state_open_to_write
 check_project "$flags"
-export GIT_OBJECT_DIRECTORY=$STATE/objects GIT_ALTERNATE_OBJECT_DIRECTORIES=$STORE
 clone_read
-[[ $flags != *again* ]] || RECEIVED=$BASE
-theirs=$WORK APPLIED=$WORK TIP_APPLIED=$TIP
+whole=$WORK earlier=$APPLIED TIP_APPLIED=$TIP
+((${#paths[@]} + ${#hunks[@]} == 0)) || narrow_work
+[[ $WORK == "$whole" ]] || TIP_APPLIED=
+refuse_unresolved_part
+[[ $flags != *again* ]] || forget_applied
+APPLIED=$WORK
 [[ ! -s /tmp/absent ]] || report_absent
-keep_users_work
-(($# == 0)) || withhold "$@"
+keep_users_work "$flags"
+if [[ -s /tmp/lost ]]; then
+	report_differing dropped "$WORK" "$(pick "$WORK" "$MINE" </tmp/lost)"
+	exit 1
+fi
+report_differing kept "$WORK" "$theirs"
+((${#withheld[@]} == 0)) || withhold "${withheld[@]}"
 
-if [[ $theirs != "$RECEIVED" || $RECEIVED != "$BASE" ]]; then
-	GIT_OBJECT_DIRECTORY=$SCRATCH GIT_ALTERNATE_OBJECT_DIRECTORIES+=:$STATE/objects:$COMMON/objects
-	project_open
-	tree_flatten
-	{
-		git diff-tree -r -z --name-only "$RECEIVED" "$theirs"
-		git diff-tree -r -z --name-only --diff-filter=A "$BASE" "$RECEIVED"
-	} | tree_force
-	ours=$(project_snapshot "$RECEIVED" "$theirs" "$BASE")
-	merge "$RECEIVED" "$ours" "$theirs" -z
-	[[ ! -s /tmp/conflicts ]] || merge_converted
-	report_each conflict </tmp/conflicts
-	[[ ! -s /tmp/conflicts ]]
+if [[ $theirs != "$RECEIVED" || $RECEIVED != "$BEFORE" ]]; then
+	use_scratch_objects
+	project_prepare
+	ours=$(project_snapshot "$RECEIVED" "$theirs" "$BEFORE")
+	merge_work "$RECEIVED"
+	if [[ -s /tmp/conflicts && $flags == *markers* ]]; then
+		merge_with_markers
+	else
+		report_each conflict </tmp/conflicts
+		[[ ! -s /tmp/conflicts ]]
+	fi
 	[[ ! -f $PROJECT_GIT/info/sparse-checkout ]] || remove_absent
-	stage_files 2>/tmp/why ||
-		refuse "cannot write in the project: $(sed -n '$s/.*: //p' /tmp/why)" \
-			"nothing was changed; it needs room for a copy of each changed file"
+	stage_files "$ours" "$merged" project
 	report_changes "$ours" "$merged"
 	[[ ! -s /tmp/replaced ]] || report_differing replaced "$ours" "$(pick "$ours" "$merged" </tmp/replaced)"
 	report_reverted
 fi
-RECEIVED=$theirs
+report applying "$RECEIVED $theirs $BASE ${START:--} $RAW_START ${TIP:--}"
+RECEIVED=$theirs WORK=$whole
 report state "$(state_print "$TIP_APPLIED")"$'\n'
 report_unapplied

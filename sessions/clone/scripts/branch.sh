@@ -1,11 +1,12 @@
 # shellcheck shell=bash
-# branch.sh FLAGS NAME MESSAGE - put a clone's commits, and one for its uncommitted work, on a branch.
+# branch.sh FLAGS BRANCH MESSAGE DATE [REMOTE KNOWN TIP PLAN] - put a clone's work on a branch.
 #
-# The project's work tree is read-only here. A branch that an earlier run made is moved forward.
-# shellcheck source=sessions/clone/scripts/common.sh
-source "${0%/*}/common.sh"
+# The branch gets its commits, and one for its uncommitted work. One that an earlier run made is moved
+# forward. The project's work tree is read-only here. For the last arguments, see `struct landing_push`.
+# shellcheck source=sessions/clone/scripts/landing.sh
+source "${0%/*}/landing.sh"
 
-flags=$1 name=$2 message=$3 CONVERT=$STATE/convert
+remote=${1:-} remote_known=${2:-} remote_tip=${3:-} plan=${4:-}
 
 check_branch() {
 	if [[ $name == -* || $name == HEAD ]] || ! git check-ref-format "refs/heads/$name"; then
@@ -23,23 +24,13 @@ check_branch() {
 # from before the clone therefore stays off the branch.
 final_tree() {
 	git diff-tree -r "${TIP:-$EMPTY}" "$WORK" | sed -n 's/^:160000 [^\t]*\t//p' | sort - /tmp/absent >/tmp/committed
-	{ differing "$BASE" "$WORK" && differing "${START:-$EMPTY}" "${TIP:-$EMPTY}"; } | sort -u |
+	{ differing "$BEFORE" "$WORK" && differing "${START:-$EMPTY}" "${TIP:-$EMPTY}"; } | sort -u |
 		comm -23 - /tmp/committed >/tmp/taken
 	convert_open "${TIP:-$EMPTY}" "$WORK"
 	convert clean "$WORK" /tmp/taken
 	require_converted
 	tree=$(pick "${TIP:-$EMPTY}" "$converted" </tmp/taken)
-	[[ $(host_git config --bool core.fileMode) != false ]] || tree=$(without_new_modes "$tree")
-}
-
-# Prints that tree with the tip's executable bits.
-without_new_modes() {
-	local -x GIT_INDEX_FILE=/tmp/modes
-
-	git read-tree "$1"
-	git diff-tree -r "${TIP:-$EMPTY}" "$1" | sed -En 's/^:000000/:100644/; s/^:(100...) 100... \S+ (\S+) ./\1 \2/p' |
-		git update-index --index-info
-	git write-tree --missing-ok
+	tree=$(keep_modes "${TIP:-$EMPTY}" "$tree")
 }
 
 # A clone of the first release has some files as git stores them, which a filter must not get.
@@ -56,17 +47,23 @@ check_submodules() {
 
 	clone_git ls-tree -r -z "${TIP:-$EMPTY}" | sed -zn 's/^160000 [^\t]*\t//p' >/tmp/submodules
 	while IFS= read -rd '' path; do
-		git diff-tree -r --quiet "$BASE" "$WORK" -- ":(literal)$path" ||
+		git diff-tree -r --quiet "$BEFORE" "$WORK" -- ":(literal)$path" ||
 			refuse "it changed files in the submodule $path, which a branch cannot hold" \
 				"apply it without --branch"
 	done </tmp/submodules
 }
 
+is_ancestor() { clone_git merge-base --is-ancestor "$1" "$2" 2>/dev/null; }
+
 # Prints the commit for the branch: it has `tree` and descends from `old` and the tip.
 final_commit() {
-	local parents=()
+	local parents=(${old:+"$old"} ${TIP:+"$TIP"})
 
-	[[ -z $old$TIP ]] || mapfile -t parents < <(clone_git merge-base --independent ${old:+"$old"} ${TIP:+"$TIP"})
+	if [[ $old && $TIP ]] && is_ancestor "${SIGNED[$TIP]:-$TIP}" "$old"; then
+		parents=("$old")
+	elif [[ $old && $TIP ]] && is_ancestor "${UNSIGNED[$old]:-$old}" "$TIP"; then
+		parents=("$TIP")
+	fi
 	if [[ ${#parents[@]} == 1 && $(clone_git rev-parse "${parents[0]}^{tree}") == "$tree" ]]; then
 		echo "${parents[0]}"
 	else
@@ -74,13 +71,32 @@ final_commit() {
 	fi
 }
 
+# Reports the commits that the remote lacks, and every path that one of them changes.
+report_outgoing() {
+	# The push follows the project's history, whatever the clone says of it.
+	local -x GIT_SHALLOW_FILE=$COMMON/shallow GIT_CONFIG_PARAMETERS="'core.commitGraph=false'"
+	local id
+
+	[[ -z $remote_tip ]] || grep -sqxF "$remote_tip $name" $STATE/branches ||
+		refuse "the branch $name on $remote has commits that did not come from this session" \
+			"choose another name with --branch"
+	{
+		tr ' ' '\n' <<<"$remote_known $remote_tip" | grep -xE '[0-9a-f]+' || true
+		for id in "${!SIGNED[@]}"; do
+			! is_ancestor "${SIGNED[$id]}" "$remote_tip" || echo "$id"
+		done
+	} | sed -n 's/^./^&/p' | clone_git rev-list --reverse --topo-order --ignore-missing --stdin "$new" >/tmp/outgoing
+	while read -r id; do clone_git log -1 -z --format='%s (%an)' "$id"; done </tmp/outgoing >/tmp/subjects
+	id=$(cat /tmp/subjects - <<<"$tree $old $TIP $message" | git hash-object --stdin)
+	[[ -z $plan || $plan == "$id" ]] ||
+		refuse "its work has changed since it was shown, so nothing was pushed" "try again"
+	report plan "$id"
+	report_each outgoing </tmp/subjects
+	clone_git diff-tree --stdin -r -c --root --no-commit-id -z --name-only </tmp/outgoing | sort -zu | report_each pushed
+}
+
 write_branch() {
-	unset GIT_ALTERNATE_OBJECT_DIRECTORIES
-	{ echo "$new" && project_git for-each-ref --format='^%(objectname)'; } >/tmp/revisions
-	send_objects clone_git 2>/tmp/why ||
-		refuse "cannot write in the repository: $(sed -n '/^\(fatal\|mkdir\)/{s/^fatal: //;p;q}' /tmp/why)" \
-			"nothing was changed; the session's files are in $CLONE_PATH"
-	send_lfs_objects clone_git $CLONE/.git/lfs
+	send_commit </dev/null
 	echo "$new $name" >>$STATE/branches
 	sync -f $COMMON $STATE
 	project_git update-ref -m 'agenttop apply' "refs/heads/$name" "$new" "$old"
@@ -94,22 +110,20 @@ save_state() {
 	mv $STATE/state.new $STATE/state
 }
 
-incoming=$COMMON/objects/tmp_objdir-agenttop
-trap 'rm -rf "$incoming" $CONVERT; remove_partial_objects $STATE/objects' EXIT
-rm -rf "$incoming" $CONVERT
 state_open
 check_project "$flags"
 check_branch
-export GIT_ALTERNATE_OBJECT_DIRECTORIES=$STORE
-GIT_OBJECT_DIRECTORY=$STATE/objects clone_read
-echo $COMMON/objects >>/tmp/view/objects/info/alternates
-printf '%s\n' $CLONE/.git/objects $COMMON/objects >>/tmp/git/objects/info/alternates
+landing_open
+refuse_unresolved "$flags" "$WORK"
 check_submodules
 
-if [[ -n $old || $WORK != "$BASE" || $TIP != "$START" ]]; then
+if [[ -n $old || $WORK != "$BEFORE" || $TIP != "$START" ]]; then
 	final_tree
 	[[ ${RAW:-} ]] || warn_unfiltered
 	new=$(final_commit)
+	[[ -z $remote ]] || report_outgoing
+	use_signed
+	report tip "$new"
 	if [[ $new != "$old" ]]; then
 		[[ $flags == *dry-run* ]] || write_branch
 		report branch "$new"

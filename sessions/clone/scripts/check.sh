@@ -244,9 +244,9 @@ check_work_tree() {
 		holds edits "$place" "$tree" "$place" "$head"
 }
 
-# merge BASE: merges the clone's changes since that tree into `ours`. Writes the paths that conflict
+# merge_since BASE: merges the clone's changes since that tree into `ours`. Writes the paths that conflict
 # to /tmp/conflicts, and those that it adds or changes to /tmp/brought.
-merge() {
+merge_since() {
 	local parent merged
 
 	parent=$(git commit-tree -m base "$1")
@@ -259,16 +259,17 @@ merge() {
 }
 
 # Prints the applied files that are back at their earlier content, and in no commit of the project.
-# A conflict means that the user has edited the file further. The second merge leaves out files in
-# which the clone only dropped the user's uncommitted work.
+# A conflict means that the user has edited the file further, unless it is as before its markers.
+# The second merge leaves out files in which the clone only dropped the user's uncommitted work.
 list_lost() {
 	local -A committed=()
 	local id path
 
-	merge "$BASE" || { git diff-tree -r -z --name-only "$BASE" "$WORK" && return; }
+	[[ -z $MARKED ]] || git diff-tree -r -z --name-only "$EMPTY" "$(alike "$MARKED" "$ours" | pick "$EMPTY" "$WORK")"
+	merge_since "$BEFORE" || { git diff-tree -r -z --name-only "$BEFORE" "$WORK" && return; }
 	comm -z23 /tmp/brought /tmp/conflicts >/tmp/lost
 	[[ -s /tmp/lost ]] || return 0
-	merge "$RAW_START^{tree}"
+	merge_since "$RAW_START^{tree}"
 	convert_work
 	project_tips | project_git rev-list --objects --no-object-names --ignore-missing --missing=allow-any --stdin \
 		${START:+"^$START"} >/tmp/committed
@@ -281,7 +282,7 @@ list_lost() {
 check_files() {
 	local kind=lost path
 
-	[[ $WORK != "$BASE" || $APPLIED != "$BASE" ]] || return 0
+	[[ $WORK != "$BEFORE" || $APPLIED != "$BEFORE" ]] || return 0
 	found changed ''
 	[[ $WORK != "$SAVED" || -s /tmp/dropped || ! -s $STATE/branches ]] || return 0
 	[[ $WORK == "$APPLIED" || $WORK == "$SAVED" ]] || kind='file'
@@ -290,13 +291,13 @@ check_files() {
 		export GIT_ALTERNATE_OBJECT_DIRECTORIES=$COMMON/objects
 		project_open
 		tree_flatten
-		git diff-tree -r -z --name-only "$BASE" "$WORK" | tree_force
-		ours=$(project_snapshot "$BASE" "$WORK" "$APPLIED")
+		git diff-tree -r -z --name-only "$BEFORE" "$WORK" | tree_force
+		ours=$(project_snapshot "$BEFORE" "$WORK" "$APPLIED")
 		if [[ $kind == lost ]]; then
 			list_lost >/tmp/files
 		else
 			git diff-tree -r -z --name-only "$APPLIED" "$WORK" >/tmp/files
-			if ! merge "$APPLIED" || [[ -s /tmp/conflicts ]]; then found conflict ''; fi
+			if ! merge_since "$APPLIED" || [[ -s /tmp/conflicts ]]; then found conflict ''; fi
 		fi
 	)
 	[[ -s /tmp/files ]] || return 0
@@ -322,7 +323,7 @@ list_known() {
 	fi
 	mv $KNOWN /tmp/given
 	grep -vxFf /tmp/dropped /tmp/given >$KNOWN || true
-	[[ $WORK == "$BASE" ]] || grep -xF -e "$TIP" /tmp/given >>$KNOWN || true
+	[[ $WORK == "$BEFORE" ]] || grep -xF -e "$TIP" /tmp/given >>$KNOWN || true
 	echo "${START:-$EMPTY}" >>$KNOWN
 	while read -r id; do taken[$id]=1; done <$KNOWN
 	taken[$BASE]=1 taken[$APPLIED]=1 taken[$WORK]=1
@@ -340,6 +341,8 @@ roots=("$CLONE")
 find "${roots[@]}" \( -name .git -o -name HEAD -type f \) -print0 >/tmp/found
 while IFS= read -rd '' -u4 path; do
 	dir=${path%/*}
+	# A repository that came with a dependency folder is not work until something in it changes.
+	[[ $dir != "$CLONE"/* || $dir == "$CLONE/.git" || ! -f $STATE/warm || -n $(find "$dir" -cnewer $STATE/warm -print -quit) ]] || continue
 	if [[ $path == */.git ]]; then
 		[[ $dir == "$CLONE" ]] || check_work_tree "$dir"
 	elif [[ -d $dir/objects && -d $dir/refs || -f $dir/commondir ]]; then

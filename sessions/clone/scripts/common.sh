@@ -33,6 +33,8 @@ done
 
 # shellcheck source=sessions/clone/scripts/filters.sh
 source "${0%/*}/filters.sh"
+# shellcheck source=sessions/clone/scripts/base.sh
+source "${0%/*}/base.sh"
 
 # report KIND TEXT: prints one result for git_script.c.
 report() { printf '%s\0%s\0' "$1" "$2"; }
@@ -81,14 +83,27 @@ scratch_open() {
 # These trees have the files' bytes, and so have RAW_START and RAW_STAGED, which stand for START and the
 # initial index. STORED_BASE is BASE as git would store it, if that is known. A clone of the first
 # release lacks those three, and its trees follow .gitattributes.
+#
+# A `sync`, or a pull in the clone, moves START and all these trees; see base.sh. The state is then of
+# version 2, and has a line for each of MOVED_FIELDS:
+#   FIRST       the oldest commit of the project's that START can go back to
+#   INDEXED     the initial index, as git stores it
+#   BEFORE      BASE without the session's applied work that the project had not committed at a `sync`
+#   SYNC        differs for each `sync`
+#   CONFLICTED  only the files whose conflict in a `sync` has no markers, as it left them
+#   ADDED       only the session's new files at that `sync`, which stay its work even if now ignored
+# MARKED has only the files in which `apply --markers` wrote markers, as the project had them before.
+# undo.c adds the line UNDONE when it reverses an `apply` from before the last `sync`.
+MOVED_FIELDS=(FIRST RAW_START RAW_STAGED STORED_BASE INDEXED BEFORE SYNC CONFLICTED ADDED)
+
 # shellcheck disable=SC2034 # for the scripts
 state_open() {
-	local version
+	local version fields=() field
 
-	{ read -r version FORMAT BASE APPLIED SAVED START && { read -r RECEIVED MINE TIPS || true; }; } \
+	{ read -r version FORMAT BASE APPLIED SAVED START && { read -r RECEIVED MINE TIPS || true; } && mapfile -t fields; } \
 		<$STATE/state || version=
-	[[ $version != [2-9] ]] || refuse "its clone was made by a newer agenttop" "upgrade agenttop"
-	[[ $version == 1 && $FORMAT == sha* && -n $SAVED ]] ||
+	[[ $version != [3-9] ]] || refuse "its clone was made by a newer agenttop" "upgrade agenttop"
+	[[ $version == [12] && $FORMAT == sha* && -n $SAVED ]] ||
 		refuse "the record of what its clone began with is damaged" "copy its files by hand from $CLONE_PATH"
 	: "${RECEIVED:=$APPLIED}" "${MINE:=$BASE}"
 	scratch_open "$FORMAT" $STATE/objects $STORE
@@ -99,13 +114,23 @@ state_open() {
 		RAW_START=${START:-$EMPTY}
 		RAW_STAGED=$(cat $STATE/staged 2>/dev/null) || RAW_STAGED=$RAW_START
 	fi
-	{ cat $STATE/known && tr ' ' '\n' <<<"$TIPS"; } | sed '/^$/d' >$KNOWN
+	FIRST=$START BEFORE=$BASE MOVED=${version#1} INDEXED='' SYNC='' CONFLICTED='' ADDED='' MARKED='' UNDONE=''
+	[[ ! -f $STATE/staged ]] || read -r INDEXED <$STATE/staged
+	for field in "${fields[@]}"; do
+		[[ " ${MOVED_FIELDS[*]} MARKED UNDONE " != *" ${field%%=*} "* ]] || printf -v "${field%%=*}" %s "${field#*=}"
+	done
+	[[ -z $UNDONE ]] || BASE=$BEFORE APPLIED=$BEFORE RECEIVED=$BEFORE MINE=$BEFORE STORED_BASE='' TIPS=''
+	{ cat $STATE/known && tr ' ' '\n' <<<"$TIPS $START"; } | sed '/^$/d' >$KNOWN
 }
 
 # state_print COMMIT: COMMIT has just been applied, and may be empty.
 state_print() {
+	local field version=1
+
 	[[ $TIPS == *"$1"* ]] || TIPS+=${TIPS:+ }$1
-	printf '%s\n' "1 $FORMAT $BASE $APPLIED $SAVED $START" "$RECEIVED $MINE $TIPS"
+	[[ -z ${MOVED:-} ]] || version=2
+	printf '%s\n' "$version $FORMAT $BASE $APPLIED $SAVED $START" "$RECEIVED $MINE $TIPS"
+	for field in ${MOVED:+"${MOVED_FIELDS[@]}"} ${MARKED:+MARKED}; do echo "$field=${!field:-}"; done
 }
 
 # copy_files DIRECTORY FILE...: copies regular files with their times, which git needs for an index.
@@ -255,6 +280,67 @@ pick() {
 	git write-tree --missing-ok
 }
 
+# alike PART TREE: lists the files of the tree PART, which may be empty, that are the same in TREE.
+alike() { [[ -z $1 ]] || differing "$EMPTY" "$1" | comm -23 - <(differing "$1" "$2"); }
+
+# report_list KIND TREE: reports the files of TREE that the list on stdin names.
+report_list() { report_differing "$1" "$EMPTY" "$(pick "$EMPTY" "$2")"; }
+
+# merge BASE OURS THEIRS [OPTION...]: sets `merged`, and lists the conflicts in /tmp/conflicts.
+# SIDES has the names of OURS and THEIRS in conflict markers.
+merge() {
+	local parent left right status=0
+
+	read -r left right <<<"${SIDES:-project session}"
+	parent=$(git commit-tree -m base "$1")
+	git commit-tree -m "$left" -p "$parent" "$2" >"/tmp/git/refs/heads/$left"
+	git commit-tree -m "$right" -p "$parent" "$3" >"/tmp/git/refs/heads/$right"
+	GIT_INDEX_FILE=/tmp/none git merge-tree --write-tree --name-only --no-messages "${@:4}" "$left" "$right" \
+		>/tmp/merged || status=$?
+	rm /tmp/git/refs/heads/{"$left","$right"}
+	((status < 128)) || [[ $(git merge-tree -h 2>&1) == *--write-tree* ]] ||
+		refuse "merging needs git 2.38 or newer" "upgrade git, or use --branch"
+	((status < 2))
+	merged=$(head -c ${#EMPTY} /tmp/merged)
+	sed "${@:4}" -E "1d; s/~($left|$right)(\"?)\$/\2/" /tmp/merged | sort -u "${@:4}" >/tmp/conflicts
+}
+
+# After `merge`: lists the conflicts, also under the name that git gives a file in a folder's way.
+conflicting() { sed 1d /tmp/merged | sort -u - /tmp/conflicts; }
+
+# settle TREE: after `merge`, prints `merged` with what TREE has in place of each conflict.
+settle() {
+	[[ -s /tmp/conflicts ]] || { echo "$merged" && return; }
+	conflicting | pick "$merged" "$1"
+}
+
+# list_marked FROM TO: lists the files that have got conflict markers from `merge`.
+list_marked() {
+	local search=(git -c core.bigFileThreshold=50m diff-tree -r --name-only $'-G^(<{7,}|>{7,}) (project|session)(:.*)?\r?$')
+
+	"${search[@]}" "$EMPTY" "$("${search[@]}" "$1" "$2" | sort | pick "$EMPTY" "$2")" | sort
+}
+
+# list_unresolved TREE: lists the conflicts of a `sync` that this version of the clone's files still has.
+list_unresolved() { [[ -z $SYNC ]] || alike "$CONFLICTED" "$1" | sort -u - <(list_marked "$RECEIVED" "$1"); }
+
+# refuse_unresolved FLAGS TREE
+refuse_unresolved() {
+	local path
+
+	list_unresolved "$2" >/tmp/unresolved
+	[[ -s /tmp/unresolved ]] || return 0
+	if [[ $1 == *force* ]]; then
+		while read -r path; do
+			report warning "$path is taken as it is, with its unresolved conflict and any markers"
+		done </tmp/unresolved
+		return 0
+	fi
+	report_list unresolved "$2" </tmp/unresolved
+	refuse "its clone has conflicts from a sync that were never resolved, so nothing was changed" \
+		"edit them there, or ask its agent with 'agenttop sync --resolve'; --force takes the files as they are"
+}
+
 # report_differing KIND FROM TO
 report_differing() { git diff-tree -r -z --name-only "$2" "$3" | report_each "$1"; }
 
@@ -265,8 +351,9 @@ report_changes() {
 
 # check_project FLAGS: a folder that -p names must have the clone's history.
 check_project() {
-	[[ $1 != *moved* || $1 == *force* || -z $START ]] || project_git cat-file -e "$START" 2>/dev/null ||
-		refuse "that repository does not have $START, the commit at which the clone began" \
+	[[ $1 != *moved* || $1 == *force* || -z $FIRST ]] ||
+		GIT_ALTERNATE_OBJECT_DIRECTORIES='' project_git cat-file -e "$FIRST" 2>/dev/null ||
+		refuse "that repository does not have $FIRST, the commit at which the clone began" \
 			"name the folder to which its project has moved, or add --force"
 }
 
@@ -322,11 +409,14 @@ clone_read() {
 		link_reftable $own /tmp/view
 	fi
 	TIP=$(clone_git rev-parse -q --verify 'HEAD^{commit}' 2>/dev/null) || TIP=$START
+	base_follow
 	tree_open $CLONE $STATE $own/info/exclude
 	{
 		clone_git -C $CLONE --work-tree=. ls-files -z --cached --ignored --exclude-standard \
 			--exclude-from=/tmp/git/info/exclude 2>/dev/null || true
 		git diff-tree -r -z --name-only --diff-filter=A "$BASE" "$APPLIED"
+		[[ -z $MOVED ]] || git ls-tree -r -z --name-only "$BASE"
+		[[ -z $ADDED ]] || git ls-tree -r -z --name-only "$ADDED"
 	} | tree_force
 	WORK=$(tree_snapshot)
 	: >/tmp/absent

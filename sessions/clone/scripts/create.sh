@@ -1,10 +1,15 @@
 # shellcheck shell=bash
-# create.sh GLOB... - fill an empty clone from the project, whose objects are in the store already.
+# create.sh warm|cold DEPENDENCIES OUTPUTS PATTERNS GLOB... - fill an empty clone from the project.
 #
+# The project's objects are in the store already. DEPENDENCIES and OUTPUTS are the tool table's names
+# of folders. PATTERNS, a line each, and the GLOBs name other ignored files to copy.
 # The clone's configuration is written afterwards, by clone_config.c.
 # shellcheck source=sessions/clone/scripts/common.sh
 source "${0%/*}/common.sh"
 
+: >/tmp/began
+warmth=$1 dependencies=$2 outputs=$3 patterns=$4
+shift 4
 own=$CLONE/.git CONVERT=$STATE/convert
 own_git() { env -u GIT_OBJECT_DIRECTORY GIT_DIR=$own git -C $CLONE "$@"; }
 
@@ -41,19 +46,87 @@ copy_git_files() {
 	done
 }
 
-# copy_ignored OPTION [PATHSPEC]
-copy_ignored() {
-	tree_git ls-files -z --others --ignored "$1" -- "${@:2}" "${VISIBLE[@]}" >/tmp/included
-	(cd $PROJECT && xargs -0r cp -a --parents --reflink=auto -t $CLONE -- </tmp/included)
+# list_ignored OPTION...: after the snapshot, every other file is ignored. A folder ends with a slash.
+list_ignored() { tree_git ls-files -z --others --ignored --directory "$@" "${VISIBLE[@]}"; }
+
+# Windows' editors and PowerShell also write UTF-16. git copes with the rest: a BOM, and CRLF.
+read_include_file() {
+	local file=$PROJECT/.worktreeinclude
+
+	[[ -f $file ]] || return 0
+	if [[ $(head -c2 $file | tr '\0' 0) == @($'\xff\xfe'|$'\xfe\xff') ]]; then
+		iconv -f UTF-16 -t UTF-8 $file
+	else
+		cat $file
+	fi
 }
 
-# Husky's hooks are in a folder that git ignores.
-copy_ignored_hooks() {
-	local hooks
+# Prints the ignored paths that the user has named, and husky's hooks, whose folder git ignores.
+list_named() {
+	local glob hooks
 
+	read_include_file >/tmp/include
+	[[ ! -s /tmp/include ]] || list_ignored --exclude-from=/tmp/include
+	[[ -z $patterns ]] || { cat <<<"$patterns" >/tmp/patterns && list_ignored --exclude-from=/tmp/patterns; }
+	for glob; do
+		list_ignored --exclude="$glob" >/tmp/included
+		[[ -s /tmp/included ]] || report unmatched "$glob" >&3
+		cat /tmp/included
+	done
 	hooks=$(GIT_CONFIG_COUNT=0 host_git config core.hooksPath) || return 0
 	hooks=${hooks#"$PROJECT_PATH"/}
-	[[ $hooks == @(|.|./|/*|~*|*..*) ]] || copy_ignored --exclude-standard ":(literal)$hooks"
+	[[ $hooks == @(|.|./|/*|~*|*..*) ]] || tree_git ls-files -z --others -- ":(literal)$hooks" "${VISIBLE[@]}"
+}
+
+# Filters /tmp/ignored to the dependency and build folders. People also give their own folders a name
+# such as `build`, so a file in one counts only if git ignores all files there, as with `vendor/*`.
+list_generated() {
+	local always="(^|/)(${dependencies// /|})" ignored="(^|/)(${outputs// /|})" folder
+
+	always=${always//./[.]} ignored=${ignored//./[.]}
+	sed -zEn "\,$always(/|\$)|$ignored(/|/[^/]+/)?\$,p" /tmp/ignored
+	sed -zEn "s,($ignored/)[^/]+\$,\1,p" /tmp/ignored | uniq -z | while IFS= read -rd '' folder; do
+		! tree_git check-ignore -q "./${folder}agenttop-any" || tree_git ls-files -z --others -- ":(literal)$folder"
+	done
+}
+
+# They stay ignored in the clone, whatever becomes of its .gitignore files, so they never count as work.
+exclude_generated() {
+	echo
+	sed -zE '/\n/d; s/[][\\*? ]/\\&/g; s,^,/,; s,.*/(__pycache__/)$,\1,' /tmp/generated | sort -zu | tr '\0' '\n'
+}
+
+# copy_tree TREE: writes the files of TREE and their index, and the ignored files that the clone gets.
+copy_tree() {
+	local -x GIT_INDEX_FILE=$STATE/index
+
+	# The snapshot's index will do if it is whole, has no special entry, and is of version 2.
+	if [[ $1 == "$BASE" && ! -s /tmp/special && -z $(echo /tmp/git/sharedindex.*) ]] &&
+		[[ $(od -An -j7 -N1 -tx1 /tmp/git/index 2>/dev/null) == ' 02' ]]; then
+		cp /tmp/git/index $STATE/index
+	else
+		GIT_INDEX_VERSION=2 git -c index.version=2 read-tree "$1"
+	fi
+	{
+		((${#HIDDEN[@]} == 0)) || printf 'hidden %s\0' "${HIDDEN[@]}"
+		sed -z 's/^/named /' /tmp/named
+		[[ $warmth == cold ]] || sed -z 's/^/folder /' /tmp/generated
+	} | /.agenttop/libexec/agenttop-copy $PROJECT $CLONE $STATE/index /tmp/began >/tmp/uncopied
+	if [[ -s /tmp/uncopied ]]; then
+		sed -zEn 's/^(full|failed) //p' /tmp/uncopied | (cd $CLONE && xargs -0r rm -rf --)
+		sed -zn 's/^stale //p' /tmp/uncopied | git -C $CLONE --work-tree=. checkout-index -f -u -z --stdin
+	fi
+	git -C $CLONE --work-tree=. update-index --force-write-index
+}
+
+# For warm.c.
+list_left_out() {
+	local path
+
+	sed -z '/^stale /d' /tmp/uncopied
+	sed -zEn '\,(^|/)\.env(\.[^/]+)?$,p' /tmp/ignored | while IFS= read -rd '' path; do
+		[[ -e $CLONE/$path || -L $CLONE/$path ]] || printf 'env %s\0' "$path"
+	done
 }
 
 # Rereads the files that git converts, and sets `raw_start` and `raw_staged` to the bytes that a
@@ -113,11 +186,13 @@ mkdir $own/info $STATE/objects
 echo $STORE >$own/objects/info/alternates
 scratch_open "$FORMAT" $STORE
 conversions_disable
-copy_references
+copy_references &
+references=$!
 
 ignores=$(project_git config --local --includes core.excludesFile) || true
 OWN_IGNORES=$PROJECT/${ignores#"$PROJECT_PATH"/} project_open
 cp /tmp/git/info/exclude $own/info
+printf '%s\n' "${dependencies// //$'\n'}/" >>/tmp/git/info/exclude
 # write-tree fails during a merge with conflicts.
 staged=$(GIT_OBJECT_DIRECTORY=$own/objects tree_git write-tree --missing-ok 2>/dev/null) || staged=${START:-$EMPTY}
 cp -R $own/objects/[0-9a-f]? $own/objects/pack $STATE/objects
@@ -131,13 +206,14 @@ echo "$raw_start $raw_staged $stored_base" >$STATE/raw
 
 present=$BASE
 [[ ! -f $PROJECT_GIT/info/sparse-checkout ]] || present=$(project_absent | pick "$BASE" "$EMPTY")
-GIT_INDEX_FILE=$STATE/index git -C $CLONE --work-tree=. read-tree --reset -u "$present"
-for glob; do
-	copy_ignored --exclude="$glob"
-	[[ -s /tmp/included ]] || report unmatched "$glob"
-done
-copy_ignored_hooks
+list_ignored --exclude-standard >/tmp/ignored
+list_named "$@" 3>&1 >/tmp/named
+: >/tmp/generated
+[[ ! -s /tmp/ignored ]] || list_generated | sort -zu >/tmp/generated
+[[ ! -s /tmp/generated ]] || exclude_generated >>$own/info/exclude
+copy_tree "$present"
 
+wait $references
 cp -p $STATE/index $own/index
 if [[ $staged != "$present" ]]; then
 	own_git read-tree --reset -i "$staged"
@@ -148,3 +224,5 @@ mark_files
 copy_git_files
 APPLIED=$BASE SAVED=none RECEIVED=$BASE MINE=$BASE TIPS=
 state_print '' >$STATE/state
+# check.sh takes the time of this file for the end of the copying.
+list_left_out >$STATE/warm

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # diff.sh SINCE FOLDER OPTION... -- PATH... - list the changed paths, then print the patch.
 #
-# SINCE is "clone", or the commit at which a session without one began ("unborn" if there was none).
+# SINCE is "clone"; "applied", for the bytes that no `apply` has taken from a clone; or the commit at
+# which a session without one began ("unborn" if there was none).
 # FOLDER is the project's path in its work tree. The comparison uses no work tree, so a session
 # cannot hide a change by marking a file as binary in .gitattributes.
 # shellcheck source=sessions/clone/scripts/common.sh
@@ -68,10 +69,12 @@ convert_project() {
 }
 
 folder=(${2:+":(literal)$2"})
-if [[ $1 == clone ]]; then
+if [[ $1 == @(clone|applied) ]]; then
 	state_open
 	clone_read
 	report_unapplied
+	[[ -z $MOVED ]] || report moved ''
+	[[ $1 == clone ]] || BASE=$APPLIED
 else
 	scratch_open "$(project_git rev-parse --show-object-format)" $COMMON/objects
 	BASE=${1/unborn/$EMPTY}

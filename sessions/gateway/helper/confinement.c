@@ -1,19 +1,17 @@
 /* confinement.c - drop the gateway's capabilities, then apply Landlock (if any) and seccomp. */
 #include "sessions/gateway/helper/confinement.h"
 
-#include <linux/capability.h>
 #include <linux/landlock.h>
 #include <resolv.h>
 #include <sched.h>
-#include <seccomp.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "core/base/fd.h"
 #include "core/base/path.h"
 #include "core/base/strlist.h"
+#include "sessions/sandbox/allow_list.h"
 
 /* All rights of Landlock ABI 1, which Linux 5.15 has. */
 #define ALL_FILE_RIGHTS ((LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1)
@@ -26,13 +24,7 @@
 	"/etc /usr /lib /lib64 /nix/store /gnu/store /run/systemd/resolve /run/NetworkManager "    \
 	"/run/resolvconf"
 
-/* By name, since not every architecture has all of them. */
-static const struct allowed {
-	const char *calls; /* separated by spaces */
-	/* With a mask, they are allowed only if (argument & mask) == value. */
-	unsigned argument;
-	uint32_t mask, value;
-} allowed[] = {
+static const struct allowed_calls allowed[] = {
 	/* I/O. */
 	{ .calls = "read readv write writev splice pipe2 close" },
 	{ .calls = "recvfrom recvmsg sendto sendmsg sendmmsg" },
@@ -68,16 +60,6 @@ static const struct allowed {
 	{ "fcntl", 1, ~0U, F_SETPIPE_SZ },
 };
 
-static int drop_privileges(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
-		return -1;
-	return (int)syscall(SYS_capset, &header, none);
-}
-
 static int allow_reading(int ruleset, const char *path)
 {
 	auto_fd int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -106,43 +88,14 @@ static int restrict_files(void)
 	return (int)syscall(SYS_landlock_restrict_self, ruleset, 0);
 }
 
-/* These return 0 or a negative errno, as libseccomp does. */
-static int allow_calls(scmp_filter_ctx filter, const struct allowed *rule)
-{
-	struct scmp_arg_cmp test = { rule->argument, SCMP_CMP_MASKED_EQ, rule->mask, rule->value };
-	auto_strlist struct strlist calls = { 0 };
-	int result = 0;
-
-	strlist_split(&calls, rule->calls, " ");
-	for (size_t i = 0; !result && i < calls.count; i++)
-		result = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW,
-						seccomp_syscall_resolve_name(calls.items[i]),
-						rule->mask ? 1 : 0, &test);
-	return result;
-}
-
-/* ENOSYS makes libc fall back, as from clone3 (whose flags a filter cannot see) to clone. */
-static int restrict_calls(void)
-{
-	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
-	int result = filter ? 0 : -ENOMEM;
-
-	for (size_t i = 0; !result && i < ARRAY_LEN(allowed); i++)
-		result = allow_calls(filter, &allowed[i]);
-	if (!result)
-		result = seccomp_load(filter);
-	seccomp_release(filter);
-	return result;
-}
-
 int confinement_enter(struct error *err)
 {
-	if (drop_privileges() < 0)
+	if (allow_list_drop_privileges() < 0)
 		return fail(err, errno, "drop the gateway's privileges");
 	if (restrict_files() < 0)
 		return fail(err, errno, "confine the gateway with Landlock");
 
-	int result = restrict_calls();
+	int result = allow_list_load(allowed, ARRAY_LEN(allowed));
 
 	return result < 0 ? fail(err, -result, "confine the gateway with seccomp") : 0;
 }

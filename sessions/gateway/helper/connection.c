@@ -4,7 +4,7 @@
  * The steps: ask the keeper, check the TLS server name, resolve, check the addresses, dial, relay.
  * In this order, no name is resolved before the keeper has granted it, and only addresses that
  * passed the check are dialled. A refused client gets an HTTP 403, a TLS alert or a TCP reset,
- * according to its first bytes.
+ * according to its first bytes. A request that was held repeats the steps from resolving on.
  */
 #include "sessions/gateway/helper/connection.h"
 
@@ -18,20 +18,25 @@
 #include "core/base/timer.h"
 #include "sessions/gateway/helper/dial.h"
 #include "sessions/gateway/helper/tls/tls_sni.h"
+#include "sessions/network/push_check.h"
 #include "sessions/network/tcp_relay.h"
 
-#define TLS_PORT 443
+#define METHOD_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define NOT_HTTP "this host has rules for its requests, so it takes only HTTP and HTTPS"
 #define HELLO_TIMEOUT_S 60.0
 #define HELLO_READ_SIZE 4096
 /* On ports other than 80 and 443, a refused client may be waiting for the server to send first. */
 #define FIRST_BYTES_S 0.2
 #define HTTPS_FIRST_BYTES_S 0.9
+/* For the first bytes on another port that must carry HTTP. */
+#define PROTOCOL_TIMEOUT_S 5.0
 #define LINGER_S 1.0
 #define TLS_HANDSHAKE 22
 
 enum stage {
 	STAGE_ASKING,
 	STAGE_HELLO,
+	STAGE_PROTOCOL,
 	STAGE_RESOLVING,
 	STAGE_FINDING_PROXY,
 	STAGE_DIALLING,
@@ -45,6 +50,7 @@ struct connection {
 	enum stage stage;
 	struct grant grant; /* only `asked` is set before admission */
 	int client;         /* -1 after ownership is passed on */
+	bool has_tls;       /* if it is intercepted */
 	ev_io reader;
 	ev_timer deadline;
 	struct buffer hello;
@@ -53,6 +59,7 @@ struct connection {
 	struct dial *dial;
 	struct tcp_relay *relay;
 	struct intercept_conn *intercepted;
+	struct gate_entry gate;
 };
 
 /* The connection is freed if it is still reading after `timeout_s`. */
@@ -75,6 +82,7 @@ static void connection_free(void *owner)
 	struct connection *c = owner;
 
 	stop_reading(c);
+	request_gate_leave(&c->gateway->gate, &c->gate);
 	dial_free(c->dial);
 	tcp_relay_free(c->relay);
 	if (c->intercepted)
@@ -108,6 +116,8 @@ static void on_bytes(void *owner, size_t in, size_t out)
 
 	if (c->stage != STAGE_OPEN)
 		return;
+	if (in)
+		request_gate_note_response(&c->gate);
 	c->grant.traffic->bytes_in += in;
 	c->grant.traffic->bytes_out += out;
 }
@@ -122,7 +132,10 @@ static void on_intercept_closed(void *owner, const char *refusal)
 	connection_free(c);
 }
 
-static const struct intercept_events intercept_callbacks = { on_bytes, on_intercept_closed };
+static void resolve(void *owner);
+
+static const struct intercept_events intercept_callbacks = { on_bytes, on_intercept_closed,
+							     resolve };
 
 /* Closing with bytes unread would send a reset, which could overtake the alert. */
 static void on_drain(struct ev_loop *loop, ev_io *io, int revents)
@@ -158,7 +171,7 @@ static void on_first_bytes(struct ev_loop *loop, ev_io *io, int revents)
 	if (recv(io->fd, start, sizeof(start) - 1, MSG_PEEK) < 0 && errno == EAGAIN)
 		return;
 
-	size_t method_len = strspn(start, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+	size_t method_len = strspn(start, METHOD_LETTERS);
 
 	if (start[0] == TLS_HANDSHAKE)
 		send_alert(io->data);
@@ -176,11 +189,19 @@ static void refuse(struct connection *c, const char *text)
 	c->refusal = xstrdup(text);
 	if (c->hello.len)
 		send_alert(c);
-	else if (port == 80)
+	else if (port == HTTP_PORT)
 		send_forbidden(c);
 	else
 		start_reading(c, on_first_bytes,
-			      port == TLS_PORT ? HTTPS_FIRST_BYTES_S : FIRST_BYTES_S);
+			      port == HTTPS_PORT ? HTTPS_FIRST_BYTES_S : FIRST_BYTES_S);
+}
+
+/* For a request that was released, and then could not be sent. */
+static void fail_release(struct connection *c, const char *reason)
+{
+	c->stage = STAGE_OPEN;
+	intercept_set_upstream(c->intercepted, -1, reason);
+	dial_free(take_ptr(&c->dial));
 }
 
 /* Blocks a connection that the keeper granted. `internal`: --allow-internal would allow it. */
@@ -189,6 +210,10 @@ static void block(struct connection *c, const char *reason, bool internal)
 	auto_free char *text = net_rule_refusal_text(&c->grant.asked, reason, c->gateway->session,
 						     internal ? REMEDY_INTERNAL : REMEDY_NONE);
 
+	if (c->intercepted) {
+		fail_release(c, reason);
+		return;
+	}
 	report(c, GATEWAY_BLOCKED, reason, internal);
 	refuse(c, text);
 }
@@ -196,14 +221,24 @@ static void block(struct connection *c, const char *reason, bool internal)
 static void fail_connection(struct connection *c, const char *reason)
 {
 	report(c, GATEWAY_FAILED, reason, false);
-	connection_free(c);
+	if (c->intercepted)
+		fail_release(c, reason);
+	else
+		connection_free(c);
+}
+
+static bool has_request_rules(const struct connection *c, const struct net_rule *endpoint)
+{
+	return request_rules_cover(&c->gateway->requests, endpoint->pattern, endpoint->port);
 }
 
 static bool is_intercepted(const struct connection *c)
 {
-	return !c->grant.is_map && !c->grant.unchecked &&
-	       intercept_applies(c->gateway->intercept, c->grant.asked.pattern,
-				 c->grant.asked.port);
+	const struct net_rule *asked = &c->grant.asked;
+
+	return has_request_rules(c, asked) ||
+	       (!c->grant.is_map && !c->grant.unchecked &&
+		intercept_applies(c->gateway->intercept, asked->pattern, asked->port));
 }
 
 static bool is_proxied(const struct connection *c)
@@ -224,11 +259,40 @@ static void record_peer(struct connection *c, int server)
 		c->peer = address_format(&address);
 }
 
+static ssize_t measure_request(void *owner, int client)
+{
+	struct connection *c = owner;
+
+	return request_gate_measure(&c->gateway->gate, &c->gate, client);
+}
+
+static bool admits_request(void *owner, int client)
+{
+	struct connection *c = owner;
+
+	return request_gate_admits(&c->gateway->gate, &c->gate, client);
+}
+
+/* Also resumes a connection that was waiting. */
+static void update_gate(void *owner)
+{
+	struct connection *c = owner;
+	const struct net_rule *asked = &c->grant.asked;
+	bool is_provider = net_rule_find(&c->gateway->gate.hosts, asked->pattern, asked->port);
+
+	if (c->relay)
+		tcp_relay_set_gate(c->relay, is_provider ? measure_request : NULL);
+	else if (c->intercepted)
+		intercept_set_gate(c->intercepted, is_provider ? admits_request : NULL);
+}
+
 static void on_dialled(void *owner, int server, const char *failure)
 {
 	static const struct tcp_relay_events relay_callbacks = { on_bytes, connection_free };
 	struct connection *c = owner;
 	const struct net_rule *asked = &c->grant.asked;
+	struct intercept_target target = { asked->pattern, asked->port, c->has_tls,
+					   c->grant.is_map };
 
 	if (server < 0) {
 		fail_connection(c, failure);
@@ -238,13 +302,15 @@ static void on_dialled(void *owner, int server, const char *failure)
 	c->stage = STAGE_OPEN;
 	if (!c->grant.is_map && !is_proxied(c))
 		record_peer(c, server);
-	if (is_intercepted(c))
-		c->intercepted =
-			intercept_open(c->gateway->intercept, take_fd(&c->client), server,
-				       asked->pattern, asked->port, &intercept_callbacks, c);
+	if (c->intercepted)
+		intercept_set_upstream(c->intercepted, server, NULL);
+	else if (is_intercepted(c))
+		c->intercepted = intercept_open(c->gateway->intercept, take_fd(&c->client), server,
+						&target, &intercept_callbacks, c);
 	else
 		c->relay = tcp_relay_new(c->gateway->loop, take_fd(&c->client), server, &c->hello,
 					 &relay_callbacks, c);
+	update_gate(c);
 }
 
 static void dial(struct connection *c, const struct resolver_result *result, int port,
@@ -337,8 +403,9 @@ static void check_addresses(struct connection *c, const struct resolver_result *
 		dial(c, &passed, c->grant.target.port, NULL);
 }
 
-static void resolve(struct connection *c)
+static void resolve(void *owner)
 {
+	struct connection *c = owner;
 	const struct resolver_result *result =
 		resolver_lookup(c->gateway->resolver, c->grant.target.pattern, is_proxied(c));
 
@@ -383,18 +450,83 @@ static void on_hello(struct ev_loop *loop, ev_io *io, int revents)
 		block(c, "port 443 carries only TLS", false);
 }
 
+static void on_protocol(struct ev_loop *loop, ev_io *io, int revents)
+{
+	struct connection *c = io->data;
+	char start[16] = "";
+	ssize_t n = recv(io->fd, start, sizeof(start) - 1, MSG_PEEK);
+	ssize_t method_len = (ssize_t)strspn(start, METHOD_LETTERS);
+
+	if (n <= 0) {
+		if (n == 0 || errno != EAGAIN)
+			connection_free(c);
+		return;
+	}
+	stop_reading(c);
+	c->has_tls = start[0] == TLS_HANDSHAKE;
+	if (c->has_tls || method_len == n || (method_len && start[method_len] == ' '))
+		resolve(c);
+	else
+		block(c, NOT_HTTP, false);
+}
+
 static void on_deadline(struct ev_loop *loop, ev_timer *timer, int revents)
 {
-	connection_free(timer->data);
+	struct connection *c = timer->data;
+
+	if (c->stage == STAGE_PROTOCOL)
+		block(c, NOT_HTTP, false);
+	else
+		connection_free(c);
+}
+
+/* Why it could carry requests past the rules for them, or NULL. */
+static const char *find_bypass(const struct connection *c)
+{
+	const struct request_rules *rules = &c->gateway->requests;
+	const struct net_rule *asked = &c->grant.asked, *target = &c->grant.target;
+
+	if (push_check_refuses(rules, asked->pattern, asked->port) ||
+	    push_check_refuses(rules, target->pattern, target->port))
+		return PUSH_CHECK_SSH_REASON;
+	if (c->grant.is_map) {
+		bool is_checked = has_request_rules(c, asked) &&
+				  (text_equal(asked->pattern, target->pattern) ||
+				   net_rule_is_literal(target));
+
+		return has_request_rules(c, target) && !is_checked
+			       ? "it is mapped to a host that has rules for its requests"
+			       : NULL;
+	}
+	if (request_rules_exist(rules) && net_rule_is_literal(asked) &&
+	    !net_rule_find(&c->gateway->internal, asked->pattern, asked->port))
+		return "it may be the address of a host that has rules for its requests; use a "
+		       "name, or allow exactly this address";
+	return NULL;
 }
 
 static void admit(struct connection *c, const struct grant *grant)
 {
+	const struct net_rule *asked = &grant->asked;
+
 	c->grant = *grant;
 	c->grant.unchecked &=
-		!intercept_applies(c->gateway->intercept, grant->asked.pattern, TLS_PORT);
-	if (grant->asked.port != TLS_PORT || grant->is_map || c->grant.unchecked ||
-	    is_intercepted(c)) {
+		!intercept_applies(c->gateway->intercept, asked->pattern, HTTPS_PORT) &&
+		!request_rules_exist(&c->gateway->requests);
+	c->has_tls = asked->port != HTTP_PORT;
+
+	const char *bypass = find_bypass(c);
+
+	if (bypass) {
+		block(c, bypass, false);
+		return;
+	}
+	if (asked->port != HTTP_PORT && asked->port != HTTPS_PORT && has_request_rules(c, asked)) {
+		c->stage = STAGE_PROTOCOL;
+		start_reading(c, on_protocol, PROTOCOL_TIMEOUT_S);
+		return;
+	}
+	if (asked->port != HTTPS_PORT || grant->is_map || c->grant.unchecked || is_intercepted(c)) {
 		resolve(c);
 		return;
 	}
@@ -415,6 +547,7 @@ void connection_open(struct gateway *gateway, int sock, const struct address *ad
 	struct net_rule *asked = &c->grant.asked;
 
 	*c = (struct connection){ .gateway = gateway, .client = sock };
+	c->gate = (struct gate_entry){ update_gate, connection_free, .owner = c };
 	LIST_INSERT_HEAD(&gateway->connections, c, siblings);
 	gateway->open_count++;
 	ev_io_init(&c->reader, on_hello, sock, EV_READ);
@@ -471,6 +604,14 @@ void connections_reset_denied(struct gateway *gateway)
 {
 	each_connection (c, gateway)
 		if (c->stage != STAGE_ASKING && c->stage != STAGE_REFUSING &&
+		    !(c->intercepted && intercept_is_refusing(c->intercepted)) &&
 		    (is_denied(c, c->grant.asked.pattern) || is_denied(c, c->peer.text)))
 			connection_free(c);
+}
+
+void connections_update_gates(struct gateway *gateway)
+{
+	each_connection (c, gateway)
+		if (c->stage == STAGE_OPEN && !c->gate.ticket)
+			update_gate(c);
 }

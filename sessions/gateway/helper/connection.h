@@ -13,3 +13,5 @@ resolver_done connections_resolved; /* its owner is the gateway */
 
 /* Resets every admitted connection that the deny rules now match. */
 void connections_reset_denied(struct gateway *gateway);
+/* After the hosts of the request gate have changed. */
+void connections_update_gates(struct gateway *gateway);

@@ -33,6 +33,12 @@ static void handle_rules(struct gateway *gateway, const cJSON *json)
 	strlist_done(&gateway->allow);
 	strlist_done(&gateway->deny);
 	strlist_done(&gateway->internal);
+	if (json_text(json, "session"))
+		string_set(&gateway->session, json_text(json, "session"));
+	if (json_get(json, "push_hosts")) {
+		strlist_done(&gateway->requests.push_hosts);
+		json_strings(json, "push_hosts", &gateway->requests.push_hosts);
+	}
 	json_strings(json, "allow", &gateway->allow);
 	json_strings(json, "deny", &gateway->deny);
 	json_strings(json, "internal", &gateway->internal);
@@ -61,13 +67,18 @@ static void handle_grant(struct gateway *gateway, const cJSON *json)
 	connections_admit(gateway, &grant, json_bool(json, "once"));
 }
 
-static void ask_secret(void *owner, const char *name)
+static void handle_providers(struct gateway *gateway, const cJSON *json)
+{
+	strlist_done(&gateway->gate.hosts);
+	json_strings(json, "hosts", &gateway->gate.hosts);
+	connections_update_gates(gateway);
+}
+
+static void send_to_keeper(void *owner, enum gateway_message type, const cJSON *json)
 {
 	struct gateway *gateway = owner;
-	auto_json cJSON *json = cJSON_CreateObject();
 
-	json_put_text(json, "name", name);
-	channel_send_json(gateway->keeper, GATEWAY_ASK_SECRET, json);
+	channel_send_json(gateway->keeper, type, json);
 }
 
 static void on_frame(void *owner, const struct frame *frame)
@@ -82,6 +93,13 @@ static void on_frame(void *owner, const struct frame *frame)
 		handle_grant(gateway, json);
 	else if (frame->type == GATEWAY_REFUSE)
 		connections_refuse(gateway, &asked, json_text(json, "text"));
+	else if (frame->type == GATEWAY_PROVIDERS)
+		handle_providers(gateway, json);
+	else if (frame->type == GATEWAY_BUDGET)
+		request_gate_decide(&gateway->gate, json);
+	else if (frame->type == GATEWAY_ANSWER)
+		intercept_answer(gateway->intercept, json_int(json, "ticket", 0),
+				 json_text(json, "reason"));
 	else if (frame->type == GATEWAY_SECRET)
 		intercept_set_secret(gateway->intercept, json_text(json, "name"),
 				     json_text(json, "value"));
@@ -147,7 +165,9 @@ static int set_up(struct gateway *gateway, struct error *err)
 	upstream_proxy_init(&gateway->proxy, process_getenv("HTTPS_PROXY") ?: getenv("https_proxy"),
 			    process_getenv("NO_PROXY") ?: getenv("no_proxy"));
 	gateway->resolver = resolver_new(gateway->loop, connections_resolved, gateway);
-	gateway->intercept = intercept_new(gateway->loop, ask_secret, gateway);
+	request_rules_from_json(&gateway->requests, json_get(setup, "requests"));
+	gateway->intercept =
+		intercept_new(gateway->loop, &gateway->requests, send_to_keeper, gateway);
 	return cJSON_IsObject(web) ? intercept_enable_tls(gateway->intercept, web, err) : 0;
 }
 
@@ -162,6 +182,7 @@ int gateway_run(struct error *err)
 	if (set_up(&gateway, err) < 0 || confinement_enter(err) < 0)
 		return -1;
 	gateway.keeper = channel_new(gateway.loop, GATEWAY_FD_KEEPER, &events, &gateway);
+	gateway.gate = (struct request_gate){ .loop = gateway.loop, .keeper = gateway.keeper };
 	ev_io_init(&gateway.dns_socket, nameserver_on_datagram, GATEWAY_FD_DNS, EV_READ);
 	ev_io_init(&gateway.listener, on_acceptable, GATEWAY_FD_LISTENER, EV_READ);
 	ev_timer_init(&gateway.accept_backoff, on_backoff_over, 0, ACCEPT_BACKOFF_S);

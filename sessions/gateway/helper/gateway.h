@@ -6,6 +6,7 @@
 #include "core/ipc/channel.h"
 #include "sessions/gateway/gateway_protocol.h"
 #include "sessions/gateway/helper/http/intercept.h"
+#include "sessions/gateway/helper/request_gate.h"
 #include "sessions/gateway/helper/resolver.h"
 #include "sessions/gateway/helper/upstream_proxy.h"
 
@@ -28,9 +29,11 @@ struct gateway {
 	char *session;
 	struct address_range dns_range;
 	struct strlist allow, deny, internal; /* `allow` is only for DNS questions */
+	struct request_rules requests;
 	struct upstream_proxy proxy;
 	struct intercept *intercept;
 	struct resolver *resolver;
+	struct request_gate gate;
 	ev_io dns_socket, listener;
 	ev_timer accept_backoff; /* runs while accepting is paused */
 	LIST_HEAD(, connection) connections;

@@ -1,4 +1,5 @@
 /* main.c - agenttop-gateway, which a keeper starts to proxy its session's network. */
+#include <malloc.h>
 #include <signal.h>
 #include <sys/stat.h>
 
@@ -54,6 +55,8 @@ int main(int argc, char **argv)
 	}
 	signal(SIGPIPE, SIG_IGN);
 	process_raise_file_limit();
+	/* A busy connection frees its buffers whenever it waits, and would fault them in again. */
+	mallopt(M_TRIM_THRESHOLD, 1 << 20);
 	gateway_run(&err);
 
 	auto_json cJSON *cause = frame_put_error(&err);

@@ -4,6 +4,9 @@
  * A client gets the output stream while it has the terminal's size and keeps up; otherwise it is
  * repainted. Each also gets the bytes that undo its modes, so it can reset its terminal even if the
  * keeper dies.
+ *
+ * The terminal has the controller's size. Without one, it has that of the dashboard's pane that
+ * last stated its size. A pane never reacts to the terminal's size, so two cannot take turns.
  */
 #include "sessions/keeper/pty/attached_clients.h"
 
@@ -17,6 +20,9 @@
 #define SKIP_BYTES (2 << 20)
 #define PAUSE_S 1.0
 #define REPAINT_S 0.04
+/* Agents cut their questions short in less. */
+#define PANE_COLS_MIN 60
+#define PANE_ROWS_MIN 14
 #define FRAME_BYTES ((size_t)1 << 20)
 /* A buffer that has grown past this is not kept between feeds. */
 #define KEPT_BYTES (256 << 10)
@@ -30,12 +36,19 @@ struct client {
 	struct client *next;
 };
 
+struct pane_size {
+	const struct channel *channel;
+	int cols, rows;
+	struct pane_size *next;
+};
+
 struct attached_clients {
 	struct ev_loop *loop;
 	struct terminal *term;
 	const struct attached_events *events;
 	void *owner;
-	struct client *clients; /* the one that attached or typed last comes first */
+	struct client *clients;  /* the one that attached or typed last comes first */
+	struct pane_size *panes; /* the latest comes first */
 	struct buffer with_queries, others;
 	ev_timer pause, repaint;
 };
@@ -195,6 +208,18 @@ void attached_flush(struct attached_clients *attached)
 		pause_output(attached);
 }
 
+static void apply_pane(struct attached_clients *attached)
+{
+	const struct pane_size *pane = attached->panes;
+	struct terminal_shape size = terminal_geometry(attached->term);
+
+	if (!pane || controller(attached) || (pane->cols == size.cols && pane->rows == size.rows))
+		return;
+	attached->events->on_size(attached->owner, pane->cols, pane->rows);
+	for (struct client *client = attached->clients; client; client = client->next)
+		mark_stale(attached, client);
+}
+
 /* Resizes the terminal to the controller's size. */
 static void apply_controller(struct attached_clients *attached)
 {
@@ -202,6 +227,7 @@ static void apply_controller(struct attached_clients *attached)
 
 	if (ev_is_active(&attached->pause) || ev_is_pending(&attached->pause))
 		resume_output(attached);
+	apply_pane(attached);
 	if (!first || fits(attached, first))
 		return;
 	attached->events->on_size(attached->owner, first->target.cols, first->target.rows);
@@ -301,6 +327,30 @@ void attached_note_size(struct attached_clients *attached, struct channel *chann
 		mark_stale(attached, client);
 }
 
+void attached_note_pane(struct attached_clients *attached, const struct channel *channel, int cols,
+			int rows)
+{
+	struct pane_size **link = &attached->panes;
+
+	while (*link && (*link)->channel != channel)
+		link = &(*link)->next;
+
+	struct pane_size *pane = *link;
+
+	if (pane)
+		*link = pane->next;
+	free(pane);
+	if (cols > 0 && rows > 0) {
+		pane = xmalloc(sizeof(*pane));
+		*pane = (struct pane_size){ channel,
+					    MAX(PANE_COLS_MIN, MIN(cols, TERMINAL_COLS_MAX)),
+					    MAX(PANE_ROWS_MIN, MIN(rows, TERMINAL_ROWS_MAX)),
+					    attached->panes };
+		attached->panes = pane;
+	}
+	apply_pane(attached);
+}
+
 void attached_note_drain(struct attached_clients *attached, struct channel *channel)
 {
 	struct client *client = *find_link(attached, channel);
@@ -339,6 +389,11 @@ void attached_free(struct attached_clients *attached)
 		auto_free struct client *client = attached->clients;
 
 		attached->clients = client->next;
+	}
+	while (attached->panes) {
+		auto_free struct pane_size *pane = attached->panes;
+
+		attached->panes = pane->next;
 	}
 	buffer_done(&attached->with_queries);
 	buffer_done(&attached->others);

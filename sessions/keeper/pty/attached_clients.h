@@ -7,7 +7,7 @@
 struct attached_clients;
 
 struct attached_events {
-	/* The controller has this size. The owner resizes the model and the pty. */
+	/* The controller or a pane has this size. The owner resizes the model and the pty. */
 	void (*on_size)(void *owner, int cols, int rows);
 	/* Whether to stop reading the pty until the controller has caught up. */
 	void (*on_pause)(void *owner, bool pause);
@@ -39,5 +39,8 @@ bool attached_is_controller(const struct attached_clients *attached, const struc
 /* Typing makes a client the controller. */
 void attached_note_typing(struct attached_clients *attached, struct channel *channel);
 void attached_note_size(struct attached_clients *attached, struct channel *channel, int cols,
+			int rows);
+/* A dashboard, which is not attached, shows the terminal in a pane of this size; 0: no longer. */
+void attached_note_pane(struct attached_clients *attached, const struct channel *channel, int cols,
 			int rows);
 void attached_note_drain(struct attached_clients *attached, struct channel *channel);

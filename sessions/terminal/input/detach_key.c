@@ -1,15 +1,10 @@
 /* detach_key.c - match the detach key as a control byte, or in kitty or modifyOtherKeys form. */
 #include "sessions/terminal/input/detach_key.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "core/base/ctrl_key.h"
-#include "sessions/terminal/csi.h"
-
-#define CTRL 4
-#define LOCKS (64 | 128) /* Caps Lock and Num Lock */
-#define KEY_RELEASE 3
+#include "sessions/terminal/input/keys.h"
 
 void detach_key_init(struct detach_key *detach, const char *name)
 {
@@ -20,28 +15,6 @@ void detach_key_set_modes(struct detach_key *detach, const char *undo)
 {
 	detach->kitty_enabled = strstr(undo, "\033[<") || strstr(undo, "\033[=");
 	detach->other_keys_enabled = strstr(undo, "\033[>4;");
-}
-
-static bool is_character(const struct detach_key *detach, int code)
-{
-	int symbol = detach->key | '@';
-
-	return code == symbol || code == tolower(symbol) || (detach->key == 0 && code == ' ');
-}
-
-static bool is_ctrl_alone(int modifiers)
-{
-	return ((modifiers - 1) & ~LOCKS) == CTRL;
-}
-
-/* CSI code[:shifted[:base]] ; modifiers[:event] u, where `base` is the key in a US layout. */
-static bool is_kitty_key(const struct detach_key *detach, const struct csi *csi)
-{
-	int codes = 1 + __builtin_ctzll(~(csi->colons >> 1));
-	bool released = csi->colons >> (codes + 1) & 1 && csi->params[codes + 1] == KEY_RELEASE;
-	int code = codes == 3 && csi->params[0] > 127 ? csi->params[2] : csi->params[0];
-
-	return is_character(detach, code) && is_ctrl_alone(csi_param(csi, codes, 1)) && !released;
 }
 
 /* Parses a complete CSI, tracks bracketed paste, and returns whether it is the detach key. */
@@ -56,12 +29,7 @@ static bool match_sequence(struct detach_key *detach)
 		return false;
 	if (csi.final == '~' && csi.count == 1 && (csi.params[0] == 200 || csi.params[0] == 201))
 		detach->pasting = csi.params[0] == 200;
-	if (detach->pasting || detach->key < 0)
-		return false;
-	if (csi.final == 'u')
-		return is_kitty_key(detach, &csi);
-	return csi.final == '~' && csi.count == 3 && csi.params[0] == 27 &&
-	       is_ctrl_alone(csi.params[1]) && is_character(detach, csi.params[2]);
+	return !detach->pasting && detach->key >= 0 && keys_is_ctrl(&csi, detach->key);
 }
 
 bool detach_key_has_pending(const struct detach_key *detach)

@@ -15,6 +15,7 @@ enum {
 
 #define MOUSE_MOTION 32
 #define KEY_RELEASE 3
+#define LOCKS (64 | 128) /* Caps Lock and Num Lock */
 
 static const struct {
 	const char *prefix;
@@ -171,4 +172,36 @@ bool keys_is_user_input(const char *bytes, size_t len)
 	while (at && at < bytes + len)
 		at = skip_report(at, bytes + len);
 	return !at;
+}
+
+static bool is_character(int key, int code)
+{
+	int symbol = key | '@';
+
+	return code == symbol || code == tolower(symbol) || (key == 0 && code == ' ');
+}
+
+static bool is_ctrl_alone(int encoded)
+{
+	return ((encoded - 1) & ~LOCKS) == CTRL;
+}
+
+/* CSI code[:shifted[:base]] ; modifiers[:event] u, where `base` is the key in a US layout. */
+static bool is_kitty_key(int key, const struct csi *csi)
+{
+	int codes = 1 + __builtin_ctzll(~(csi->colons >> 1));
+	bool released = csi->colons >> (codes + 1) & 1 && csi->params[codes + 1] == KEY_RELEASE;
+	int code = codes == 3 && csi->params[0] > 127 ? csi->params[2] : csi->params[0];
+
+	return is_character(key, code) && is_ctrl_alone(csi_param(csi, codes, 1)) && !released;
+}
+
+bool keys_is_ctrl(const struct csi *csi, int key)
+{
+	if (csi->prefix || csi->intermediate)
+		return false;
+	if (csi->final == 'u')
+		return is_kitty_key(key, csi);
+	return csi->final == '~' && csi->count == 3 && csi->params[0] == 27 &&
+	       is_ctrl_alone(csi->params[1]) && is_character(key, csi->params[2]);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/strlist.h"
+#include "sessions/terminal/csi.h"
 #include "sessions/terminal/terminal.h"
 
 #define KEYS_PASTE_START "\033[200~"
@@ -19,3 +20,6 @@ void keys_names(struct strlist *names);
 
 /* Whether input has anything but query replies, focus reports, mouse motion and key releases. */
 bool keys_is_user_input(const char *bytes, size_t len);
+/* Whether `csi` is a press of the key whose control byte is `key`, in kitty or modifyOtherKeys
+ * form. */
+bool keys_is_ctrl(const struct csi *csi, int key);

@@ -9,6 +9,7 @@
 
 #include "core/base/text.h"
 #include "sessions/terminal/glyph.h"
+#include "sessions/terminal/parse/clipboard_write.h"
 #include "sessions/terminal/parse/controls.h"
 #include "sessions/terminal/parse/query.h"
 
@@ -110,6 +111,25 @@ static void change_colours(struct terminal *term, int number, const char *text, 
 	}
 }
 
+/* ConEmu's commands share OSC 9 with notifications. They start with a number. */
+static bool is_conemu_command(const char *text)
+{
+	size_t digits = strspn(text, "0123456789");
+
+	return digits && (text[digits] == ';' || !text[digits]);
+}
+
+/* `text` is "TITLE;BODY". */
+static void notify_with_title(struct terminal *term, const char *text)
+{
+	int title = (int)strcspn(text, ";");
+	const char *body = text + title + (text[title] == ';');
+	auto_free char *line = xasprintf("%.*s%s%s", title, text, title && *body ? ": " : "", body);
+
+	if (*line)
+		program_status_notify(&term->status, line);
+}
+
 static void apply_osc(struct terminal *term, int number, const char *text, const char *end)
 {
 	if (number == 0 || number == 2)
@@ -128,6 +148,10 @@ static void apply_osc(struct terminal *term, int number, const char *text, const
 		term->modes.dirty &= ~DIRTY_PROGRESS;
 	else if (number == 9 && skip_prefix(text, "4;"))
 		term->modes.dirty |= DIRTY_PROGRESS;
+	else if (number == 9 && *text && !is_conemu_command(text))
+		program_status_notify(&term->status, text);
+	else if (number == 777 && skip_prefix(text, "notify;"))
+		notify_with_title(term, skip_prefix(text, "notify;"));
 	else if (number == 7501)
 		program_status_update(&term->status, text);
 }
@@ -146,7 +170,7 @@ static enum route route_iterm(const char *text)
 			       : ROUTE_NONE;
 	}
 	if (skip_prefix(text, "File") || skip_prefix(text, "MultipartFile") ||
-	    skip_prefix(text, "RequestUpload"))
+	    skip_prefix(text, "RequestUpload") || skip_prefix(text, "Copy"))
 		return ROUTE_NONE;
 	return skip_prefix(text, "Report") || skip_prefix(text, "Capabilities") ? ROUTE_CONTROLLER
 										: ROUTE_ALL;
@@ -156,9 +180,8 @@ static enum route route_osc(int number, const char *text)
 {
 	switch (number) {
 	case 52: /* the clipboard */
-		return strchr(text, '?') ? ROUTE_NONE : ROUTE_ALL;
-	case 5522: /* kitty's clipboard */
-		return strstr(text, "type=read") ? ROUTE_NONE : ROUTE_CONTROLLER;
+		return strchr(text, '?') || !clipboard_write_is_safe(text) ? ROUTE_NONE : ROUTE_ALL;
+	case 5522: /* kitty's clipboard, whose writes come in pieces that cannot be judged */
 	case 5113: /* kitty's file transfer */
 		return ROUTE_NONE;
 	case 1337:
@@ -216,6 +239,9 @@ enum route control_string(struct terminal *term, char kind, const char *text, co
 	if (kind == 'P' && (skip_prefix(text, "$q") || skip_prefix(text, "+q")))
 		return query_dcs(term, text);
 	if (kind == 'P' && (skip_prefix(text, "@kitty") || skip_prefix(text, "tmux;")))
+		return ROUTE_NONE;
+	/* DECUDK would let the program choose what a key types. */
+	if (kind == 'P' && text[strspn(text, "0123456789;")] == '|')
 		return ROUTE_NONE;
 	return ROUTE_ALL;
 }

@@ -18,7 +18,7 @@ static void report_cursor(const struct terminal *term, const struct csi *csi, st
 	int top = term->modes.flags & MODE_ORIGIN ? term->top : 0;
 
 	buffer_printf(out, "\033[%s%d;%dR", csi->prefix ? "?" : "",
-		      MAX(term->cursor.y - top, 0) + 1, MIN(term->cursor.x + 1, term->cols));
+		      MAX(term->cursor.y - top, 0) + 1, cursor_col(term) + 1);
 }
 
 static void report_mode(const struct terminal *term, const struct csi *csi, struct buffer *out)
@@ -122,6 +122,8 @@ enum route query_dcs(struct terminal *term, const char *text)
 		buffer_printf(out, "\033P1$r%s\033\\", sgr + 2);
 	} else if (strcmp(text, "$qr") == 0) {
 		buffer_printf(out, "\033P1$r%d;%dr\033\\", term->top + 1, term->bottom + 1);
+	} else if (strcmp(text, "$q\"q") == 0) {
+		buffer_printf(out, "\033P1$r%d\"q\033\\", term->cursor.protected);
 	} else if (strcmp(text, "$q q") == 0) {
 		buffer_printf(out, "\033P1$r%d q\033\\", term->modes.cursor_shape);
 	} else {

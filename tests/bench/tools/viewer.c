@@ -5,6 +5,8 @@
  *   viewer keys TEXT COMMAND...    the 99th percentile, in milliseconds, from an arrow key to
  *                                  the next TEXT
  *   viewer idle TEXT COMMAND...    its CPU time in percent of one core, with no input
+ *   viewer search TEXT COMMAND...  its CPU time in milliseconds for the log viewer to find TEXT,
+ *                                  from the log's start
  */
 #include <poll.h>
 #include <pty.h>
@@ -79,18 +81,36 @@ static double time_keys(int master, const char *text)
 	return times[KEYS * 99 / 100];
 }
 
-static double time_idle(int master, pid_t child)
+static clockid_t cpu_clock(pid_t pid)
 {
-	clockid_t cpu;
+	clockid_t clock;
 
-	if (clock_getcpuclockid(child, &cpu))
+	if (clock_getcpuclockid(pid, &clock))
 		exit(1);
+	return clock;
+}
+
+static double time_idle(int master, clockid_t cpu)
+{
 	read_for(master, WARMUP_MS);
 
 	double before = clock_ms(cpu);
 
 	read_for(master, IDLE_MS);
 	return 100 * (clock_ms(cpu) - before) / IDLE_MS;
+}
+
+static double time_search(int master, clockid_t cpu, const char *text)
+{
+	dprintf(master, "lg/%s", text);
+	read_until(master, "Search:");
+	read_for(master, KEY_GAP_MS);
+
+	double start = clock_ms(cpu);
+
+	dprintf(master, "\r");
+	read_until(master, "▶");
+	return clock_ms(cpu) - start;
 }
 
 int main(int argc, char **argv)
@@ -106,11 +126,15 @@ int main(int argc, char **argv)
 		execvp(argv[3], argv + 3);
 		_exit(127);
 	}
+
+	clockid_t cpu = cpu_clock(child);
+
 	alarm(TIMEOUT_S);
 	read_until(master, argv[2]);
-	printf("%.3f\n", strcmp(argv[1], "keys") == 0   ? time_keys(master, argv[2])
-			 : strcmp(argv[1], "idle") == 0 ? time_idle(master, child)
-							: clock_ms(CLOCK_MONOTONIC) - start);
+	printf("%.3f\n", strcmp(argv[1], "keys") == 0     ? time_keys(master, argv[2])
+			 : strcmp(argv[1], "search") == 0 ? time_search(master, cpu, argv[2])
+			 : strcmp(argv[1], "idle") == 0   ? time_idle(master, cpu)
+							  : clock_ms(CLOCK_MONOTONIC) - start);
 	kill(child, SIGKILL);
 	return waitpid(child, NULL, 0) < 0;
 }

@@ -4,13 +4,14 @@
  * A follower cannot wait for lines to scroll away, so it prints those above the cursor once they
  * are unchanged for STABLE_MS, which a spinner never is. It identifies printed lines by their text,
  * since an agent's input box moves down as the answer grows, and reprints a line only if it
- * changed.
+ * changed. After a resize, the same words with other line breaks are not a change.
  */
 #include <poll.h>
 #include <string.h>
 
 #include "core/base/fd.h"
 #include "core/base/message.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "sessions/client/screen_snapshot.h"
 #include "sessions/terminal/text_log.h"
@@ -21,9 +22,9 @@
 #define LINE_LEN_MAX ((size_t)8 << 20)
 
 struct pty_printer {
+	const struct logs_options *options;
 	const struct session *session;
 	struct log_reader *reader; /* of the text stream */
-	bool timestamps, colour;
 
 	bool unstable; /* a follower must call again soon, even if nothing changes */
 	struct log_cursor cursor;
@@ -36,6 +37,8 @@ struct pty_printer {
 	size_t stable;           /* how many screen lines were stable when printed */
 	struct strlist previous; /* the screen's finished lines at `previous_ms` */
 	int64_t previous_ms;
+	int64_t cols; /* at the start */
+	bool resized;
 	struct buffer out;
 };
 
@@ -51,25 +54,64 @@ static void pty_printer_done(struct pty_printer *log)
 static int64_t read_line(const struct pty_printer *log, const char *line, size_t len,
 			 int64_t *time_ms, struct buffer *text)
 {
+	bool colour = log->options->colour[STDOUT_FILENO];
+
 	buffer_truncate(text, 0);
-	return text_log_render(line, len, log->colour, time_ms, text) ?: *time_ms;
+	return text_log_render(line, len, colour, time_ms, text) ?: *time_ms;
 }
 
-static void print_line(struct pty_printer *log, const struct buffer *text, int64_t time_ms)
+static void add_line(struct pty_printer *log, const struct buffer *text, int64_t time_ms)
 {
-	if (log->skip > 0) {
+	const struct record *record = &log->session->record;
+	struct printed_line line = { .name = record->name,
+				     .fd = STDOUT_FILENO,
+				     .time_ms = time_ms ?: record->started_ms,
+				     .text = buffer_text(text),
+				     .len = text->len };
+
+	if (log->skip > 0)
 		log->skip--;
-		return;
+	else if (line.time_ms >= log->options->since_ms)
+		print_line(log->options, &line, &log->out);
+}
+
+/* Skips spaces, line ends and SGR. */
+static const char *skip_spacing(const char *text)
+{
+	while (*text == ' ' || *text == '\n' || *text == ESC)
+		text += *text == ESC ? text_log_escape_len(text, strlen(text)) : 1;
+	return text;
+}
+
+/* Removes the text of `line` from the start of the printed lines, wherever those were broken. */
+static bool take_rewrapped(struct strlist *printed, const char *line)
+{
+	const char *old = "";
+	size_t count = 0;
+
+	for (; *(line = skip_spacing(line)); line++, old++) {
+		while (!*(old = skip_spacing(old)) && count < printed->count)
+			old = printed->items[count++];
+		if (*old != *line)
+			return false;
 	}
-	if (log->timestamps)
-		buffer_printf(&log->out, "%s ",
-			      units_timestamp(time_ms ?: log->session->record.started_ms).text);
-	buffer_add(&log->out, text->data, text->len);
+	if (!count)
+		return false;
+	if (*skip_spacing(old))
+		memmove(printed->items[--count], old, strlen(old) + 1);
+	while (count)
+		strlist_remove(printed, --count);
+	return true;
 }
 
 /* Removes `line` from the printed lines. A blank one matches only by its position. */
 static bool take_printed(struct pty_printer *log, const char *line)
 {
+	if (log->resized && take_rewrapped(&log->printed, line)) {
+		log->next_printed = 0;
+		return true;
+	}
+
 	size_t at = line[0] == '\n' ? log->next_printed : 0;
 	size_t end = line[0] == '\n' && at < log->printed.count ? at + 1 : log->printed.count;
 
@@ -86,7 +128,7 @@ static void take_ring_line(struct pty_printer *log, struct buffer *text)
 	int64_t time_ms = read_line(log, log->partial.data, log->partial.len, &log->time_ms, text);
 
 	if (!log->cut && !take_printed(log, buffer_text(text)))
-		print_line(log, text, time_ms);
+		add_line(log, text, time_ms);
 	if (log->previous.count)
 		strlist_remove(&log->previous, 0);
 	log->stable -= log->stable > 0;
@@ -110,8 +152,10 @@ static void take_ring_bytes(struct pty_printer *log, const struct buffer *bytes)
 
 static void report_gap(struct pty_printer *log)
 {
-	if (log->cursor.at[STREAM_TEXT] || isatty(STDERR_FILENO))
-		message_notice("earlier lines are no longer in the log");
+	bool named = log->options->merged;
+
+	message_notice("%s%searlier lines are no longer in the log",
+		       named ? log->session->record.name : "", named ? ": " : "");
 	buffer_truncate(&log->partial, 0);
 	strlist_done(&log->printed);
 	log->stable = 0;
@@ -167,7 +211,7 @@ static void print_screen(struct pty_printer *log, const struct strlist *lines, s
 		if (known || i < count)
 			strlist_add(&printed, text.data);
 		if (!known && i < count)
-			print_line(log, &text, time_ms);
+			add_line(log, &text, time_ms);
 	}
 	strlist_done(&log->printed);
 	log->printed = printed;
@@ -194,12 +238,14 @@ static void print_finished(struct pty_printer *log, const cJSON *snapshot)
 	auto_strlist struct strlist lines = { 0 }, all = { 0 };
 
 	log->unstable = true;
-	if (units_monotonic_ms() - log->previous_ms < STABLE_MS)
+	if (json_bool(snapshot, "redrawing") || units_monotonic_ms() - log->previous_ms < STABLE_MS)
 		return;
 	split_screen(log, json_text(snapshot, "finished"), &lines);
 
 	size_t count = count_stable(log, &lines);
 
+	if (log->resized && lines.count < log->stable)
+		log->stable = 0;
 	/* A line that changes in place, such as a clock, is printed only with a new line. */
 	if (count <= log->stable)
 		return;
@@ -241,43 +287,71 @@ static int read_before(struct pty_printer *log, uint64_t end, size_t len, struct
 			   : 0;
 }
 
-static int seek_back(struct pty_printer *log, const cJSON *snapshot, int64_t lines,
-		     struct error *err)
+/* Moves the cursor back by `lines` lines, and returns how many whole ones it passed. */
+static int64_t seek_back(struct pty_printer *log, int64_t lines, struct error *err)
 {
-	auto_buffer struct buffer last = { 0 }, before = { 0 }, ignored = { 0 };
-	int64_t on_screen = count_lines(json_text(snapshot, "text"));
+	const struct logs_options *options = log->options;
+	auto_buffer struct buffer before = { 0 }, ignored = { 0 };
+	bool timed = options->timestamps || options->merged || options->since_ms >= 0;
 	uint64_t *at = &log->cursor.at[STREAM_TEXT];
-
-	*at = json_int(snapshot, "end", 0);
-	if (read_before(log, *at, 1, &last, err) < 0)
-		return -1;
-
 	int64_t passed = log_reader_back(log->reader, &log->cursor, lines, UINT64_MAX, err);
 
 	if (passed < 0 ||
-	    read_before(log, *at, log->timestamps ? TEXT_LOG_TIMESTAMP_INTERVAL_BYTES : 1, &before,
-			err) < 0)
+	    read_before(log, *at, timed ? TEXT_LOG_TIMESTAMP_INTERVAL_BYTES : 1, &before, err) < 0)
 		return -1;
 	text_log_render(before.data, before.len, false, &log->time_ms, &ignored);
 	log->cut = *at && !before.len;
-	log->skip = passed - log->cut + on_screen - lines -
-		    (on_screen && last.len && last.data[0] != '\n');
-	return 0;
+	return MAX(passed - log->cut, 0);
+}
+
+static int seek_last_lines(struct pty_printer *log, const cJSON *snapshot, int64_t lines,
+			   struct error *err)
+{
+	auto_buffer struct buffer last = { 0 };
+	int64_t on_screen = count_lines(json_text(snapshot, "text"));
+
+	log->cursor.at[STREAM_TEXT] = json_int(snapshot, "end", 0);
+	if (read_before(log, log->cursor.at[STREAM_TEXT], 1, &last, err) < 0)
+		return -1;
+
+	int64_t passed = seek_back(log, MAX(lines, 1), err);
+
+	log->skip = passed + on_screen - lines - (on_screen && last.len && last.data[0] != '\n');
+	return passed < 0 ? -1 : 0;
+}
+
+/* A line reaches the ring after its own time, so none is missed. `add_line` drops older ones. */
+static int seek_time(struct pty_printer *log, const cJSON *snapshot, struct error *err)
+{
+	struct log_cursor found = log_reader_find_time(log->reader, log->options->since_ms);
+
+	log->cursor.at[STREAM_TEXT] =
+		MIN(found.at[STREAM_TEXT], (uint64_t)json_int(snapshot, "end", 0));
+	return seek_back(log, 1, err) < 0 ? -1 : 0;
+}
+
+static int seek_first(struct pty_printer *log, const cJSON *snapshot, struct error *err)
+{
+	if (log->options->lines >= 0)
+		return seek_last_lines(log, snapshot, log->options->lines, err);
+	return log->options->since_ms >= 0 ? seek_time(log, snapshot, err) : 0;
 }
 
 static cJSON *take_snapshot(struct pty_printer *log, struct error *err)
 {
 	auto_json cJSON *snapshot = snapshot_take(log->session, SNAPSHOT_LINES, err);
+	int64_t cols = json_int(snapshot, "cols", log->cols);
 
+	log->cols = log->cols ?: cols;
+	log->resized |= cols != log->cols;
 	return snapshot && log_reader_refresh(log->reader, err) == 0 ? take_ptr(&snapshot) : NULL;
 }
 
-/* Prints the last `lines` lines, or all if that is 0. */
-static int print_first(struct pty_printer *log, int64_t lines, struct error *err)
+static int print_first(struct pty_printer *log, struct error *err)
 {
 	auto_json cJSON *snapshot = take_snapshot(log, err);
 
-	if (!snapshot || (lines && seek_back(log, snapshot, lines, err) < 0) ||
+	if (!snapshot || seek_first(log, snapshot, err) < 0 ||
 	    print_ring(log, json_int(snapshot, "end", 0), err) < 0)
 		return -1;
 	print_whole(log, snapshot);
@@ -304,28 +378,39 @@ static int print_new(struct pty_printer *log, bool last, struct error *err)
 	return print_stream_flush(STDOUT_FILENO, &log->out, err);
 }
 
-int print_pty(const struct args *args, struct session *session, struct error *err)
+static int follow(struct pty_printer *log, struct session *session, bool last, struct error *err)
+{
+	struct pollfd reader_gone = { .fd = STDOUT_FILENO };
+	auto_fd int sock = -1;
+
+	merge_mark_live(log->options);
+	while (!last && poll(&reader_gone, 1, log->unstable ? LOGS_POLL_MS : 0) <= 0 &&
+	       (log->unstable || logs_wait_for_change(session, &sock))) {
+		last = !registry_refresh(session) || record_has_ended(&session->record);
+		if (print_new(log, last, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int print_pty(const struct logs_options *options, struct session *session, struct error *err)
 {
 	auto_log_reader struct log_reader *reader =
 		log_reader_open(session->dir, STREAM_BIT(STREAM_TEXT), err);
 	__attribute__((cleanup(pty_printer_done))) struct pty_printer log = {
 		.session = session,
 		.reader = reader,
-		.timestamps = args_has(args, "timestamps"),
-		.colour = args_has(args, "color") || message_uses_colour(STDOUT_FILENO),
+		.options = options,
 	};
-	bool last = !args_has(args, "follow") || record_has_ended(&session->record);
-	struct pollfd reader_gone = { .fd = STDOUT_FILENO };
-	auto_fd int sock = -1;
+	bool last = !options->follows || record_has_ended(&session->record);
 
 	if (reader && !last)
 		log_reader_open_all(reader);
-	if (!reader || print_first(&log, args_number(args, "lines", 0), err) < 0)
+	if (!reader || print_first(&log, err) < 0 || follow(&log, session, last, err) < 0)
 		return -1;
-	while (!last && poll(&reader_gone, 1, log.unstable ? LOGS_POLL_MS : 0) <= 0 &&
-	       (log.unstable || logs_wait_for_change(session, &sock))) {
-		last = !registry_refresh(session) || record_has_ended(&session->record);
-		if (print_new(&log, last, err) < 0)
+	while (logs_await_restart(options, session)) {
+		log.stable = 0;
+		if (follow(&log, session, false, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -5,12 +5,15 @@
  */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "core/base/fd.h"
+#include "core/base/json_escape.h"
 #include "core/base/message.h"
 #include "core/base/text.h"
-#include "core/base/units.h"
+#include "sessions/terminal/style.h"
 #include "sessions/terminal/terminal.h"
+#include "sessions/terminal/text_log.h"
 #include "tui/commands/logs/logs.h"
 
 int print_stream_flush(int fd, struct buffer *pending, struct error *err)
@@ -26,79 +29,239 @@ static int fd_for(const struct log_printer *print, enum stream stream)
 	return print->both && stream == STREAM_STDERR ? STDERR_FILENO : STDOUT_FILENO;
 }
 
-static void add_stamped(struct log_printer *print, const struct log_piece *piece,
-			const struct buffer *text, struct buffer *out)
+static uint64_t style_after(uint64_t style, const char *at, const char *end)
 {
-	struct label time = units_timestamp(piece->time_ms);
+	uint32_t underline = 0;
+	struct csi sgr;
 
-	for (size_t at = 0; at < text->len;) {
-		const char *newline = memchr(text->data + at, '\n', text->len - at);
-		size_t end = newline ? (size_t)(newline + 1 - text->data) : text->len;
+	/* The filter has left only whole SGR sequences. */
+	while ((at = memchr(at, ESC, end - at)) && (at = csi_parse(at + 2, end, &sgr)))
+		style = style_apply(style, &underline, &sgr);
+	return style;
+}
 
-		if (!print->mid_line[piece->stream]) {
-			buffer_add_text(out, time.text);
-			buffer_add_byte(out, ' ');
+/* Each merged line ends its colour, so the next one of that stream has to set it again. */
+static void add_styled(const struct log_printer *print, struct printed_line line,
+		       struct buffer *out)
+{
+	auto_buffer struct buffer styled = { 0 };
+	char sgr[STYLE_TEXT_MAX];
+
+	if (print->styles[line.stream]) {
+		buffer_add(&styled, sgr, style_format(sgr, 0, print->styles[line.stream]) - sgr);
+		buffer_add(&styled, line.text, line.len);
+		line.text = styled.data;
+		line.len = styled.len;
+	}
+	print_line(print->options, &line, out);
+}
+
+static void add_lines(struct log_printer *print, enum stream stream, int64_t time_ms,
+		      const struct buffer *text, struct buffer *out)
+{
+	struct printed_line line = { print->session->record.name, stream, fd_for(print, stream),
+				     .time_ms = time_ms };
+
+	for (size_t at = 0; at < text->len; at += line.len) {
+		line.text = text->data + at;
+		line.len = text_log_line_len(line.text, text->len - at);
+		if (!print->mid_line[stream]) {
+			print->leaves_out[stream] = print->excess > 0;
+			print->excess -= print->leaves_out[stream];
 		}
-		buffer_add(out, text->data + at, end - at);
-		print->mid_line[piece->stream] = !newline;
-		at = end;
+		if (!print->leaves_out[stream]) {
+			if (print->mid_line[stream] && !print->options->merged)
+				buffer_add(out, line.text, line.len);
+			else
+				add_styled(print, line, out);
+		}
+		if (print->options->merged)
+			print->styles[stream] =
+				style_after(print->styles[stream], line.text, line.text + line.len);
+		print->mid_line[stream] = line.text[line.len - 1] != '\n';
 	}
 }
 
-static void add_piece(struct log_printer *print, const struct log_piece *piece, struct buffer *out)
+static void add_bytes(struct log_printer *print, enum stream stream, int64_t time_ms,
+		      const char *bytes, size_t len, struct buffer *out)
 {
-	auto_buffer struct buffer unstamped = { 0 };
-	struct buffer *text = print->timestamps ? &unstamped : out;
-	struct log_filter *filter = &print->filters[piece->stream];
+	auto_buffer struct buffer lines = { 0 };
+	bool by_line = print->options->timestamps || print->options->merged || print->cuts;
+	struct buffer *text = by_line ? &lines : out;
 
 	if (print->raw)
-		buffer_add(text, piece->bytes, piece->len);
+		buffer_add(text, bytes, len);
 	else
-		log_filter_add(filter, piece->bytes, piece->len, text);
-	if (print->timestamps)
-		add_stamped(print, piece, text, out);
+		log_filter_add(&print->filters[stream], bytes, len, text);
+	add_lines(print, stream, time_ms, &lines, out);
 }
 
-/* Bytes dropped at the start are normal, and reported only on a terminal. A later gap always is. */
+static void add_held(struct log_printer *print, enum stream stream, struct buffer *out)
+{
+	struct held_line *held = &print->held[stream];
+
+	if (held->bytes.len)
+		add_bytes(print, stream, held->time_ms, held->bytes.data, held->bytes.len, out);
+	buffer_truncate(&held->bytes, 0);
+}
+
+/* Holds back an unfinished line. */
+static void add_piece(struct log_printer *print, const struct log_piece *piece, struct buffer *out)
+{
+	struct held_line *held = &print->held[piece->stream];
+	const char *at = piece->bytes, *end = at + piece->len;
+
+	if (held->bytes.len) {
+		at += text_log_line_len(at, piece->len);
+		buffer_add(&held->bytes, piece->bytes, at - piece->bytes);
+		if (at[-1] == '\n' || held->bytes.len >= LOGS_CHUNK)
+			add_held(print, piece->stream, out);
+	}
+
+	const char *newline = memrchr(at, '\n', end - at), *rest = newline ? newline + 1 : at;
+
+	add_bytes(print, piece->stream, piece->time_ms, at, rest - at, out);
+	if (rest < end) {
+		held->time_ms = piece->time_ms;
+		buffer_add(&held->bytes, rest, end - rest);
+	}
+}
+
+/* A script that reads raw bytes expects those at the start to be dropped, and is not told. */
 static void report_dropped(const struct log_printer *print, const struct log_piece *piece)
 {
-	if (piece->dropped && (print->started || isatty(STDERR_FILENO)))
-		message_notice("%" PRIu64 " bytes of %s are no longer in the log", piece->dropped,
-			       stream_names[piece->stream]);
+	bool named = print->options->merged;
+
+	if (piece->dropped && (print->started || !print->raw || isatty(STDERR_FILENO)))
+		message_notice("%s%s%" PRIu64 " bytes of %s are no longer in the log%s",
+			       named ? print->session->record.name : "", named ? ": " : "",
+			       piece->dropped, stream_names[piece->stream],
+			       print->started ? "" : ", so its first line may be cut");
 }
 
+static int flush_stream(const struct log_printer *print, enum stream stream, struct buffer *out,
+			struct error *err)
+{
+	return print_stream_flush(print->options->merged ? STDOUT_FILENO : fd_for(print, stream),
+				  out, err);
+}
+
+/*
+ * The cursor was placed by counting newlines. A carriage return, and an unfinished line of the
+ * other stream, make more lines than that.
+ */
+static int count_excess(struct log_printer *print, struct error *err)
+{
+	auto_buffer struct buffer text = { 0 };
+	struct log_cursor cursor = print->cursor;
+	struct log_filter filters[STREAMS];
+	bool mid_line[STREAMS] = { 0 };
+	struct log_piece piece;
+	int64_t lines = 0;
+	int found;
+
+	memcpy(filters, print->filters, sizeof(filters));
+	while ((found = log_reader_next(print->reader, &cursor, &piece, err)) > 0) {
+		buffer_truncate(&text, 0);
+		log_filter_add(&filters[piece.stream], piece.bytes, piece.len, &text);
+		for (size_t at = 0; at < text.len;) {
+			lines += !mid_line[piece.stream];
+			at += text_log_line_len(text.data + at, text.len - at);
+			mid_line[piece.stream] = text.data[at - 1] != '\n';
+		}
+	}
+	print->excess = MAX(lines - print->options->lines, 0);
+	print->cuts = print->excess;
+	return found;
+}
+
+/* All that is written from now on is printed, also the rest of a line that was left out. */
+static void stop_cutting(struct log_printer *print)
+{
+	print->excess = 0;
+	for (int stream = 0; stream < STREAMS; stream++) {
+		print->mid_line[stream] &= !print->leaves_out[stream];
+		print->leaves_out[stream] = false;
+	}
+}
+
+static bool is_one_output(void)
+{
+	struct stat out, errors;
+
+	return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+	       out.st_dev == errors.st_dev && out.st_ino == errors.st_ino;
+}
+
+/* So that the time of a line of `next` is not put in the middle of the other stream's line. */
+static void end_other_line(struct log_printer *print, enum stream next, struct buffer *out)
+{
+	enum stream other = next == STREAM_STDOUT ? STREAM_STDERR : STREAM_STDOUT;
+
+	if (print->options->timestamps && print->mid_line[other] && !print->leaves_out[other] &&
+	    is_one_output()) {
+		buffer_add_byte(out, '\n');
+		print->mid_line[other] = false;
+	}
+}
+
+/* A single session's unfinished line is printed before any later output, and before waiting. */
 int print_stream_text(struct log_printer *print, struct error *err)
 {
 	auto_buffer struct buffer out = { 0 };
+	bool whole_lines = print->options->merged;
+	enum stream last = print->stream;
 	struct log_piece piece;
-	int found, fd = STDOUT_FILENO;
+	int found;
 
-	for (int stream = 0; stream < STREAMS; stream++)
-		print->filters[stream].keeps_colour =
-			print->colour || message_uses_colour(fd_for(print, stream));
+	for (int stream = STREAM_STDOUT; stream <= STREAM_STDERR; stream++)
+		print->filters[stream].keeps_colour = print->options->colour[fd_for(print, stream)];
+	if (print->started)
+		stop_cutting(print);
+	else if (print->options->lines > 0 && !print->raw && count_excess(print, err) < 0)
+		return -1;
 	while ((found = log_reader_next(print->reader, &print->cursor, &piece, err)) > 0) {
-		if ((fd != fd_for(print, piece.stream) || piece.dropped || out.len >= LOGS_CHUNK) &&
-		    print_stream_flush(fd, &out, err) < 0)
+		bool interrupts = piece.stream != last || piece.dropped;
+
+		if (interrupts && !whole_lines)
+			add_held(print, last, &out);
+		if (!whole_lines)
+			end_other_line(print, piece.stream, &out);
+		if ((interrupts || out.len >= LOGS_CHUNK) &&
+		    flush_stream(print, last, &out, err) < 0)
 			return -1;
-		fd = fd_for(print, piece.stream);
+		last = piece.stream;
 		report_dropped(print, &piece);
+		if (piece.dropped)
+			add_held(print, last, &out);
 		add_piece(print, &piece, &out);
 	}
+	if (!whole_lines)
+		add_held(print, last, &out);
 	print->started = true;
-	return print_stream_flush(fd, &out, err) < 0 ? -1 : found;
+	return flush_stream(print, last, &out, err) < 0 ? -1 : found;
 }
 
 int print_stream_finish(struct log_printer *print, struct error *err)
 {
-	terminal_free(take_ptr(&print->cast.filter));
 	for (int stream = 0; stream < STREAMS; stream++) {
 		auto_buffer struct buffer out = { 0 };
 
-		log_filter_finish(&print->filters[stream], &out);
-		if (print_stream_flush(fd_for(print, stream), &out, err) < 0)
+		if (print->options->merged)
+			add_held(print, stream, &out);
+		else
+			log_filter_finish(&print->filters[stream], &out);
+		if (flush_stream(print, stream, &out, err) < 0)
 			return -1;
 	}
 	return 0;
+}
+
+void print_stream_done(struct log_printer *print)
+{
+	terminal_free(print->cast.filter);
+	for (int stream = 0; stream < STREAMS; stream++)
+		buffer_done(&print->held[stream].bytes);
 }
 
 /* The object up to the quote that opens its text. */
@@ -118,18 +281,6 @@ static void add_json_head(const struct log_printer *print, uint64_t start, struc
 
 	buffer_add(out, text, strrchr(text, '}') - text);
 	buffer_add_text(out, ",\"text\":\"");
-}
-
-/* Appends a JSON string without its quotes. */
-static void add_json_text(const struct buffer *bytes, struct buffer *out)
-{
-	auto_json cJSON *holder = cJSON_CreateObject();
-
-	json_put_bytes(holder, "text", buffer_text(bytes), bytes->len);
-
-	auto_free char *text = json_to_display(json_get(holder, "text"), false);
-
-	buffer_add(out, text + 1, strrchr(text, '"') - (text + 1));
 }
 
 /* Replaces `bytes` with the next chunk, ending at a character boundary. */
@@ -161,7 +312,7 @@ int print_stream_json(struct log_printer *print, struct error *err)
 	print->started = true;
 	add_json_head(print, got.start, &out);
 	do {
-		add_json_text(&bytes, &out);
+		json_escape(&out, bytes.data, bytes.len);
 		*at = got.end;
 		if ((out.len >= LOGS_CHUNK && print_stream_flush(STDOUT_FILENO, &out, err) < 0) ||
 		    read_chunk(print, &bytes, &got, err) < 0)
@@ -176,7 +327,7 @@ static void add_event(const struct asciicast *cast, char code, const struct buff
 {
 	buffer_printf(out, "[%" PRId64 ".%03" PRId64 ",\"%c\",\"", cast->elapsed_ms / 1000,
 		      cast->elapsed_ms % 1000, code);
-	add_json_text(data, out);
+	json_escape(out, data->data, data->len);
 	buffer_add_text(out, "\"]\n");
 }
 

@@ -94,6 +94,8 @@ void display_enter(void)
 {
 	if (nc.isendwin())
 		nc.doupdate();
+	/* ncurses would do this only at its next read, after an arrow key has sent other bytes. */
+	nc.keypad(*nc.stdscr, TRUE);
 	fd_write_all(STDOUT_FILENO, PASTE_ON, strlen(PASTE_ON));
 	display_reset();
 }

@@ -17,6 +17,7 @@
 struct cluster {
 	wchar_t text[DISPLAY_CLUSTER_MAX + 1];
 	int cols;
+	bool padded; /* its second column is a space */
 };
 
 struct area area_row(struct area area, int y)
@@ -37,14 +38,19 @@ bool area_contains(struct area area, int x, int y)
 
 static wchar_t ascii_for(uint32_t character)
 {
-	static const wchar_t symbols[] = L"─│╭╮╰╯├└▶◆●○✓✗■·…▲▼‹›▎•→▁▂▃▄▅▆▇█";
-	static const char ascii[] = "-|++++|`>!*o+x#-~^v<>|*>_.,:-=+#";
+	static const wchar_t symbols[] = L"─│╭╮╰╯├└▶◆◇●○✓✗■·…▲▼‹›▎•→▁▂▃▄▅▆▇█";
+	static const char ascii[] = "-|++++|`>!^*o+x#-~^v<>|*>_.,:-=+#";
 	const wchar_t *found = wcschr(symbols, (wchar_t)character);
 
 	return found ? ascii[found - symbols] : L'?';
 }
 
-/* Reads one character and its combining marks from non-empty text. Returns the bytes used. */
+/*
+ * Reads one character and its combining marks from non-empty text. Returns the bytes used.
+ *
+ * An emoji sequence takes two columns, as on a session's screen. Only its first character is drawn,
+ * because ncurses and the terminal may disagree about the rest. They agree about a flag.
+ */
 static size_t read_cluster(const char *text, struct cluster *cluster)
 {
 	uint32_t character;
@@ -57,15 +63,25 @@ static size_t read_cluster(const char *text, struct cluster *cluster)
 		cluster->text[0] = ascii_for(character);
 	else if (character > '~' && (cluster->cols = wcwidth((wchar_t)character)) < 1)
 		*cluster = (struct cluster){ .text = { TEXT_REPLACEMENT }, .cols = 1 };
-	for (int count = 1; text[len] & 0x80;) {
+
+	uint32_t first = character, last = first;
+	bool emoji = false;
+
+	for (int count = 1; text[len] & 0x80; last = character) {
 		size_t more = text_decode(text + len, strnlen(text + len, 4), &character);
 
-		if (text_is_control(character) || char_width(character))
+		if (!char_is_emoji_modifier(first) &&
+		    char_continues_emoji(first, last, count, character))
+			emoji = true;
+		else if (text_is_control(character) || char_width(character))
 			break;
 		len += more;
-		if (count < DISPLAY_CLUSTER_MAX && wcwidth((wchar_t)character) == 0)
+		if (!emoji && count < DISPLAY_CLUSTER_MAX && wcwidth((wchar_t)character) == 0)
 			cluster->text[count++] = (wchar_t)character;
 	}
+	if (emoji)
+		*cluster =
+			(struct cluster){ { cluster->text[0] }, 2, .padded = cluster->cols == 1 };
 	return len;
 }
 
@@ -94,8 +110,11 @@ static void put(struct pen *pen, const struct cluster *cluster, uint64_t style)
 		pen->y++;
 	}
 	if (pen->x >= 0 && pen->x + cluster->cols <= pen->area.cols && pen->y >= 0 &&
-	    pen->y < pen->area.rows)
+	    pen->y < pen->area.rows) {
 		display_put(pen->area.x + pen->x, pen->area.y + pen->y, cluster->text, style);
+		if (cluster->padded)
+			display_put(pen->area.x + pen->x + 1, pen->area.y + pen->y, L" ", style);
+	}
 	pen->x += cluster->cols;
 }
 
@@ -214,10 +233,23 @@ static const char *read_style(const char *text, const char *end, uint64_t *style
 	return text;
 }
 
+/* With the space after it, which would else start the next row. */
+static bool word_fits(const char *text, const char *end, int cols)
+{
+	while (text < end && *text != ' ' && cols >= 0) {
+		struct cluster cluster = { .cols = 0 };
+		const char *after = read_style(text, end, &(uint64_t){ 0 });
+
+		text = after ?: text + read_cluster(text, &cluster);
+		cols -= cluster.cols;
+	}
+	return text < end ? cols > 0 : cols >= 0;
+}
+
 void draw_styled(struct pen *pen, enum role role, const char *text, const struct highlight *matches,
 		 size_t count)
 {
-	static const struct cluster blank = { L" ", 1 };
+	static const struct cluster blank = { .text = L" ", .cols = 1 };
 	const char *end = text + strlen(text);
 	uint64_t base = style_of(pen, role), own = 0;
 	int left = pen->x;
@@ -234,12 +266,18 @@ void draw_styled(struct pen *pen, enum role role, const char *text, const struct
 			match++;
 
 		bool matched = match < count && matches[match].start <= at;
-		uint64_t style = matched ? style_of(pen, ROLE_MATCH) : theme_layer(base, own);
+		uint64_t style =
+			matched ? style_of(pen, matches[match].role) : theme_layer(base, own);
 		size_t len = read_cluster(text, &cluster);
 		int cells = *text == '\t' ? TAB_COLS - (pen->x - left) % TAB_COLS : 1;
 
 		while (cells--)
 			put(pen, *text == '\t' ? &blank : &cluster, style);
+		if (pen->wraps && pen->keeps_words && *text == ' ' && pen->x > pen->area.cols / 2 &&
+		    !word_fits(text + len, end, pen->area.cols - pen->x)) {
+			pen->x = pen->indent;
+			pen->y++;
+		}
 		text += len;
 		at += len;
 	}

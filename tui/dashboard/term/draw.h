@@ -9,12 +9,14 @@ struct pen {
 	int x, y;
 	uint64_t base; /* the style that each role is layered on */
 	bool wraps;
-	int indent; /* the column at which wrapped lines start */
+	bool keeps_words; /* `draw_styled` wraps at a space, if one is in a row's second half */
+	int indent;       /* the column at which wrapped lines start */
 };
 
 /* Byte offsets that do not count escape sequences. */
 struct highlight {
 	size_t start, end;
+	enum role role;
 };
 
 enum align {

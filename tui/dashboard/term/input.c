@@ -1,6 +1,7 @@
 /* input.c - read keys, pastes and mouse events through ncurses, and name keys. */
 #include "tui/dashboard/term/input.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "core/base/ctrl_key.h"
@@ -54,20 +55,47 @@ void input_open(void)
 	nc.mousemask(ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION, NULL);
 }
 
+/* ncurses joins a press and a release that it reads together, whatever the mouseinterval. */
+static int mouse_key(mmask_t state)
+{
+	if (state &
+	    (BUTTON1_PRESSED | BUTTON1_CLICKED | BUTTON1_DOUBLE_CLICKED | BUTTON1_TRIPLE_CLICKED))
+		return INPUT_CLICK;
+	if (state & BUTTON4_PRESSED)
+		return INPUT_WHEEL_UP;
+	return state & BUTTON5_PRESSED ? INPUT_WHEEL_DOWN : 0;
+}
+
+/* One KEY_MOUSE stands for all the events that arrived together, which come newest first. */
 static void read_mouse(struct input *input)
 {
 	MEVENT event;
 
-	if (nc.getmouse(&event) != OK)
-		return;
-	input->x = event.x;
-	input->y = event.y;
-	if (event.bstate & BUTTON1_PRESSED)
-		input->key = INPUT_CLICK;
-	else if (event.bstate & BUTTON4_PRESSED)
-		input->key = INPUT_WHEEL_UP;
-	else if (event.bstate & BUTTON5_PRESSED)
-		input->key = INPUT_WHEEL_DOWN;
+	while (nc.getmouse(&event) == OK) {
+		if (input->key)
+			continue;
+		input->key = mouse_key(event.bstate);
+		input->x = event.x;
+		input->y = event.y;
+	}
+}
+
+static void add_bytes(struct input *input, const char *bytes)
+{
+	size_t len = strlen(input->bytes);
+
+	snprintf(input->bytes + len, sizeof(input->bytes) - len, "%s", bytes);
+}
+
+/* Adds what ncurses has read as `value`. */
+static void add_read(struct input *input, int kind, wint_t value)
+{
+	auto_free char *sequence = kind == KEY_CODE_YES ? nc.keybound((int)value, 0) : NULL;
+	auto_buffer struct buffer text = { 0 };
+
+	if (kind == OK && value < INPUT_SPECIAL)
+		text_encode(&text, value);
+	add_bytes(input, sequence ?: buffer_text(&text));
 }
 
 static void read_code(int code, struct input *input)
@@ -75,33 +103,58 @@ static void read_code(int code, struct input *input)
 	for (size_t i = 0; i < ARRAY_LEN(named_keys); i++)
 		if (named_keys[i].code == code)
 			input->key = named_keys[i].key;
-	if (code >= KEY_F(1) && code <= KEY_F(12))
+	if (code >= KEY_F(1) && code <= KEY_F(12)) {
 		input->key = INPUT_F1 + code - KEY_F(1);
-	else if (code == KEY_MOUSE)
+	} else if (code == KEY_MOUSE) {
 		read_mouse(input);
-	else if (code == CODE_PASTE_START || code == CODE_PASTE_END)
+	} else if (code == CODE_PASTE_START || code == CODE_PASTE_END) {
+		input->key = code == CODE_PASTE_END ? INPUT_PASTE_END : INPUT_PASTE_START;
 		pasting_until_ms = code == CODE_PASTE_END ? 0 : units_monotonic_ms() + PASTE_GAP_MS;
+	} else if (!input->key || input->pasted) {
+		add_read(input, KEY_CODE_YES, code);
+		if (!input->key && *input->bytes)
+			input->key = INPUT_OTHER;
+	}
 }
 
 /*
  * Reads what follows ESC: nothing, an Alt key, or a sequence that terminfo lacks. Read as separate
  * keys, those would close a dialog and then run as commands.
  */
-static int read_escaped(void)
+static int read_escaped(struct input *input)
 {
 	wint_t next;
-	int kind = nc.get_wch(&next), byte;
+	int kind = nc.get_wch(&next), byte = ' ';
 
-	if (kind == ERR || (kind == OK && next == INPUT_ESCAPE))
+	if (kind == ERR)
+		return INPUT_ESCAPE;
+	add_bytes(input, "\033");
+	if (kind == KEY_CODE_YES &&
+	    (next == KEY_MOUSE || next == CODE_PASTE_START || next == CODE_PASTE_END)) {
+		nc.ungetch((int)next);
+		return INPUT_OTHER;
+	}
+	add_read(input, kind, next);
+	if (kind == OK && next == INPUT_ESCAPE)
 		return INPUT_ESCAPE;
 	if (kind == KEY_CODE_YES ? next == KEY_BACKSPACE : next == INPUT_BACKSPACE)
 		return INPUT_CTRL('w');
-	if (kind == KEY_CODE_YES && next >= CODE_PASTE_START)
-		nc.ungetch((int)next);
-	else if (kind == OK && (next == '[' || next == 'O'))
-		while ((byte = nc.getch()) >= ' ' && byte < '@')
-			;
-	return 0;
+	while (kind == OK && (next == '[' || next == 'O') && byte >= ' ' && byte < '@' &&
+	       (byte = nc.getch()) != ERR)
+		add_read(input, byte < KEY_MIN ? OK : KEY_CODE_YES, byte);
+	return INPUT_OTHER;
+}
+
+static void read_character(wint_t character, struct input *input)
+{
+	if (character == '\n' || character == '\b') {
+		input->key = character == '\n' ? INPUT_ENTER : INPUT_BACKSPACE;
+		add_read(input, OK, character);
+	} else if (character == INPUT_ESCAPE) {
+		input->key = read_escaped(input);
+	} else if (character < INPUT_SPECIAL) { /* libc also decodes values above U+10FFFF */
+		input->key = (int)character ?: INPUT_OTHER;
+	}
 }
 
 bool input_read(struct input *input)
@@ -116,13 +169,20 @@ bool input_read(struct input *input)
 		pasting_until_ms = units_monotonic_ms() + PASTE_GAP_MS;
 	if (kind == KEY_CODE_YES)
 		read_code((int)read, input);
-	else if (read == INPUT_ESCAPE)
-		input->key = read_escaped();
-	else if (read < INPUT_SPECIAL) /* libc decodes values above U+10FFFF, which are INPUT_* */
-		input->key = read == '\n'   ? INPUT_ENTER
-			     : read == '\b' ? INPUT_BACKSPACE
-					    : (int)read;
+	else
+		read_character(read, input);
 	return true;
+}
+
+bool input_is_newline(const struct input *input)
+{
+	static const char *const forms[] = { "\n", "\033\r", "\033\n", "\033[13;2u",
+					     "\033[27;2;13~" };
+
+	for (size_t i = 0; i < ARRAY_LEN(forms); i++)
+		if (text_equal(input->bytes, forms[i]))
+			return true;
+	return false;
 }
 
 bool input_is_text(int key)

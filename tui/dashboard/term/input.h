@@ -28,12 +28,18 @@ enum {
 	INPUT_CLICK,
 	INPUT_WHEEL_UP,
 	INPUT_WHEEL_DOWN,
+	/* These run no action. */
+	INPUT_PASTE_START,
+	INPUT_PASTE_END,
+	INPUT_OTHER, /* a key with no name here: its `bytes`, or NUL if there are none */
 };
 
 struct input {
 	int key;     /* 0 if unrecognised */
 	int x, y;    /* of the mouse */
 	bool pasted; /* text for a field, never a command */
+	/* What the terminal sent, where `key` does not tell: an Alt key, Ctrl-J, Ctrl-Left. */
+	char bytes[32];
 };
 
 /* Call after `display_open`. */
@@ -45,3 +51,5 @@ bool input_read(struct input *input);
 struct label input_name(int key);
 int input_parse(const char *name);
 bool input_is_text(int key);
+/* Ctrl-J, Alt-Enter or Shift-Enter. */
+bool input_is_newline(const struct input *input);

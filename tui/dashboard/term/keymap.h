@@ -10,8 +10,10 @@
 enum key_scope {
 	SCOPE_LOG,
 	SCOPE_NETWORK,
+	SCOPE_REVIEW,
 	SCOPE_CHANGES,
 	SCOPE_TURNS,
+	SCOPE_DIFF,
 	SCOPE_VOLUMES,
 	SCOPE_SESSION,
 	SCOPE_LIST,
@@ -29,11 +31,20 @@ enum action {
 	ACTIONS,
 };
 
-/* When the footer shows a key, by the selected session's status. */
+/* When the footer shows a key, by the selected session. */
 enum shown_when {
 	SHOWN_ALWAYS,
 	SHOWN_IF_RUNNING,
 	SHOWN_IF_ENDED,
+	SHOWN_IF_TERMINAL, /* it runs on a pty */
+	SHOWN_IF_AGENT,    /* the same, and is an agent or has a draft */
+	SHOWN_IF_COMMAND,  /* it runs, and is no agent */
+	SHOWN_IF_ANSWER,   /* it takes this answer now */
+	SHOWN_IF_BUDGET,   /* it has a `budget` item */
+	SHOWN_IF_CONVERSATION,
+	SHOWN_IF_USAGE, /* its tokens are known */
+	SHOWN_IF_CHECK_FAILED,
+	SHOWN_IF_BEHIND, /* its clone is behind the project, or will conflict */
 };
 
 struct binding {

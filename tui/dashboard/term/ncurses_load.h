@@ -15,7 +15,8 @@
 	X(endwin) X(erase) X(get_wch) X(getch) X(getmouse) X(has_colors) X(isendwin) X(keypad)     \
 	X(mouseinterval) X(mousemask) X(move) X(mvadd_wch) X(mvhline_set) X(newterm) X(nodelay)    \
 	X(noecho) X(nonl) X(raw) X(refresh) X(resize_term) X(set_escdelay) X(setcchar)             \
-	X(setupterm) X(start_color) X(tigetstr) X(typeahead) X(ungetch) X(use_default_colors)
+	X(setupterm) X(start_color) X(tigetstr) X(typeahead) X(ungetch) X(use_default_colors)   \
+	X(keybound)
 /* clang-format on */
 
 #define NC_POINTER(name) __typeof__(name) *(name);

@@ -37,13 +37,27 @@ static const struct {
 };
 
 static const char *const role_names[ROLES] = {
-	[ROLE_TEXT] = "text",         [ROLE_FAINT] = "faint",     [ROLE_STRONG] = "strong",
-	[ROLE_ACCENT] = "accent",     [ROLE_BORDER] = "border",   [ROLE_HEADING] = "heading",
-	[ROLE_BAR] = "bar",           [ROLE_BADGE] = "badge",     [ROLE_KEY] = "key",
-	[ROLE_SELECTED] = "selected", [ROLE_PROMPT] = "prompt",   [ROLE_MATCH] = "match",
-	[ROLE_WORKING] = "working",   [ROLE_BLOCKED] = "blocked", [ROLE_IDLE] = "idle",
-	[ROLE_DONE] = "done",         [ROLE_ERROR] = "error",     [ROLE_ADDED] = "added",
+	[ROLE_TEXT] = "text",
+	[ROLE_FAINT] = "faint",
+	[ROLE_STRONG] = "strong",
+	[ROLE_ACCENT] = "accent",
+	[ROLE_BORDER] = "border",
+	[ROLE_HEADING] = "heading",
+	[ROLE_BAR] = "bar",
+	[ROLE_BADGE] = "badge",
+	[ROLE_KEY] = "key",
+	[ROLE_SELECTED] = "selected",
+	[ROLE_PROMPT] = "prompt",
+	[ROLE_MATCH] = "match",
+	[ROLE_WORKING] = "working",
+	[ROLE_BLOCKED] = "blocked",
+	[ROLE_IDLE] = "idle",
+	[ROLE_DONE] = "done",
+	[ROLE_ERROR] = "error",
+	[ROLE_ADDED] = "added",
 	[ROLE_REMOVED] = "removed",
+	[ROLE_ADDED_WORD] = "added-word",
+	[ROLE_REMOVED_WORD] = "removed-word",
 };
 
 static const char *const colour_names[] = { "black", "red",     "green", "yellow",

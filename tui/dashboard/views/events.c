@@ -2,18 +2,13 @@
 #include <string.h>
 #include <time.h>
 
-#include "core/base/text.h"
-#include "core/registry/audit_log.h"
 #include "tui/dashboard/dashboard.h"
-
-#define EVENTS_KEPT 2000
-#define EVENTS_PER_SLICE 500
+#include "tui/model/session_report.h"
 
 enum {
 	TIME,
 	EVENT,
 	DETAILS,
-	COLUMNS,
 };
 
 static const struct table_column columns[] = {
@@ -23,109 +18,79 @@ static const struct table_column columns[] = {
 	{ 0 },
 };
 
-struct events_pane {
-	struct audit_log_reader *reader;
-	struct strlist cells; /* COLUMNS for each event */
-};
-
-static void fill(void *owner, int row, int column, struct table_cell *cell)
+static const cJSON *events_of(const struct pane *pane)
 {
-	static const enum role roles[COLUMNS] = { ROLE_FAINT, ROLE_ACCENT, ROLE_TEXT };
-	const struct events_pane *state = ((struct pane *)owner)->state;
-
-	table_set(cell, roles[column], state->cells.items[row * COLUMNS + column]);
+	return pane->remote ? pane->remote->answer : ((struct event_report *)pane->state)->events;
 }
 
-static char *local_time(const char *timestamp)
+static struct label local_time(const char *timestamp)
 {
 	struct tm tm = { 0 };
-	char text[32] = "";
+	struct label label = { "" };
 
 	if (timestamp && strptime(timestamp, "%FT%T", &tm)) {
 		time_t seconds = timegm(&tm);
 
-		strftime(text, sizeof(text), "%b %e %T", localtime_r(&seconds, &tm));
+		strftime(label.text, sizeof(label.text), "%b %e %T", localtime_r(&seconds, &tm));
 	}
-	return xstrdup(text);
+	return label;
 }
 
-static char *describe_data(const cJSON *data)
+static void fill(void *owner, int row, int column, struct table_cell *cell)
 {
-	struct buffer text = { 0 };
-	const cJSON *member;
+	const cJSON *event = cJSON_GetArrayItem(events_of(owner), row);
 
-	cJSON_ArrayForEach (member, data) {
-		auto_free char *packed = json_to_string(member);
-
-		if (member->string && !cJSON_IsNull(member) && !cJSON_IsFalse(member))
-			buffer_printf(&text, "%s=%.200s  ", member->string,
-				      cJSON_IsString(member) ? member->valuestring : packed);
-	}
-	return buffer_take(&text);
-}
-
-static void add_event(struct events_pane *state, const cJSON *event)
-{
-	while (state->cells.count > (size_t)(EVENTS_KEPT - 1) * COLUMNS)
-		strlist_remove(&state->cells, 0);
-	strlist_adopt(&state->cells, local_time(json_text(event, "timestamp")));
-	strlist_add(&state->cells, json_text(event, "event") ?: "");
-	strlist_adopt(&state->cells, describe_data(json_get(event, "data")));
+	if (column == TIME)
+		table_printf(cell, ROLE_FAINT, "%s",
+			     local_time(json_text(event, "timestamp")).text);
+	else if (column == EVENT)
+		table_set(cell, ROLE_ACCENT, json_text(event, "event") ?: "");
+	else
+		table_set(cell, ROLE_TEXT, json_text(event, "details") ?: "");
 }
 
 static void on_idle(struct ev_loop *loop, ev_idle *idle, int revents)
 {
 	struct pane *pane = idle->data;
-	struct events_pane *state = pane->state;
 
-	for (int i = 0; i < EVENTS_PER_SLICE; i++) {
-		auto_json cJSON *event = audit_log_next(state->reader);
-
-		if (!event) {
-			ev_idle_stop(loop, idle);
-			pane_on_update(pane);
-			return;
-		}
-		if (text_equal(json_text(event, "session"), pane->names.items[0]))
-			add_event(state, event);
-	}
+	if (!event_report_step(pane->state))
+		return;
+	ev_idle_stop(loop, idle);
+	pane_on_update(pane);
 }
 
 static void events_refresh(struct pane *pane)
 {
-	ev_idle_start(pane->dash->loop, &pane->idle);
+	if (!pane->remote)
+		ev_idle_start(pane->dash->loop, &pane->idle);
 }
 
 static void events_open(struct pane *pane)
 {
-	struct events_pane *state = pane->state;
-
-	state->reader = audit_log_reader_new();
+	if (!pane->remote)
+		event_report_init(pane->state, pane->names.items[0]);
 	events_refresh(pane);
 }
 
 static void events_close(struct pane *pane)
 {
-	struct events_pane *state = pane->state;
-
-	audit_log_reader_free(state->reader);
-	strlist_done(&state->cells);
+	event_report_done(pane->state);
 }
 
 static void events_draw(struct pane *pane, struct area area)
 {
-	struct events_pane *state = pane->state;
+	int count = MIN(cJSON_GetArraySize(events_of(pane)), REPORT_EVENTS_MAX);
 
-	if (state->cells.count)
-		table_draw(&pane->table, (int)state->cells.count / COLUMNS, area);
-	else if (!ev_is_active(&pane->idle))
+	if (count)
+		table_draw(&pane->table, count, area);
+	else if (!pane_awaits_report(pane, area) && !ev_is_active(&pane->idle))
 		pane_message(area, ROLE_FAINT, "The audit log has no events for this session.");
 }
 
 const struct view view_events = {
 	.title = "Events",
-	.remote_command = "events",
-	.state_size = sizeof(struct events_pane),
+	.report = "events",
+	.state_size = sizeof(struct event_report),
 	.table = { columns, fill, .scroller.tails = true },
 	.open = events_open,
 	.close = events_close,

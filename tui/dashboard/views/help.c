@@ -11,8 +11,9 @@ static const struct section {
 	{ SCOPE_SESSION, "Session" },      { SCOPE_LIST, "List" },
 	{ SCOPE_PANES, "Panes" },          { SCOPE_ANYWHERE, "Anywhere" },
 	{ SCOPE_MOVING, "Moving" },        { SCOPE_LOG, "Log viewer" },
-	{ SCOPE_NETWORK, "Network pane" }, { SCOPE_CHANGES, "Changes pane" },
-	{ SCOPE_TURNS, "Turns pane" },     { SCOPE_VOLUMES, "Volumes" },
+	{ SCOPE_NETWORK, "Network pane" }, { SCOPE_REVIEW, "Changes pane, in full screen" },
+	{ SCOPE_CHANGES, "Changes pane" }, { SCOPE_TURNS, "Turns pane" },
+	{ SCOPE_DIFF, "In a diff" },       { SCOPE_VOLUMES, "Volumes" },
 };
 
 static void write_scope(struct pen *pen, const struct keymap *keymap, struct section section)
@@ -47,7 +48,11 @@ static void write_help(void *owner, struct pen *pen)
 {
 	const struct dashboard *dash = owner;
 	const struct view *view = dash->layout.pane.view;
-	unsigned own = !view ? 0 : view->scopes | (dash->layout.zoomed ? view->zoomed_scopes : 0);
+	unsigned own =
+		!view ? 0
+		      : view->scopes | (dash->layout.zoomed
+						? view->zoomed_scopes & ~SCOPE_BIT(SCOPE_SESSION)
+						: 0);
 	int count = MAX(1, MIN(pen->area.cols / COLUMN_COLS, SCOPES));
 	struct pen columns[SCOPES];
 

@@ -1,13 +1,8 @@
 /* jobs.c - the Jobs pane: a session's background jobs, and the tail of the selected job's log. */
 
-#include "core/base/fd.h"
-#include "core/log/log_filter.h"
-#include "core/log/log_reader.h"
-#include "core/registry/record.h"
-#include "core/storage/storage.h"
+#include "core/base/text.h"
 #include "tui/dashboard/dashboard.h"
-
-#define TAIL_BYTES_MAX (64 << 10)
+#include "tui/model/session_report.h"
 
 enum {
 	ID,
@@ -28,6 +23,8 @@ static const cJSON *jobs_of(const struct pane *pane)
 {
 	const struct session_row *row = pane_row(pane);
 
+	if (row && pane->remote)
+		return json_get(pane->remote->answer, "jobs");
 	return row ? json_get(row->record->extra, JOBS_KEY) : NULL;
 }
 
@@ -45,12 +42,13 @@ static void fill(void *owner, int index, int column, struct table_cell *cell)
 	int status = (int)json_int(job, "status", -1);
 
 	if (column == ID)
-		table_set(cell, ROLE_FAINT, json_text(job, "id"));
+		table_set(cell, ROLE_FAINT, json_text(job, "id") ?: "");
 	else if (column == COMMAND)
-		table_set(cell, ROLE_TEXT, json_text(job, "command"));
+		table_set(cell, ROLE_TEXT, json_text(job, "command") ?: "");
 	else if (column == AGE)
-		table_printf(cell, ROLE_TEXT, "%s",
-			     units_age(units_now_ms() - json_int(job, "started_ms", 0)).text);
+		table_printf(
+			cell, ROLE_TEXT, "%s",
+			units_age(units_now_ms() - MAX(json_int(job, "started_ms", 0), 0)).text);
 	else if (status >= 0)
 		table_printf(cell, status ? ROLE_ERROR : ROLE_DONE, "exit %d", status);
 	else if (record_has_ended(pane_row(owner)->record))
@@ -59,38 +57,28 @@ static void fill(void *owner, int index, int column, struct table_cell *cell)
 		table_set(cell, ROLE_WORKING, "running");
 }
 
-static void read_tail(int dir, int lines, struct buffer *out)
+static char *read_tail(const struct pane *pane, const char *id, int lines)
 {
-	struct error ignored;
-	auto_log_reader struct log_reader *reader =
-		log_reader_open(dir, STREAM_BITS_PIPES, &ignored);
-	struct log_filter filters[STREAMS] = { { .keeps_colour = true }, { .keeps_colour = true } };
-	struct log_piece piece;
+	if (!pane->remote)
+		return session_report_job_tail(pane->names.items[0], id, lines);
 
-	if (!reader)
-		return;
+	const cJSON *answer = pane->remote->answer;
 
-	struct log_cursor cursor = log_reader_end(reader);
-
-	log_reader_back(reader, &cursor, lines, TAIL_BYTES_MAX, &ignored);
-	while (log_reader_next(reader, &cursor, &piece, &ignored) > 0)
-		log_filter_add(&filters[piece.stream], piece.bytes, piece.len, out);
+	remote_report_choose_job(pane->remote, id, lines);
+	return text_equal(json_text(answer, "job"), id) ? xstrdup(json_text(answer, "tail") ?: "")
+							: NULL;
 }
 
 static void draw_tail(const struct pane *pane, const char *id, struct area area)
 {
-	auto_free char *sub = xasprintf("sessions/%s/" JOBS_DIR "/%s", pane->names.items[0], id);
-	auto_free char *path = storage_path(STORAGE_STATE, sub);
-	auto_fd int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	auto_buffer struct buffer text = { 0 };
+	auto_free char *text = read_tail(pane, id, area.rows);
 	/* Carriage returns add lines beyond those requested, so the first may scroll off. */
 	struct scroller scroller = { .tails = true };
 
-	read_tail(dir, area.rows, &text);
-	if (text.len)
-		scroller_draw_text(&scroller, area, text.data);
+	if (text && *text)
+		scroller_draw_text(&scroller, area, text);
 	else
-		pane_message(area, ROLE_FAINT, "No output.");
+		pane_message(area, ROLE_FAINT, text ? "No output." : "Loading…");
 }
 
 static void jobs_draw(struct pane *pane, struct area area)
@@ -99,6 +87,8 @@ static void jobs_draw(struct pane *pane, struct area area)
 	int rows = MIN(count + 1, MAX(area.rows / 2, 2));
 	struct pen rule = draw_in(area_row(area, rows));
 
+	if (pane_awaits_report(pane, area))
+		return;
 	table_draw(&pane->table, count,
 		   (struct area){ area.x, area.y, area.cols, MIN(rows, area.rows) });
 
@@ -113,6 +103,7 @@ static void jobs_draw(struct pane *pane, struct area area)
 
 const struct view view_jobs = {
 	.title = "Jobs",
+	.report = "jobs",
 	.table = { columns, fill, .scroller.selects = true },
 	.topic = TOPIC_CHANGES,
 	.pause_s = 0.1,

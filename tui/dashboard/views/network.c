@@ -3,6 +3,7 @@
 
 #include "core/base/text.h"
 #include "tui/dashboard/network_prompt.h"
+#include "tui/dashboard/port_keys.h"
 #include "tui/dashboard/session_actions.h"
 
 enum {
@@ -28,6 +29,8 @@ static void fill(void *owner, int row, int column, struct table_cell *cell)
 {
 	const cJSON *connection = ((const cJSON **)owner)[row];
 	const char *verdict = json_text(connection, "verdict");
+	const char *summary = json_text(connection, "summary");
+	const char *reason = json_text(connection, "reason");
 	int64_t bytes = json_int(connection, column == SENT ? "bytes_out" : "bytes_in", 0);
 
 	if (column == HOST)
@@ -41,41 +44,66 @@ static void fill(void *owner, int row, int column, struct table_cell *cell)
 		table_set(cell, ROLE_ERROR, "✗ denied");
 	else if (column == COUNT)
 		table_printf(cell, ROLE_TEXT, "%" PRId64, json_int(connection, "count", 0));
+	else if (column == REASON && summary)
+		table_printf(cell, ROLE_TEXT, "%s%s%s", summary, reason ? " · " : "", reason ?: "");
 	else if (column == REASON)
-		table_set(cell, ROLE_FAINT, json_text(connection, "reason"));
+		table_set(cell, ROLE_FAINT, reason);
 	else
 		table_printf(cell, ROLE_TEXT, "%s", units_size(bytes).text);
 }
 
-static char *describe_ports(const cJSON *report)
+static char *describe_ports(const cJSON *report, const struct session_row *row)
 {
+	const char *host = row ? session_row_host(row) : "";
+	auto_strlist struct strlist host_ports = { 0 }, idle = { 0 };
 	struct buffer text = { 0 };
 	const cJSON *item;
 
 	cJSON_ArrayForEach (item, json_get(report, "ports"))
 		buffer_printf(&text, "%s %d", text.len ? "," : "Listening on", item->valueint);
 	cJSON_ArrayForEach (item, json_get(report, "published"))
-		buffer_printf(&text, "%slocalhost:%" PRId64 " → %" PRId64, text.len ? " · " : "",
+		buffer_printf(&text, "%s%s%slocalhost:%" PRId64 " → %" PRId64,
+			      text.len ? " · " : "", host, *host ? "'s " : "",
 			      json_int(item, "host_port", 0), json_int(item, "port", 0));
+	json_strings(report, "host_ports", &host_ports);
+	json_strings(report, "idle_host_ports", &idle);
+	strlist_each (ports, &host_ports)
+		buffer_printf(&text, "%shost port %s%s", text.len ? " · " : "", ports,
+			      strlist_has(&idle, ports) ? " (no server)" : "");
 	return buffer_take(&text);
+}
+
+/* At the bottom, in at most half of the rows. Returns how many it took. */
+static int draw_status(struct area area, enum role role, const char *text)
+{
+	struct pen pen = draw_in((struct area){ .cols = area.cols });
+
+	draw_words(&pen, role, text);
+
+	int needed = pen.y + 1, rows = MIN(needed, MAX(area.rows / 2, 1));
+
+	pane_message((struct area){ area.x, area.y + area.rows - rows, area.cols, rows }, role,
+		     text);
+	pen = draw_in(area_row(area, area.rows - 1));
+	pen.x = area.cols - 1;
+	if (rows < needed)
+		draw_text(&pen, role, "…");
+	return rows;
 }
 
 static void network_draw(struct pane *pane, struct area area)
 {
 	const cJSON *reply = subscription_reply(pane->sub), *connection;
 	const char *error = subscription_error(pane->sub);
-	auto_free char *ports = describe_ports(reply);
+	auto_free char *ports = describe_ports(reply, pane_row(pane));
 	auto_free const cJSON **rows = NULL;
 	int count = 0;
 
 	cJSON_ArrayForEach (connection, json_get(reply, "connections"))
 		*array_push(rows, count) = connection;
 	pane->table.owner = rows;
-	if (error || *ports) {
-		pane_message(area_row(area, area.rows - 1), error ? ROLE_ERROR : ROLE_ACCENT,
-			     error ?: ports);
-		area.rows--;
-	}
+	if (error || *ports)
+		area.rows -= draw_status(area, error ? ROLE_ERROR : ROLE_ACCENT, error ?: ports);
 	if (count)
 		table_draw(&pane->table, count, area);
 	else if (reply)
@@ -86,11 +114,7 @@ static int on_ports(struct dashboard *dash, const struct reply *reply, struct er
 {
 	const struct session_row *row = session_actions_find(dash, reply->subjects->items[0]);
 
-	if (row && *reply->text)
-		session_actions_start(dash, row,
-				      &(struct action_call){ .args = { .operation = "publish",
-								       .text = reply->text } });
-	return 0;
+	return row && *reply->text ? port_keys_publish(dash, row, reply->text, err) : 0;
 }
 
 static void ask_ports(struct pane *pane)
@@ -108,17 +132,13 @@ static void ask_ports(struct pane *pane)
 
 static bool network_act(struct pane *pane, enum action action)
 {
-	struct location where = remote_hosts_locate(&pane->dash->remotes, pane->names.items[0]);
 	const cJSON *connections = json_get(subscription_reply(pane->sub), "connections");
 	const cJSON *selected = cJSON_GetArrayItem(connections, pane->table.scroller.cursor);
 
 	if (bindings[action].scope != SCOPE_NETWORK)
 		return false;
-	if (action == ACTION_PUBLISH && where.conn)
-		dashboard_notice(pane->dash, ROLE_ERROR,
-				 "A port cannot be published here from another machine · hint: "
-				 "agenttop -H %s net publish %s PORT, then ssh -L",
-				 ssh_conn_destination(where.conn), where.name);
+	if (action == ACTION_HOST_PORT)
+		port_keys_ask_host_port(pane->dash, pane_row(pane));
 	else if (action == ACTION_PUBLISH)
 		ask_ports(pane);
 	else if (selected && action != ACTION_ALLOW_RULE)

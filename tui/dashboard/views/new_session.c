@@ -1,58 +1,21 @@
 /* new_session.c - the form for a new session. It stays open until the start succeeds. */
 #include <string.h>
-#include <unistd.h>
 
 #include "core/base/text.h"
-#include "sessions/profiles/profile.h"
-#include "tui/cli/command_table.h"
 #include "tui/dashboard/session_actions.h"
 #include "tui/dashboard/session_table.h"
-#include "tui/dashboard/widgets/line_edit.h"
+#include "tui/dashboard/views/form_answers.h"
 #include "tui/dashboard/widgets/path_complete.h"
 
 #define FORM_COLS 78
 #define LABEL_COLS 13
-#define SHELL_CHARACTERS "\"'\\$`|&;<>()*?[]{}~#!"
-
-enum form_field {
-	FORM_NAME,
-	FORM_PROJECT,
-	FORM_AGENT,
-	FORM_COMMAND,
-	FORM_PROMPT,
-	FORM_NETWORK,
-	FORM_HOSTS,
-	FORM_CLONE,
-	FORM_GITHUB,
-	FORM_SSH,
-	FORM_CLOUD,
-	FORM_SECRET,
-	FORM_FIELDS,
-};
-
-struct form_item {
-	const char *label, *help;
-	const char *blank;      /* what an empty text means */
-	struct line_edit field; /* unless there are choices */
-	struct strlist choices; /* the first is the default, and adds no option */
-	size_t chosen;
-};
-
-struct form_answers {
-	struct form_item items[FORM_FIELDS];
-	char *here; /* the current directory, which is the initial project */
-};
-
-/* What the answers mean: the option values, and the equivalent command line to show. */
-struct form_output {
-	struct strlist options; /* FIELD=VALUE */
-	struct strlist words;   /* those after "agenttop" */
-};
+#define TASK_ROWS_MAX 6
 
 /* A start in progress. It outlives a form that is closed meanwhile. */
 struct start {
 	struct dashboard *dash;
 	struct form *form;
+	const struct remote_host *host; /* NULL: this machine */
 	struct subprocess *process;
 };
 
@@ -60,178 +23,12 @@ struct form {
 	struct dialog dialog;
 	struct form_answers answers;
 	struct scroller scroller;
-	struct area fields; /* as last drawn */
+	struct area task, fields; /* as last drawn */
 	int focus;
 	bool completing; /* the project is being typed, so Tab completes it */
 	struct start *start;
 	char *error;
 };
-
-static const struct {
-	const char *label, *help, *blank;
-	const char *option;   /* the flag that takes the answer */
-	const char *choices;  /* separated by '|' */
-	const char *switches; /* one for each choice but the first, instead of a value */
-} field_rows[FORM_FIELDS] = {
-	[FORM_NAME] = { "Name", "Letters, digits, _ and -", "after the project", .option = "name" },
-	[FORM_PROJECT] = { "Project", "The directory that it may change; Tab completes", "none",
-			   .option = "project" },
-	[FORM_AGENT] = { "Run", "A command, or a coding agent by its profile",
-			 .choices = "command" },
-	[FORM_COMMAND] = { "Command", "With quotes, pipes or variables, it runs under sh -c",
-			   .blank = "your shell" },
-	[FORM_PROMPT] = { "Prompt", "The agent's first task", "none", .option = "prompt" },
-	[FORM_NETWORK] = { "Network", "filtered: listed hosts; bridge: any public host; host: all",
-			   .option = "network", .choices = "default|filtered|bridge|host|none" },
-	[FORM_HOSTS] = { "Only hosts", "HOST[:PORT], comma-separated, instead of the preset",
-			 "as the settings say", .option = "network-allow" },
-	[FORM_CLONE] = { "Clone", "Work in a copy, and apply the changes when you like them",
-			 .option = "clone", .choices = "no|yes", .switches = "clone" },
-	[FORM_GITHUB] = { "GitHub", "Lets it push as you, without seeing your token",
-			  .option = "github", .choices = "default|yes|no",
-			  .switches = "github|no-github" },
-	[FORM_SSH] = { "SSH agent", "Lets it sign with your keys, without seeing them",
-		       .option = "ssh-agent", .choices = "default|yes|no",
-		       .switches = "ssh-agent|no-ssh-agent" },
-	[FORM_CLOUD] = { "Cloud", "A short-lived token from your login", .option = "aws",
-			 .choices = "default|aws|gcp|azure|all",
-			 .switches = "aws|gcp|azure|all-clouds" },
-	[FORM_SECRET] = { "Secret", "NAME@HOST: your $NAME reaches that host, never the session",
-			  "none", .option = "secret" },
-};
-
-static void answers_init(struct form_answers *answers)
-{
-	auto_free char *directory = getcwd(NULL, 0);
-
-	*answers =
-		(struct form_answers){ .here = path_complete_shorten(directory ? directory : "/") };
-	for (int i = 0; i < FORM_FIELDS; i++) {
-		answers->items[i] = (struct form_item){ field_rows[i].label, field_rows[i].help,
-							.blank = field_rows[i].blank };
-		strlist_split(&answers->items[i].choices,
-			      field_rows[i].choices ? field_rows[i].choices : "", "|");
-	}
-	profile_names(&answers->items[FORM_AGENT].choices);
-	line_edit_set(&answers->items[FORM_PROJECT].field, answers->here);
-}
-
-static void answers_done(struct form_answers *answers)
-{
-	for (int i = 0; i < FORM_FIELDS; i++) {
-		line_edit_done(&answers->items[i].field);
-		strlist_done(&answers->items[i].choices);
-	}
-	free(answers->here);
-}
-
-/* Some fields depend on whether a command or an agent is to run. */
-static bool is_shown(const struct form_answers *answers, enum form_field field)
-{
-	const struct form_item *agent = &answers->items[FORM_AGENT];
-
-	if (field == FORM_AGENT)
-		return agent->choices.count > 1;
-	if (field == FORM_COMMAND)
-		return !agent->chosen;
-	return command_find_flag(command_find(agent->chosen ? "agent" : "run"),
-				 field_rows[field].option);
-}
-
-static void add_value(struct form_output *out, const char *field, const char *text)
-{
-	strlist_adopt(&out->options, xasprintf("%s=%s", field, text ?: ""));
-}
-
-static void add_option(struct form_output *out, const char *name, const char *value)
-{
-	const struct flag *flag = command_find_flag(command_find(out->words.items[0]), name);
-	auto_strlist struct strlist pieces = { 0 };
-
-	strlist_adopt(&out->words, xasprintf("--%s", name));
-	if (value)
-		strlist_add(&out->words, value);
-	if (flag->splits)
-		strlist_split(&pieces, value, ", ");
-	strlist_each (piece, &pieces)
-		add_value(out, flag->field, piece);
-	if (!pieces.count)
-		add_value(out, flag->field, value);
-}
-
-/* If it is unchanged, the default applies, which handles a start in the user's home. */
-static void add_project(const struct form_answers *answers, const char *typed,
-			struct form_output *out)
-{
-	auto_free char *path = path_complete_expand(typed);
-
-	if (!*typed)
-		add_option(out, "no-project", NULL);
-	else if (!text_equal(typed, answers->here))
-		add_option(out, "project", path);
-}
-
-static void add_command(const char *typed, struct form_output *out)
-{
-	size_t first = out->words.count + 1;
-
-	if (!typed[strspn(typed, " ")])
-		return;
-	strlist_add(&out->words, "--");
-	if (strpbrk(typed, SHELL_CHARACTERS) || memchr(typed, '=', strcspn(typed, " "))) {
-		strlist_split(&out->words, "sh -c", " ");
-		strlist_add(&out->words, typed);
-	} else {
-		strlist_split(&out->words, typed, " ");
-	}
-	for (size_t i = first; i < out->words.count; i++)
-		add_value(out, "command", out->words.items[i]);
-}
-
-static void add_answer(const struct form_answers *answers, enum form_field field,
-		       struct form_output *out)
-{
-	const struct form_item *item = &answers->items[field];
-	auto_strlist struct strlist switches = { 0 };
-
-	strlist_split(&switches, field_rows[field].switches ?: "", "|");
-	if (field == FORM_PROJECT)
-		add_project(answers, buffer_text(&item->field.text), out);
-	else if (item->chosen && switches.count)
-		add_option(out, switches.items[item->chosen - 1], NULL);
-	else if (item->chosen)
-		add_option(out, field_rows[field].option, item->choices.items[item->chosen]);
-	else if (item->field.text.len)
-		add_option(out, field_rows[field].option, item->field.text.data);
-}
-
-static void output_init(struct form_output *out, const struct form_answers *answers)
-{
-	const struct form_item *agent = &answers->items[FORM_AGENT];
-
-	*out = (struct form_output){ 0 };
-	strlist_add(&out->words, agent->chosen ? "agent" : "run");
-	if (agent->chosen) {
-		strlist_add(&out->words, agent->choices.items[agent->chosen]);
-		add_value(out, "agent.profile", agent->choices.items[agent->chosen]);
-		add_value(out, "agent.composed", NULL);
-	}
-	strlist_add(&out->words, "-d");
-	add_value(out, "tty", NULL);
-	for (int i = 0; i < FORM_FIELDS; i++)
-		if (field_rows[i].option && is_shown(answers, i))
-			add_answer(answers, i, out);
-	if (!agent->chosen)
-		add_command(buffer_text(&answers->items[FORM_COMMAND].field.text), out);
-}
-
-static void output_done(struct form_output *out)
-{
-	strlist_done(&out->words);
-	strlist_done(&out->options);
-}
-
-#define auto_output __attribute__((cleanup(output_done)))
 
 static void write_choices(struct pen *pen, const struct form_item *item, bool focused)
 {
@@ -250,9 +47,9 @@ static void write_choices(struct pen *pen, const struct form_item *item, bool fo
 		}
 }
 
-static void draw_item(const struct form_item *item, struct area row, bool focused)
+static void draw_item(struct form_item *item, struct area area, bool focused)
 {
-	struct pen pen = draw_in(row);
+	struct pen pen = draw_in(area);
 
 	draw_text(&pen, ROLE_KEY, focused ? "▶ " : "  ");
 	draw_fit(&pen, focused ? ROLE_KEY : ROLE_TEXT, item->label, LABEL_COLS - 2, ALIGN_LEFT);
@@ -261,7 +58,13 @@ static void draw_item(const struct form_item *item, struct area row, bool focuse
 		write_choices(&pen, item, focused);
 		return;
 	}
-	line_edit_draw(&item->field, &pen, focused);
+	if (item->field.multiline)
+		line_edit_draw_rows(
+			&item->field,
+			(struct area){ area.x + pen.x, area.y, area.cols - pen.x, area.rows },
+			focused);
+	else
+		line_edit_draw(&item->field, &pen, focused);
 	if (!item->field.text.len)
 		draw_text(&pen, ROLE_FAINT, item->blank);
 }
@@ -272,17 +75,25 @@ static int count_items(const struct form *form, int end)
 	int count = 0;
 
 	for (int i = 0; i < end; i++)
-		count += is_shown(&form->answers, i);
+		count += form_answers_show(&form->answers, i);
 	return count;
 }
 
-static void draw_items(struct form *form, struct area area)
+/* The task stays in view, and the other items scroll below it. */
+static void draw_items(struct form *form, struct area area, int task_rows)
 {
+	task_rows = MIN(task_rows, MAX(area.rows - 1, MIN(area.rows, 1)));
+	draw_item(&form->answers.items[FORM_TASK],
+		  (struct area){ area.x, area.y, area.cols, task_rows }, form->focus == FORM_TASK);
+	form->task = area;
+	form->task.rows = task_rows;
+	area.y += task_rows;
+	area.rows -= task_rows;
 	form->fields = area;
-	form->scroller.cursor = count_items(form, form->focus);
-	scroller_fit(&form->scroller, count_items(form, FORM_FIELDS), area.rows);
-	for (int i = 0, y = -form->scroller.top; i < FORM_FIELDS; i++)
-		if (is_shown(&form->answers, i))
+	form->scroller.cursor = count_items(form, form->focus) - 1;
+	scroller_fit(&form->scroller, count_items(form, FORM_FIELDS) - 1, area.rows);
+	for (int i = FORM_TASK + 1, y = -form->scroller.top; i < FORM_FIELDS; i++)
+		if (form_answers_show(&form->answers, i))
 			draw_item(&form->answers.items[i], area_row(area, y++), i == form->focus);
 }
 
@@ -291,6 +102,8 @@ static char *describe_focus(const struct form *form)
 	const struct form_item *item = &form->answers.items[form->focus];
 	auto_strlist struct strlist names = { 0 };
 
+	if (line_edit_is_full(&item->field))
+		return xstrdup("It is full: more text is ignored");
 	if (form->completing)
 		path_complete_candidates(buffer_text(&item->field.text), &names);
 	return names.count ? strlist_join(&names, "  ") : xstrdup(item->help);
@@ -302,7 +115,7 @@ static void write_notes(const struct form *form, struct pen *pen)
 	auto_output struct form_output out;
 	auto_free char *help = describe_focus(form);
 
-	output_init(&out, &form->answers);
+	form_output_init(&out, &form->answers);
 
 	auto_free char *line = text_quote_all(&out.words);
 
@@ -321,10 +134,12 @@ static void write_notes(const struct form *form, struct pen *pen)
 
 static void draw_keys(const struct form *form, struct area row)
 {
-	static const char *const keys[][2] = { { "Enter", "start" },
-					       { "Esc", "cancel" },
-					       { "Tab", "next field" },
-					       { "Left Right", "choose" } };
+	bool in_task = form->focus == FORM_TASK;
+	const char *const keys[][2] = { { "Enter", "start" },
+					{ "Esc", "cancel" },
+					{ "Tab", "next field" },
+					{ in_task ? "Ctrl-J" : "Left Right",
+					  in_task ? "new line" : "choose" } };
 	struct pen pen = draw_on(row, ROLE_BAR);
 
 	if (form->start)
@@ -345,10 +160,13 @@ static void form_draw(struct dialog *dialog, struct area screen)
 
 	write_notes(form, &notes);
 
-	int items = count_items(form, FORM_FIELDS);
+	int task_rows = MIN(line_edit_count_rows(&form->answers.items[FORM_TASK].field,
+						 cols - 4 - LABEL_COLS - 1),
+			    TASK_ROWS_MAX);
+	int items = count_items(form, FORM_FIELDS) - 1 + task_rows;
 	int rows = MIN(items + notes.y + 3, body.rows);
-	struct area box = { (body.cols - cols) / 2, body.y + MAX(0, (body.rows - items - 6) / 3),
-			    cols, rows };
+	struct area box = { (body.cols - cols) / 2,
+			    body.y + MAX(0, (body.rows - FORM_FIELDS - 6) / 3), cols, rows };
 
 	box.y = MIN(box.y, body.y + body.rows - rows);
 
@@ -360,7 +178,7 @@ static void form_draw(struct dialog *dialog, struct area screen)
 	draw_on(body, ROLE_TEXT);
 	draw_box(box, ROLE_ACCENT);
 	draw_text(&title, ROLE_BADGE, " New session ");
-	draw_items(form, (struct area){ inner.x, inner.y, inner.cols, item_rows });
+	draw_items(form, (struct area){ inner.x, inner.y, inner.cols, item_rows }, task_rows);
 	notes = draw_in(
 		(struct area){ inner.x, inner.y + notes_y, inner.cols, inner.rows - notes_y });
 	write_notes(form, &notes);
@@ -384,14 +202,47 @@ static void on_started(void *owner, struct subprocess_result *child)
 		return;
 	}
 
-	const char *name = result.item_count ? result.items[0].name : "";
+	auto_free char *name = xasprintf(
+		"%s%s%s", result.item_count ? result.items[0].name : "", start->host ? "@" : "",
+		start->host ? ssh_conn_destination(start->host->conn) : "");
 	auto_free char *done = xasprintf("Started %s", name);
 
 	if (start->form) {
+		struct error err;
+
+		if (form_answers_remember(&start->form->answers, &err) < 0)
+			strlist_add(&result.warnings, err.text);
 		dashboard_set_dialog(start->dash, NULL);
 		session_table_select(start->dash, name);
 	}
 	session_actions_show(start->dash, &result, done);
+}
+
+static const struct remote_host *chosen_host(const struct form *form)
+{
+	size_t chosen = form->answers.items[FORM_MACHINE].chosen;
+
+	return chosen ? &form->dialog.dash->remotes.hosts[chosen - 1] : NULL;
+}
+
+/* On a host: the selected session's project, or else that of its newest session. */
+static const char *suggest_project(const struct form *form)
+{
+	const struct session_row *selected = form->dialog.dash->sessions.selected;
+	const struct remote_host *host = chosen_host(form);
+	const struct record *newest = NULL;
+
+	if (!host)
+		return form->answers.here;
+	if (selected && selected->host == host && selected->record->project)
+		return selected->record->project;
+	for (size_t i = 0; i < host->records.count; i++) {
+		const struct record *record = &host->records.items[i];
+
+		if (record->project && (!newest || record->created_ms > newest->created_ms))
+			newest = record;
+	}
+	return newest ? newest->project : "";
 }
 
 static void submit(struct form *form)
@@ -399,12 +250,13 @@ static void submit(struct form *form)
 	auto_output struct form_output out;
 	struct start *start = xmalloc(sizeof(*start));
 
-	output_init(&out, &form->answers);
+	form_output_init(&out, &form->answers);
 	string_set(&form->error, NULL);
-	*start = (struct start){ form->dialog.dash, .form = form };
+	*start = (struct start){ form->dialog.dash, form, .host = chosen_host(form) };
 	start->process = session_actions_spawn(
-		start->dash, NULL,
-		&(struct action_call){ .args = { .operation = "create", .options = out.options } },
+		start->dash, &(struct session_row){ .host = start->host },
+		&(struct action_call){ { "create", .options = out.options },
+				       .whole_machine = true },
 		(struct subprocess_options){ .on_done = on_started, .owner = start });
 	if (start->process) {
 		form->start = start;
@@ -419,7 +271,7 @@ static void move_focus(struct form *form, int step)
 	form->completing = false;
 	do
 		form->focus = (form->focus + step + FORM_FIELDS) % FORM_FIELDS;
-	while (!is_shown(&form->answers, form->focus));
+	while (!form_answers_show(&form->answers, form->focus));
 }
 
 /* Returns false if there was nothing to add. */
@@ -437,24 +289,46 @@ static bool complete(struct form *form)
 
 static void click(struct form *form, const struct input *input)
 {
-	int row = input->y - form->fields.y + form->scroller.top;
+	int row = input->y - form->fields.y + form->scroller.top + 1;
 
+	while (area_contains(form->task, input->x, input->y) && form->focus != FORM_TASK)
+		move_focus(form, 1);
 	while (area_contains(form->fields, input->x, input->y) &&
 	       row < count_items(form, FORM_FIELDS) && count_items(form, form->focus) != row)
 		move_focus(form, 1);
 }
 
-static void edit(struct form *form, const struct input *input)
+static void choose(struct form *form, int key)
 {
 	struct form_item *item = &form->answers.items[form->focus];
+	struct form_item *project = &form->answers.items[FORM_PROJECT];
 	size_t count = item->choices.count;
 
-	if (!count && line_edit_key(&item->field, input))
-		form->completing = form->focus == FORM_PROJECT;
-	else if (count && !input->pasted && (input->key == INPUT_RIGHT || input->key == ' '))
-		item->chosen = (item->chosen + 1) % count;
-	else if (count && input->key == INPUT_LEFT)
-		item->chosen = (item->chosen + count - 1) % count;
+	if (key != INPUT_RIGHT && key != ' ' && key != INPUT_LEFT)
+		return;
+	item->chosen = (item->chosen + (key == INPUT_LEFT ? count - 1 : 1)) % count;
+	item->edited = true;
+	if (form->focus == FORM_AGENT)
+		form_answers_choose(&form->answers, item->chosen);
+	if (form->focus == FORM_MACHINE && !project->edited)
+		line_edit_set(&project->field, suggest_project(form));
+}
+
+/* Returns false if the field has no use for the key. */
+static bool edit(struct form *form, const struct input *input)
+{
+	struct form_item *item = &form->answers.items[form->focus];
+
+	if (form->focus == FORM_TASK && input->key == '!' && !input->pasted &&
+	    !item->field.text.len && form->answers.items[FORM_AGENT].chosen) {
+		form_answers_choose(&form->answers, 0);
+		return true;
+	}
+	if (item->choices.count || !line_edit_key(&item->field, input))
+		return false;
+	item->edited = true;
+	form->completing = form->focus == FORM_PROJECT && !chosen_host(form);
+	return true;
 }
 
 static void form_take(struct dialog *dialog, const struct input *input)
@@ -464,7 +338,7 @@ static void form_take(struct dialog *dialog, const struct input *input)
 
 	if (key == INPUT_ESCAPE || key == INPUT_CTRL('c'))
 		dashboard_set_dialog(dialog->dash, NULL);
-	else if (form->start || (key == INPUT_TAB && complete(form)))
+	else if (form->start || edit(form, input) || (key == INPUT_TAB && complete(form)))
 		return;
 	else if (key == INPUT_ENTER)
 		submit(form);
@@ -474,8 +348,8 @@ static void form_take(struct dialog *dialog, const struct input *input)
 		move_focus(form, -1);
 	else if (key == INPUT_CLICK)
 		click(form, input);
-	else
-		edit(form, input);
+	else if (form->answers.items[form->focus].choices.count)
+		choose(form, key);
 }
 
 static void form_destroy(struct dialog *dialog)
@@ -484,7 +358,7 @@ static void form_destroy(struct dialog *dialog)
 
 	if (form->start)
 		form->start->form = NULL;
-	answers_done(&form->answers);
+	form_answers_done(&form->answers);
 	free(form->error);
 	free(form);
 }
@@ -495,6 +369,9 @@ void new_session_open(struct dashboard *dash)
 
 	*form = (struct form){ .dialog = { dash, form_draw, form_take, form_destroy },
 			       .scroller.selects = true };
-	answers_init(&form->answers);
+	form_answers_init(&form->answers);
+	for (int i = 0; i < dash->remotes.count; i++)
+		strlist_add(&form->answers.items[FORM_MACHINE].choices,
+			    ssh_conn_destination(dash->remotes.hosts[i].conn));
 	dashboard_set_dialog(dash, &form->dialog);
 }

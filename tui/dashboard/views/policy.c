@@ -1,30 +1,27 @@
 /* policy.c - the Policy pane: the mounts, hosts and credentials that a session started with. */
-#include "core/base/path.h"
 #include "core/base/text.h"
-#include "core/storage/storage.h"
 #include "sessions/policy/left_out.h"
 #include "tui/dashboard/dashboard.h"
-#include "tui/dashboard/widgets/path_complete.h"
+#include "tui/model/session_report.h"
 
 #define LABEL_COLS 13
 
 struct policy_pane {
-	cJSON *launch;
+	cJSON *policy; /* of a session on this machine */
 	struct error err;
 };
 
 static void policy_open(struct pane *pane)
 {
 	struct policy_pane *state = pane->state;
-	auto_session struct session session = SESSION_INIT;
 
-	if (registry_find_named(pane->names.items[0], &session, &state->err) == 0)
-		state->launch = json_load(session.dir, LAUNCH_FILE, LAUNCH_VERSION, &state->err);
+	if (!pane->remote)
+		state->policy = session_report_policy(pane->names.items[0], &state->err);
 }
 
 static void policy_close(struct pane *pane)
 {
-	cJSON_Delete(((struct policy_pane *)pane->state)->launch);
+	cJSON_Delete(((struct policy_pane *)pane->state)->policy);
 }
 
 static void write_item(struct pen *pen, const char *label, const char *text)
@@ -52,38 +49,14 @@ static void write_strings(struct pen *pen, const char *label, const cJSON *objec
 	write_list(pen, label, &items);
 }
 
-static bool is_stored(const char *host)
-{
-	for (int area = 0; area < STORAGE_CONFIG; area++) {
-		auto_free char *path = storage_path(area, "");
-
-		if (path_within(host, path))
-			return true;
-	}
-	return false;
-}
-
 static void write_mounts(struct pen *pen, const char *label, const cJSON *mounts, const char *mode)
 {
 	auto_strlist struct strlist paths = { 0 };
 	const cJSON *mount;
 
-	cJSON_ArrayForEach (mount, mounts) {
-		const char *host = json_text(mount, "host"), *guest = json_text(mount, "guest");
-
-		if (!guest || !text_equal(json_text(mount, "mode"), mode))
-			continue;
-
-		auto_free char *inside = path_complete_shorten(guest);
-		auto_free char *outside = host ? path_complete_shorten(host) : NULL;
-
-		if (host && is_stored(host))
-			strlist_adopt(&paths, xasprintf("%s (agenttop's, not your files)", inside));
-		else if (host && !text_equal(host, guest))
-			strlist_adopt(&paths, xasprintf("%s (from %s)", inside, outside));
-		else
-			strlist_add(&paths, inside);
-	}
+	cJSON_ArrayForEach (mount, mounts)
+		if (json_text(mount, "shown") && text_equal(json_text(mount, "mode"), mode))
+			strlist_add(&paths, json_text(mount, "shown"));
 	write_list(pen, label, &paths);
 }
 
@@ -105,6 +78,15 @@ static void write_network(struct pen *pen, const cJSON *network)
 	write_strings(pen, "Denied", network, "deny_hosts");
 	write_strings(pen, "Internal", network, "allow_internal");
 	write_strings(pen, "Mapped", network, "tcp_maps");
+	write_strings(pen, "Host ports", network, "host_ports");
+	write_strings(pen, "Requests", network, "http_rules");
+	if (cJSON_GetArraySize(json_get(network, "push_hosts"))) {
+		write_item(pen, "Push", json_text(network, "push") ?: "");
+		write_strings(pen, "Push at", network, "push_hosts");
+		write_strings(pen, "Except to", network, "push_branches");
+	}
+	if (json_bool(network, "own_keys_only"))
+		write_item(pen, "Keys", "only your own, at a host that has a secret");
 }
 
 static void write_credentials(struct pen *pen, const cJSON *credentials)
@@ -171,6 +153,7 @@ static void write_policy(void *owner, struct pen *pen)
 	write_item(pen, "Runs", command);
 	write_left_out(pen, json_get(policy, "left_out"));
 	write_mounts(pen, "Can change", json_get(policy, "mounts"), "rw");
+	write_strings(pen, "Devices", policy, "devices");
 	write_credentials(pen, json_get(policy, "credentials"));
 	write_network(pen, json_get(policy, "network"));
 	if (cJSON_GetArraySize(json_get(policy, "private_copies")))
@@ -184,18 +167,17 @@ static void write_policy(void *owner, struct pen *pen)
 static void policy_draw(struct pane *pane, struct area area)
 {
 	struct policy_pane *state = pane->state;
-	cJSON *policy = json_get(json_get(state->launch, "policy"), "agent_sandbox_policy");
+	cJSON *policy = pane->remote ? pane->remote->answer : state->policy;
 
 	if (policy)
 		scroller_write(&pane->table.scroller, area, write_policy, policy);
-	else
-		pane_message(area, ROLE_ERROR,
-			     state->launch ? "No policy was saved." : state->err.text);
+	else if (!pane_awaits_report(pane, area))
+		pane_message(area, ROLE_ERROR, state->err.text);
 }
 
 const struct view view_policy = {
 	.title = "Policy",
-	.remote_command = "inspect",
+	.report = "policy",
 	.state_size = sizeof(struct policy_pane),
 	.open = policy_open,
 	.close = policy_close,

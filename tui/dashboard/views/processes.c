@@ -1,5 +1,6 @@
 /* processes.c - the Processes pane: a session's process tree. */
 #include "tui/dashboard/dashboard.h"
+#include "tui/model/session_report.h"
 
 /* The deepest level that is indented. */
 #define INDENT_MAX 24
@@ -32,12 +33,25 @@ struct processes_pane {
 	int64_t taken_ms;
 };
 
+/* A host's pid means nothing on this machine. */
+static char *command_of(const struct pane *pane, pid_t pid)
+{
+	const cJSON *item;
+
+	if (!pane->remote)
+		return process_usage_command(pid);
+	cJSON_ArrayForEach (item, pane->remote->answer)
+		if (json_int(item, "pid", 0) == pid)
+			return xstrdup(json_text(item, "command") ?: "");
+	return xstrdup("");
+}
+
 static void fill(void *owner, int index, int column, struct table_cell *cell)
 {
 	const struct processes_pane *state = ((struct pane *)owner)->state;
 	const struct process_info *process = &state->rows[index].process;
 	auto_free char *command =
-		column == COMMAND && index ? process_usage_command(process->pid) : NULL;
+		column == COMMAND && index ? command_of(owner, process->pid) : NULL;
 
 	if (column == PID)
 		table_printf(cell, ROLE_FAINT, "%d", process->pid);
@@ -90,16 +104,10 @@ static void processes_close(struct pane *pane)
 	free(take_ptr(&state->rows));
 }
 
-static void processes_refresh(struct pane *pane)
+static void build_tree(struct pane *pane, const struct process_sample *sample, pid_t init)
 {
 	struct processes_pane *state = pane->state;
-	const struct process_sample *sample = &pane->dash->usage.latest;
-	const struct session_row *row = pane_row(pane);
-	pid_t init = row ? row->record->init_pid : 0;
 
-	if (init && state->taken_ms == sample->taken_ms)
-		return;
-	state->taken_ms = sample->taken_ms;
 	processes_close(pane);
 	for (size_t i = 0; init && i < sample->count; i++) {
 		if (sample->items[i].pid == init) {
@@ -109,6 +117,46 @@ static void processes_refresh(struct pane *pane)
 	}
 }
 
+/* Each pid comes once and the root has no parent, so a host cannot make the tree endless. */
+static void build_remote_tree(struct pane *pane)
+{
+	struct process_sample sample = { 0 };
+	pid_t init = 0, last = 0;
+	const cJSON *item;
+
+	cJSON_ArrayForEach (item, pane->remote->answer) {
+		struct process_info process = {
+			.pid = (pid_t)json_int(item, "pid", 0),
+			.parent = (pid_t)json_int(item, "parent", 0),
+			.state = *(json_text(item, "state") ?: "?"),
+			.cpu = (double)json_int(item, "cpu", 0),
+			.bytes = json_int(item, "bytes", 0),
+		};
+
+		if (process.pid <= last || sample.count == REPORT_PROCESSES_MAX)
+			continue;
+		last = process.pid;
+		init = process.parent ? init : process.pid;
+		*array_push(sample.items, sample.count) = process;
+	}
+	build_tree(pane, &sample, init);
+	free(sample.items);
+}
+
+static void processes_refresh(struct pane *pane)
+{
+	struct processes_pane *state = pane->state;
+	const struct process_sample *sample = &pane->dash->usage.latest;
+	const struct session_row *row = pane_row(pane);
+	pid_t init = row ? row->record->init_pid : 0;
+
+	if (pane->remote)
+		build_remote_tree(pane);
+	else if (!init || state->taken_ms != sample->taken_ms)
+		build_tree(pane, sample, init);
+	state->taken_ms = sample->taken_ms;
+}
+
 static void processes_draw(struct pane *pane, struct area area)
 {
 	struct processes_pane *state = pane->state;
@@ -116,7 +164,7 @@ static void processes_draw(struct pane *pane, struct area area)
 
 	if (state->count)
 		table_draw(&pane->table, state->count, area);
-	else
+	else if (!pane_awaits_report(pane, area))
 		pane_message(area, ROLE_FAINT,
 			     row && !record_has_ended(row->record) ? "Loading…"
 								   : "No process is left.");
@@ -124,7 +172,7 @@ static void processes_draw(struct pane *pane, struct area area)
 
 const struct view view_processes = {
 	.title = "Processes",
-	.remote_command = "",
+	.report = "processes",
 	.state_size = sizeof(struct processes_pane),
 	.table = { .columns = columns, .fill = fill },
 	.open = processes_refresh,

@@ -13,6 +13,7 @@
 #include "core/base/text.h"
 #include "tui/dashboard/diff_request.h"
 #include "tui/dashboard/undo_preview.h"
+#include "tui/dashboard/widgets/patch_move.h"
 
 /* Just under a tick. */
 #define POLL_MS 1500
@@ -311,7 +312,7 @@ static void draw_detail(struct pane *pane, struct area area)
 	else if (has_own_diff(pane) && is_open(row) && state->diff.error_code == ESRCH)
 		pane_message(body, ROLE_FAINT, "It has changed nothing so far.");
 	else if (has_own_diff(pane))
-		diff_request_draw(&state->diff, &state->scroller, body,
+		diff_request_draw(&state->diff, &state->scroller, body, NULL,
 				  "It changed nothing that a patch can show.");
 }
 
@@ -434,13 +435,10 @@ static bool move(struct pane *pane, enum action action)
 	if (action == ACTION_OLDER || action == ACTION_NEWER)
 		return scroller_act(&pane->table.scroller,
 				    action == ACTION_OLDER ? ACTION_DOWN : ACTION_UP);
-	if (action == ACTION_PANE_DOWN || action == ACTION_PANE_UP)
-		return scroller_act(&state->scroller,
-				    action == ACTION_PANE_DOWN ? ACTION_DOWN : ACTION_UP);
 	if (action == ACTION_DOWN || action == ACTION_UP || action == ACTION_TOP ||
 	    action == ACTION_BOTTOM)
 		return scroller_act(&pane->table.scroller, action);
-	return scroller_act(&state->scroller, action);
+	return patch_move(&state->diff.patch, &state->scroller, action);
 }
 
 static bool turns_act(struct pane *pane, enum action action)
@@ -477,7 +475,7 @@ static void turns_close(struct pane *pane)
 
 const struct view view_turns = {
 	.title = "Turns",
-	.scopes = SCOPE_BIT(SCOPE_TURNS),
+	.scopes = SCOPE_BIT(SCOPE_TURNS) | SCOPE_BIT(SCOPE_DIFF),
 	.costly = true,
 	.state_size = sizeof(struct turns_pane),
 	.table = { columns, fill, .scroller.selects = true, .marks = true },

@@ -6,76 +6,38 @@
  */
 #include "tui/dashboard/widgets/pager.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "core/base/units.h"
 
 #define SLICE_MS 4
-#define STEPS_PER_CLOCK_CHECK 16
 /* Rows kept above and below the view. */
 #define MARGIN_ROWS 100
+#define SCROLL_ROWS_MAX 1000000000
 
-static bool has_capital(const char *text)
+static const struct literals *choose_literals(const struct pager *pager,
+					      const struct pattern *pattern)
 {
-	for (; *text; text++) {
-		if (*text == '\\' && text[1])
-			text++;
-		else if (*text >= 'A' && *text <= 'Z')
-			return true;
-	}
-	return false;
+	for (size_t i = pager->filter_count; i && !(pattern && pattern->literals.count);)
+		pattern = &pager->filters[--i];
+	return pattern && pattern->literals.count ? &pattern->literals : NULL;
 }
 
-int pattern_set(struct pattern *pattern, const char *text, struct error *err)
+enum pager_read pager_read(const struct pager *pager, const struct pattern *pattern,
+			   struct log_position *pos, bool forwards, struct log_line *line)
 {
-	struct pattern fresh = { .inverted = text[0] == '!' && text[1] };
-	int code = *text ? regcomp(&fresh.compiled, text + fresh.inverted,
-				   REG_EXTENDED | (has_capital(text) ? 0 : REG_ICASE))
-			 : 0;
-	char why[128];
+	const struct literals *literals = choose_literals(pager, pattern);
 
-	if (code) {
-		regerror(code, &fresh.compiled, why, sizeof(why));
-		return fail(err, 0, "bad regular expression: %s", why);
-	}
-	fresh.text = *text ? xstrdup(text) : NULL;
-	pattern_done(pattern);
-	*pattern = fresh;
-	return 0;
-}
-
-void pattern_done(struct pattern *pattern)
-{
-	if (pattern->text)
-		regfree(&pattern->compiled);
-	string_set(&pattern->text, NULL);
-}
-
-size_t pattern_find(const struct pattern *pattern, const char *text, struct highlight *spans,
-		    size_t limit)
-{
-	size_t count = 0;
-	regmatch_t match;
-
-	for (size_t at = 0; pattern->text && !pattern->inverted && count < limit && text[at];
-	     at += MAX(match.rm_eo, 1)) {
-		if (regexec(&pattern->compiled, text + at, 1, &match, at ? REG_NOTBOL : 0))
-			break;
-		if (match.rm_eo > match.rm_so)
-			spans[count++] = (struct highlight){ at + match.rm_so, at + match.rm_eo };
-	}
-	return count;
-}
-
-static bool matches(const struct pattern *pattern, const struct log_line *line)
-{
-	return !regexec(&pattern->compiled, buffer_text(&line->plain), 0, NULL, 0) !=
-	       pattern->inverted;
-}
-
-bool pager_passes_filter(const struct pager *pager, const struct log_line *line)
-{
-	return !pager->filter.text || matches(&pager->filter, line);
+	if (literals && log_lines_skip(pager->logs, pos, forwards, literals))
+		return READ_SKIPPED;
+	if (!log_lines_step(pager->logs, pos, forwards, line))
+		return READ_END;
+	for (size_t i = 0; i < pager->filter_count; i++)
+		if (!pattern_matches(&pager->filters[i], buffer_text(&line->plain)))
+			return READ_SKIPPED;
+	return !pattern || pattern_matches(pattern, buffer_text(&line->plain)) ? READ_LINE
+									       : READ_SKIPPED;
 }
 
 bool pager_is_found(const struct pager *pager, const struct log_line *line)
@@ -84,13 +46,26 @@ bool pager_is_found(const struct pager *pager, const struct log_line *line)
 	       line->stream == pager->found.stream && line->start == pager->found.start;
 }
 
+bool pager_is_overwritten(const struct pager *pager, const struct log_line *line)
+{
+	return line->start < log_lines_window(pager->logs, log_line_part(line)).start;
+}
+
+struct pen pager_place_after(const struct pager *pager, const char *text)
+{
+	struct pen pen = { .area.cols = pager->cols ?: INT_MAX,
+			   .wraps = pager->cols,
+			   .keeps_words = pager->keeps_words };
+
+	draw_styled(&pen, ROLE_TEXT, text, NULL, 0);
+	return pen;
+}
+
 static int measure(const struct pager *pager, const struct log_line *line)
 {
-	struct pen pen = { .area.cols = pager->cols, .wraps = true };
+	int wrapped = pager->cols ? pager_place_after(pager, buffer_text(&line->plain)).y : 0;
 
-	if (pager->cols)
-		draw_styled(&pen, ROLE_TEXT, buffer_text(&line->plain), NULL, 0);
-	return pen.y + 1 + line->after_gap;
+	return wrapped + 1 + line->after_gap;
 }
 
 static void drop_from(struct pager *pager, size_t index)
@@ -121,7 +96,7 @@ static void drop_first(struct pager *pager)
 static void jump(struct pager *pager, struct log_position pos)
 {
 	drop_from(pager, 0);
-	pager->head = pager->tail = pos;
+	pager->origin = pager->head = pager->tail = pos;
 	pager->at_head = pager->at_tail = false;
 	pager->top = 0;
 }
@@ -130,8 +105,9 @@ void pager_done(struct pager *pager)
 {
 	drop_from(pager, 0);
 	free(pager->lines);
-	pattern_done(&pager->filter);
-	pattern_done(&pager->search);
+	log_numbers_done(&pager->numbers);
+	while (pager->filter_count)
+		pattern_done(&pager->filters[--pager->filter_count]);
 }
 
 /* The index of the line that contains `row`, or `count`. */
@@ -147,6 +123,14 @@ static size_t line_at(const struct pager *pager, int row)
 static struct log_position position_before(const struct pager *pager, size_t index)
 {
 	return index < pager->count ? pager->lines[index].before : pager->tail;
+}
+
+struct log_position pager_after(const struct pager_line *line)
+{
+	struct log_position after = line->before;
+
+	LOG_AT(&after, log_line_part(&line->line)) = line->line.end;
+	return after;
 }
 
 void pager_resize(struct pager *pager, int rows, int cols)
@@ -165,11 +149,11 @@ void pager_resize(struct pager *pager, int rows, int cols)
 	}
 }
 
-void pager_scroll(struct pager *pager, int rows)
+void pager_scroll(struct pager *pager, int64_t rows)
 {
 	pager->state = PAGER_IDLE;
 	pager->following &= rows > 0;
-	pager->top += rows;
+	pager->top = (int)MAX(MIN(pager->top + rows, SCROLL_ROWS_MAX), -SCROLL_ROWS_MAX);
 }
 
 void pager_to_start(struct pager *pager)
@@ -186,12 +170,40 @@ void pager_to_end(struct pager *pager)
 	jump(pager, log_lines_end(pager->logs));
 }
 
+void pager_to_line(struct pager *pager, const struct log_line *line)
+{
+	pager->state = PAGER_IDLE;
+	pager->following = false;
+	jump(pager, log_bisect_before(pager->logs, line));
+}
+
+void pager_to_goal(struct pager *pager, enum pager_goal goal, int64_t value)
+{
+	pager_stop(pager);
+	pager->state = PAGER_GOING;
+	pager->goal = goal;
+	pager->goal_value = value;
+	pager->probed = false;
+	log_bisect_init(&pager->goal_range);
+}
+
+void pager_stop(struct pager *pager)
+{
+	pager->state = PAGER_IDLE;
+	pager->following = false;
+	pager->top = MAX(MIN(pager->top, pager->total - 1), 0);
+}
+
 void pager_reload(struct pager *pager)
 {
+	const struct pager_line *first = pager_edge(pager, false);
+
 	if (pager->following)
 		pager_to_end(pager);
+	else if (first)
+		pager_to_line(pager, &first->line);
 	else
-		jump(pager, position_before(pager, line_at(pager, pager->top)));
+		jump(pager, pager->origin);
 }
 
 void pager_refresh(struct pager *pager, int session, const cJSON *screen)
@@ -210,66 +222,139 @@ void pager_refresh(struct pager *pager, int session, const cJSON *screen)
 	for (int stream = 0; stream < STREAMS; stream++)
 		tail[stream] = MAX(head[stream], MIN(tail[stream], stable.at[stream]));
 	pager->at_tail = false;
-	if (pager->following && !pager->filter.text)
+	if (pager->following && !pager->filter_count)
 		jump(pager, log_lines_end(pager->logs));
 }
 
-void pager_seek(struct pager *pager, bool forwards, bool again)
+static void note_match(struct pager *pager, const struct log_line *line)
+{
+	pager->state = pager->repeats-- ? PAGER_SEEKING : PAGER_FOUND;
+	pager->found =
+		(struct log_line){ line->session, line->stream, line->start, .end = line->end };
+}
+
+/* Searches `lines` from before the one at `from`, and leaves the rest to `seek_step`. */
+static void seek_in_memory(struct pager *pager, size_t from)
+{
+	while (pager->state == PAGER_SEEKING && (pager->forwards ? from < pager->count : from)) {
+		size_t index = pager->forwards ? from++ : --from;
+		const struct log_line *line = &pager->lines[index].line;
+
+		if (!pattern_matches(pager->sought, buffer_text(&line->plain)))
+			continue;
+		note_match(pager, line);
+		pager->following = false;
+		for (pager->top = 0; index--;)
+			pager->top += pager->lines[index].rows;
+	}
+	pager->search_pos = position_before(pager, from);
+}
+
+void pager_seek(struct pager *pager, const struct pattern *pattern, bool forwards, bool again,
+		int64_t count)
 {
 	size_t first = line_at(pager, pager->top);
 	size_t end = MIN(line_at(pager, pager->top + pager->rows - 1) + 1, pager->count);
 	size_t from = forwards ? first : end;
-	bool repeated = again && pager->state == PAGER_SEEKING && pager->forwards == forwards;
+	bool repeated = again && pager->state == PAGER_SEEKING && pager->forwards == forwards &&
+			pager->sought == pattern;
 
-	pager->repeats = repeated ? pager->repeats + 1 : 0;
+	pager->repeats = (repeated ? pager->repeats : -1) + count;
 	if (repeated)
 		return;
 	for (size_t i = first; again && i < end; i++)
 		if (pager_is_found(pager, &pager->lines[i].line))
 			from = i + forwards;
 	pager->search_pos = position_before(pager, from);
+	pager->sought = pattern;
 	pager->forwards = forwards;
 	pager->state = PAGER_SEEKING;
+	for (size_t i = 0; i < pager->count; i++) {
+		if (pager_is_overwritten(pager, &pager->lines[i].line)) {
+			seek_in_memory(pager, from);
+			break;
+		}
+	}
 }
 
 static void seek_step(struct pager *pager, struct log_line *line)
 {
-	if (!log_lines_step(pager->logs, &pager->search_pos, pager->forwards, line)) {
-		pager->state = PAGER_MISSED;
-	} else if (matches(&pager->search, line) && pager_passes_filter(pager, line)) {
-		struct log_position pos = pager->search_pos;
+	enum pager_read read =
+		pager_read(pager, pager->sought, &pager->search_pos, pager->forwards, line);
 
-		if (pager->repeats)
-			pager->repeats--;
-		else
-			pager->state = PAGER_FOUND;
-		pager->following = false;
-		pager->found = (struct log_line){ line->session, line->stream, line->start,
-						  .end = line->end };
-		pos.of[line->session].at[line->stream] = line->start;
-		jump(pager, pos);
-	}
+	if (read == READ_END)
+		pager->state = PAGER_MISSED;
+	if (read != READ_LINE)
+		return;
+	pager_to_line(pager, line);
+	note_match(pager, line);
 }
 
-/* Reads one more line and, if it passes the filter, moves it into `lines`. */
+/* Returns false if more lines must be counted first. */
+static bool judge_probe(struct pager *pager, bool *reached)
+{
+	const struct log_bisect *range = &pager->goal_range;
+	int64_t value;
+	bool exact = true;
+
+	if (pager->goal == GOAL_TIME) {
+		value = log_lines_time(pager->logs, &range->line);
+	} else if (pager->goal == GOAL_PERCENT) {
+		struct log_position last_byte = range->before, end = log_lines_end(pager->logs);
+
+		LOG_AT(&last_byte, log_line_part(&range->line)) = range->line.end - 1;
+		value = (int64_t)(100 * PAGER_PERCENT * log_lines_bytes(pager->logs, &last_byte) /
+				  MAX(log_lines_bytes(pager->logs, &end), 1));
+	} else {
+		exact = log_numbers_before(&pager->numbers, pager->logs, &range->before, &value);
+		value++;
+	}
+	*reached = value >= pager->goal_value;
+	return exact || *reached;
+}
+
+static void goal_step(struct pager *pager, struct log_line *line)
+{
+	struct log_bisect *range = &pager->goal_range;
+	bool reached;
+
+	if (!pager->probed && !log_bisect_probe(range, pager->logs)) {
+		bool exists = log_lines_step(pager->logs, &range->low, true, line);
+
+		if (exists)
+			pager_to_line(pager, line);
+		else
+			jump(pager, log_lines_end(pager->logs));
+		pager->state = exists ? PAGER_IDLE : PAGER_BEYOND;
+		return;
+	}
+	pager->probed = !judge_probe(pager, &reached);
+	if (pager->probed)
+		log_numbers_advance(&pager->numbers, pager->logs, &range->before);
+	else
+		log_bisect_narrow(range, reached);
+}
+
+/* Reads on and, at a line that passes the filters, moves that into `lines`. */
 static void extend(struct pager *pager, bool forwards, struct log_line *line)
 {
 	struct log_position *edge = forwards ? &pager->tail : &pager->head;
+	enum pager_read read = pager_read(pager, NULL, edge, forwards, line);
 
-	if (!log_lines_step(pager->logs, edge, forwards, line)) {
+	if (read == READ_END)
 		*(forwards ? &pager->at_tail : &pager->at_head) = true;
-		return;
-	}
-	if (!pager_passes_filter(pager, line))
+	if (read != READ_LINE)
 		return;
 
+	struct log_position before =
+		choose_literals(pager, NULL) ? log_bisect_before(pager->logs, line) : *edge;
 	struct pager_line *slot = array_push(pager->lines, pager->count);
 
 	if (!forwards) {
 		slot = pager->lines;
 		memmove(slot + 1, slot, (pager->count - 1) * sizeof(*slot));
 	}
-	*slot = (struct pager_line){ *line, *edge, measure(pager, line) };
+	*slot = (struct pager_line){ *line, before, measure(pager, line) };
 	slot->before.of[line->session].at[line->stream] = line->start;
 	*line = (struct log_line){ 0 };
 	pager->total += slot->rows;
@@ -278,7 +363,8 @@ static void extend(struct pager *pager, bool forwards, struct log_line *line)
 
 static void trim(struct pager *pager)
 {
-	while (pager->count && pager->top - pager->lines[0].rows > MARGIN_ROWS + pager->rows)
+	while (pager->count &&
+	       MIN(pager->top, pager->total) - pager->lines[0].rows > MARGIN_ROWS + pager->rows)
 		drop_first(pager);
 	while (pager->count && pager->total - pager->lines[pager->count - 1].rows >
 				       MAX(pager->top, 0) + pager->rows + MARGIN_ROWS)
@@ -286,34 +372,51 @@ static void trim(struct pager *pager)
 }
 
 /* Returns false once there is nothing to do. */
-static bool step(struct pager *pager, struct log_line *line)
+static bool work_step(void *owner, struct log_line *line)
 {
+	struct pager *pager = owner;
+	bool seeks = pager->state == PAGER_SEEKING && !pager->waits;
+
 	if (pager->following || (pager->at_tail && pager->top > pager->total - pager->rows))
 		pager->top = pager->total - pager->rows;
 	if (pager->at_head)
 		pager->top = MAX(pager->top, 0);
 	trim(pager);
-	if (!pager->at_tail && (pager->following || pager->top + pager->rows > pager->total) &&
-	    !(pager->following && pager->state == PAGER_SEEKING))
+	if (pager->state == PAGER_GOING && !pager->waits)
+		goal_step(pager, line);
+	else if (!pager->at_tail &&
+		 (pager->following ? !seeks : pager->top + pager->rows > pager->total))
 		extend(pager, true, line);
 	else if (pager->top < 0)
 		extend(pager, false, line);
-	else if (pager->state == PAGER_SEEKING)
+	else if (seeks)
 		seek_step(pager, line);
 	else
 		return false;
 	return true;
 }
 
-bool pager_work(struct pager *pager)
+bool pager_slice(bool (*step)(void *owner, struct log_line *scratch), void *owner)
 {
-	__attribute__((cleanup(log_line_done))) struct log_line line = { 0 };
+	auto_log_line struct log_line line = { 0 };
 	int64_t deadline_ms = units_monotonic_ms() + SLICE_MS;
 
-	for (unsigned steps = 1; step(pager, &line); steps++)
-		if (steps % STEPS_PER_CLOCK_CHECK == 0 && units_monotonic_ms() >= deadline_ms)
+	while (step(owner, &line))
+		if (units_monotonic_ms() >= deadline_ms)
 			return true;
 	return false;
+}
+
+bool pager_work(struct pager *pager)
+{
+	return pager_slice(work_step, pager);
+}
+
+const struct pager_line *pager_edge(const struct pager *pager, bool last)
+{
+	size_t index = line_at(pager, last ? pager->top + pager->rows - 1 : pager->top);
+
+	return pager->count ? &pager->lines[MIN(index, pager->count - 1)] : NULL;
 }
 
 int pager_percent(const struct pager *pager)

@@ -1,158 +1,134 @@
-/* patch_view.c - split git's patch into coloured lines, and draw those that are visible. */
+/* patch_view.c - arrange a patch, its messages and its notes in rows. patch_draw.c draws them. */
 #include "tui/dashboard/widgets/patch_view.h"
 
 #include <string.h>
 
-#include "core/base/text.h"
-
-/* In the list of files. */
-#define PATH_COLS_MAX 60
-#define COUNTS_COLS 22
-
-/* A file's own colours could hide a line, and a NUL all that follows it. */
-static char *replace_escapes(char *text, size_t len)
+static void add_row(struct patch_view *view, enum patch_row_kind kind, int index)
 {
-	for (size_t i = 0; i < len; i++)
-		if (!text[i] || text[i] == '\033')
-			text[i] = '?';
-	return text;
+	*array_push(view->rows, view->count) = (struct patch_row){ kind, index };
 }
 
-static void add_line(struct patch_view *view, const char *text, enum role role)
+static void list_files(struct patch_view *view)
 {
-	*array_push(view->lines, view->count) = (struct patch_line){ text, .role = role };
-}
-
-/* PATH of "diff --git a/PATH b/PATH". Any other heading stays whole. */
-static const char *heading_of(const char *line)
-{
-	const char *old = skip_prefix(line, "diff --git a/");
-	size_t len = old && strlen(old) > 3 ? (strlen(old) - 3) / 2 : 0;
-	const char *new = len ? skip_prefix(old + len, " b/") : NULL;
-
-	return new &&strlen(new) == len &&strncmp(old, new, len) == 0 ? new : line;
-}
-
-static bool repeats_heading(const char *line)
-{
-	return skip_prefix(line, "index ") || skip_prefix(line, "--- ") ||
-	       skip_prefix(line, "+++ ");
-}
-
-/* In a hunk, "--- x" is a removed line, and must not be taken for part of a heading. */
-static void add_patch(struct patch_view *view, char *rest)
-{
-	bool in_hunk = false;
-	int file = -1;
-
-	while (rest && *rest) {
-		const char *line = strsep(&rest, "\n"), *renamed = skip_prefix(line, "rename to ");
-
-		if (skip_prefix(line, "diff ")) {
-			if (view->count)
-				add_line(view, "", ROLE_TEXT);
-			file = view->count;
-			add_line(view, heading_of(line), ROLE_STRONG);
-			view->lines[file].is_file = true;
-			in_hunk = false;
-		} else if (file >= 0 && skip_prefix(line, "@@")) {
-			add_line(view, line, ROLE_ACCENT);
-			in_hunk = true;
-		} else if (in_hunk) {
-			add_line(view, line,
-				 *line == '+'   ? ROLE_ADDED
-				 : *line == '-' ? ROLE_REMOVED
-						: ROLE_TEXT);
-			view->lines[file].added += *line == '+';
-			view->lines[file].removed += *line == '-';
-		} else if (file >= 0 && renamed) {
-			view->lines[file].text = renamed;
-			view->lines[file].note = "renamed";
-		} else if (file >= 0 && text_equal(line, "new file mode 100644")) {
-			view->lines[file].note = "new";
-		} else if (file >= 0 && skip_prefix(line, "deleted file mode ")) {
-			view->lines[file].note = "deleted";
-		} else if (!repeats_heading(line)) {
-			add_line(view, line, ROLE_FAINT);
-		}
+	for (int i = 0; i < view->diff.file_count; i++) {
+		add_row(view, PATCH_LISTED, i);
+		view->path_cols = MAX(view->path_cols, draw_width(view->diff.files[i].path));
 	}
 }
 
-/* Inserts a copy of each heading, and a blank line, at `at`. */
-static void list_files(struct patch_view *view, int at)
+static void arrange(struct patch_view *view)
 {
-	auto_free struct patch_line *lines = take_ptr(&view->lines);
-	int count = view->count, files = 0;
+	const struct unified_diff *diff = &view->diff;
+	int note = 0;
 
+	free(take_ptr(&view->rows));
 	view->count = 0;
-	for (int i = 0; i < count; i++)
-		files += lines[i].is_file;
-	for (int i = 0; i < count; i++) {
-		for (int j = 0; i == at && files > 1 && j < count; j++) {
-			if (lines[j].is_file) {
-				*array_push(view->lines, view->count) = lines[j];
-				view->lines[view->count - 1].role = ROLE_TEXT;
-				view->path_cols = MAX(view->path_cols, draw_width(lines[j].text));
-			}
+	for (int i = 0; i < (int)view->messages.count; i++)
+		add_row(view, PATCH_MESSAGE, i);
+	for (int i = 0; i < diff->file_count; i++)
+		view->marks[i].notes = 0;
+	for (; note < view->note_count && view->notes[note].line < 0; note++)
+		add_row(view, PATCH_NOTE, note);
+	for (int i = 0; i < diff->line_count; i++) {
+		const struct diff_line *line = &diff->lines[i];
+
+		if (line->kind == DIFF_FILE && !line->file && view->lists_files &&
+		    diff->file_count > 1)
+			list_files(view);
+		if (line->kind == DIFF_FILE && view->count)
+			add_row(view, PATCH_BLANK, i);
+		view->row_of[i] = view->count;
+		add_row(view, PATCH_LINE, i);
+		for (; note < view->note_count && view->notes[note].line == i; note++) {
+			add_row(view, PATCH_NOTE, note);
+			view->marks[MAX(line->file, 0)].notes++;
 		}
-		if (i == at && files > 1 && !at)
-			add_line(view, "", ROLE_TEXT);
-		*array_push(view->lines, view->count) = lines[i];
 	}
 }
 
 void patch_view_set(struct patch_view *view, struct buffer *patch, const struct strlist *messages)
 {
 	patch_view_done(view);
-	view->text = *patch;
-	*patch = (struct buffer){ 0 };
+	unified_diff_parse(&view->diff, patch);
 	strlist_extend(&view->messages, messages);
-	for (size_t i = 0; i < messages->count; i++)
-		add_line(view, replace_escapes(view->messages.items[i], strlen(messages->items[i])),
-			 ROLE_BLOCKED);
-	add_patch(view, replace_escapes(view->text.data, view->text.len));
-	if (view->lists_files)
-		list_files(view, (int)messages->count);
+	view->marks = xcalloc(view->diff.file_count + 1, sizeof(*view->marks));
+	view->picked = xcalloc(view->diff.hunk_count + 1, sizeof(*view->picked));
+	view->row_of = xcalloc(view->diff.line_count + 1, sizeof(*view->row_of));
+	arrange(view);
 }
 
-static void draw_file(const struct patch_view *view, const struct patch_line *line, struct pen *pen)
+static void free_notes(struct patch_view *view)
 {
-	int cols = MIN(view->path_cols, MIN(PATH_COLS_MAX, pen->area.cols - COUNTS_COLS));
-
-	if (line->role == ROLE_STRONG)
-		draw_text(pen, ROLE_STRONG, line->text);
-	else
-		draw_fit(pen, line->role, line->text, cols, ALIGN_TAIL);
-	pen->x++;
-	if (line->added)
-		draw_printf(pen, ROLE_ADDED, " +%d", line->added);
-	if (line->removed)
-		draw_printf(pen, ROLE_REMOVED, " -%d", line->removed);
-	if (line->note)
-		draw_printf(pen, ROLE_FAINT, " %s", line->note);
-	pen->x += line->added || line->removed || line->note;
-	if (line->role == ROLE_STRONG)
-		draw_repeat(pen, ROLE_BORDER, "─", pen->area.cols - pen->x);
+	for (int i = 0; i < view->note_count; i++)
+		free(view->notes[i].text);
+	free(view->notes);
 }
 
-void patch_view_draw(const struct patch_view *view, struct scroller *scroller, struct area area)
+static int compare_notes(const void *left, const void *right)
 {
-	struct pen pen = draw_in(area);
+	const struct patch_note *a = left, *b = right;
 
-	scroller_fit(scroller, view->count, area.rows);
-	for (int i = scroller->top; i < view->count && pen.y < area.rows; i++, pen.y++) {
-		pen.x = -scroller->left;
-		if (view->lines[i].is_file)
-			draw_file(view, &view->lines[i], &pen);
-		else
-			draw_styled(&pen, view->lines[i].role, view->lines[i].text, NULL, 0);
-	}
+	return a->line - b->line ?: a->id - b->id;
+}
+
+void patch_view_set_notes(struct patch_view *view, struct patch_note *notes, int count)
+{
+	free_notes(view);
+	view->notes = notes;
+	view->note_count = count;
+	if (count)
+		qsort(notes, count, sizeof(*notes), compare_notes);
+	arrange(view);
 }
 
 void patch_view_done(struct patch_view *view)
 {
-	buffer_done(&view->text);
+	unified_diff_done(&view->diff);
 	strlist_done(&view->messages);
-	free(view->lines);
+	free_notes(view);
+	free(view->marks);
+	free(view->picked);
+	free(view->rows);
+	free(view->row_of);
 	*view = (struct patch_view){ .lists_files = view->lists_files };
+}
+
+int patch_view_line(const struct patch_view *view, int row)
+{
+	if (row < 0 || row >= view->count)
+		return -1;
+
+	const struct patch_row *at = &view->rows[row];
+
+	if (at->kind == PATCH_NOTE)
+		return view->notes[at->index].line;
+	return at->kind == PATCH_LINE || at->kind == PATCH_BLANK ? at->index : -1;
+}
+
+const char *patch_view_match(const char *line, const char *text)
+{
+	return strpbrk(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") ? strstr(line, text)
+							   : strcasestr(line, text);
+}
+
+static const char *searched_text(const struct patch_view *view, const struct patch_row *row)
+{
+	if (row->kind == PATCH_NOTE)
+		return view->notes[row->index].text;
+	if (row->kind != PATCH_LINE)
+		return "";
+
+	const struct diff_line *line = &view->diff.lines[row->index];
+
+	return line->kind == DIFF_FILE ? view->diff.files[line->file].path : line->text;
+}
+
+int patch_view_find(const struct patch_view *view, int row, int step, const char *text)
+{
+	for (int i = 0; i < view->count; i++) {
+		row = (row + step + view->count) % view->count;
+		if (patch_view_match(searched_text(view, &view->rows[row]), text))
+			return row;
+	}
+	return -1;
 }

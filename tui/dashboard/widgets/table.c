@@ -8,6 +8,7 @@ void table_set(struct table_cell *cell, enum role role, const char *text)
 {
 	cell->role = role;
 	cell->text = text;
+	cell->tail_at = 0;
 }
 
 void table_printf(struct table_cell *cell, enum role role, const char *fmt, ...)
@@ -37,8 +38,6 @@ static int wanted_width(const struct table *table, int column)
 	int width = draw_width(spec->title) + 1;
 	struct table_cell cell;
 
-	if (table->hidden & 1U << column)
-		return 0;
 	if (spec->least == spec->most)
 		return spec->least;
 	for (int row = 0; row < table->scroller.count && width < spec->most; row++) {
@@ -66,18 +65,15 @@ static int widest_column(const struct table *table, int count, bool only_spare)
 	return best;
 }
 
-/* The next column to hide, or -1. The sort column is hidden last. */
-static int column_to_hide(const struct table *table, int count)
+/* The next column to hide, or -1. */
+static int column_to_hide(const struct table *table, int count, bool only_yielding)
 {
 	int best = -1, most = 0;
 
 	for (int i = 0; i < count; i++) {
-		int spare = table->widths[i] ? 2 * table->columns[i].spare : 0;
-
-		if (table->sort_mark && i == table->sorted)
-			spare = MIN(spare, 1);
-		if (spare > most) {
-			most = spare;
+		if (table->widths[i] && table->columns[i].spare > most &&
+		    (table->columns[i].yields || !only_yielding)) {
+			most = table->columns[i].spare;
 			best = i;
 		}
 	}
@@ -99,12 +95,20 @@ static void lay_out(struct table *table)
 {
 	int last = 0, column;
 
-	for (; table->columns[last + 1].title; last++)
-		table->widths[last] = wanted_width(table, last);
+	for (; table->columns[last + 1].title; last++) {
+		if (!table->is_measured)
+			table->wanted[last] = wanted_width(table, last);
+		table->widths[last] = table->wanted[last];
+	}
 
 	int least = table->columns[last].least;
 
-	while (cols_left(table, last, true) < least && (column = column_to_hide(table, last)) >= 0)
+	while (cols_left(table, last, false) <
+		       MIN(table->columns[last].most, table->area.cols / 3) &&
+	       (column = column_to_hide(table, last, true)) >= 0)
+		table->widths[column] = 0;
+	while (cols_left(table, last, true) < least &&
+	       (column = column_to_hide(table, last, false)) >= 0)
 		table->widths[column] = 0;
 	while (cols_left(table, last, false) < least &&
 	       (column = widest_column(table, last, false)) >= 0)
@@ -120,11 +124,18 @@ static void draw_cell(const struct table *table, struct pen *pen, int column,
 		      const struct table_cell *cell)
 {
 	const struct table_column *spec = &table->columns[column];
+	int padding = cell->tail_at ? table->widths[column] - draw_width(cell->text) : -1;
+	struct pen tail = *pen;
 
 	draw_fit(pen, cell->role, cell->text, table->widths[column],
 		 spec->right        ? ALIGN_RIGHT
 		 : spec->keeps_tail ? ALIGN_TAIL
 				    : ALIGN_LEFT);
+	if (padding >= 0) {
+		tail.x = pen->x - (spec->right ? 0 : padding) -
+			 draw_width(cell->text + cell->tail_at);
+		draw_text(&tail, cell->tail_role, cell->text + cell->tail_at);
+	}
 	pen->x += table->widths[column] > 0 ? GAP : 0;
 }
 

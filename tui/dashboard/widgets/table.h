@@ -4,11 +4,13 @@
 #include "tui/cli/text_table.h"
 #include "tui/dashboard/widgets/scroller.h"
 
-#define TABLE_COLUMNS_MAX 12
+#define TABLE_COLUMNS_MAX 20
 
 struct table_cell {
 	enum role role;
 	const char *text; /* may point to `buffer`, or be NULL */
+	size_t tail_at;   /* unless it is 0: from this byte on, the text has `tail_role` */
+	enum role tail_role;
 	char buffer[256];
 };
 
@@ -21,10 +23,12 @@ struct table {
 	struct scroller scroller;
 	const char *sort_mark; /* follows the title of column `sorted` */
 	int sorted;
-	bool marks;      /* also call `fill` for column -1, a one-character marker */
-	unsigned hidden; /* a bit for each column that never shows */
+	bool marks; /* also call `fill` for column -1, a one-character marker */
+	/* For many rows: `wanted` still holds, since no text or column has changed. */
+	bool is_measured;
 
 	struct area area;
+	int wanted[TABLE_COLUMNS_MAX];
 	int widths[TABLE_COLUMNS_MAX];
 };
 

@@ -3,7 +3,8 @@
  *
  * The client is hostile, and the server may parse loosely. Heads are serialised again from the
  * parsed fields, so the server reads only what was checked. No byte is forwarded unparsed unless
- * the server has accepted an Upgrade. Secrets are inserted only into request headers.
+ * the server has accepted an Upgrade. Secrets are inserted only into request headers. No byte of a
+ * request is forwarded before decision.c has let it pass.
  */
 #include "sessions/gateway/helper/http/http.h"
 
@@ -30,34 +31,10 @@ void http_refuse(struct http *http, int status, const char *text)
 static bool refuse(struct http *http, int status, const struct error *why)
 {
 	const char *what = status == 502 ? "a response from" : "a request to";
-	auto_free char *text = xasprintf("refused %s %s: %s", what, http->host, why->text);
+	auto_free char *text = xasprintf("refused %s %s: %s", what, http->basis.host, why->text);
 
 	http_refuse(http, status, text);
 	return true;
-}
-
-/* Whether `authority`, up to any of `ends`, is our host with or without a port. */
-static bool is_our_host(const struct http *http, const char *authority, const char *ends)
-{
-	auto_free char *host = xasprintf(strchr(http->host, ':') ? "[%s]" : "%s", http->host);
-
-	if (strncasecmp(authority, host, strlen(host)) != 0)
-		return false;
-	authority += strlen(host);
-	authority += *authority == '.';
-	if (*authority == ':')
-		authority += 1 + strspn(authority + 1, "0123456789");
-	return !*authority || strchr(ends, *authority);
-}
-
-/* A server takes the host from an absolute target rather than from the Host field. */
-static bool target_is_ours(const struct http *http, const char *target)
-{
-	const char *authority = skip_prefix(target, "http://") ?: skip_prefix(target, "https://");
-
-	if (authority)
-		return is_our_host(http, authority, "/?");
-	return *target == '/' || text_equal(target, "*");
 }
 
 /* These protocols would carry requests whose hosts cannot be checked. Upgrade is optional. */
@@ -73,66 +50,20 @@ static void drop_upgrade_to_http(struct http_head *head)
 		http_head_remove(head, "Upgrade");
 }
 
-/* A fetch by git and an audit by npm are POSTs that change nothing. */
-static bool only_reads(const struct http_head *head)
-{
-	static const char *const endings[] = { "/git-upload-pack",
-					       "/-/npm/v1/security/advisories/bulk",
-					       "/-/npm/v1/security/audits",
-					       "/-/npm/v1/security/audits/quick" };
-	bool reads = text_equal(head->method, "GET") || text_equal(head->method, "HEAD");
-
-	for (size_t i = 0; i < head->count; i++)
-		if (strcasestr(head->fields[i].name, "method")) /* as X-HTTP-Method-Override */
-			return false;
-	for (size_t i = 0; i < ARRAY_LEN(endings); i++)
-		reads |= text_equal(head->method, "POST") && !strpbrk(head->target, "?#;") &&
-			 text_ends_with(head->target, endings[i]);
-	return reads;
-}
-
-static bool writes_with_read_only_secret(const struct http *http, const struct http_head *head)
-{
-	if (!http->secrets.count || only_reads(head))
-		return false;
-	for (size_t i = 0; i < head->count; i++)
-		if (http_secret_is_read_only(&http->secrets, &head->fields[i]))
-			return true;
-	return false;
-}
-
-static int check_request(const struct http *http, const struct http_head *head, struct error *err)
-{
-	const char *host = NULL;
-
-	if (http_head_find(head, "Host", &host) != 1)
-		return fail(err, 0, "it needs exactly one Host header");
-	if (!is_our_host(http, host, "") || !target_is_ours(http, head->target))
-		return fail(err, 0, "it names another host");
-	if (strcasecmp(head->method, "CONNECT") == 0)
-		return fail(err, 0, "CONNECT is not allowed");
-	if (!http->websockets && http_head_find(head, "Upgrade", NULL))
-		return fail(err, 0, "this session runs with --no-websockets");
-	if (writes_with_read_only_secret(http, head))
-		return fail(err, 0,
-			    "your login there is only for downloads; to publish, set "
-			    "credentials.registries.publish");
-	return 0;
-}
-
 /* Stops early if a secret's value is needed, or if the head exceeds its limit. */
-static void write_request(struct http *http, const struct http_head *head, struct buffer *out)
+static void write_request(struct http *http, const struct http_head *head, const char *target,
+			  struct buffer *out)
 {
 	/* The response to TRACE echoes the request in its body, which is not redacted. */
 	bool echoed = !strcasecmp(head->method, "TRACE") || !strcasecmp(head->method, "TRACK");
 	const struct http_secrets none = { 0 };
 
-	buffer_printf(out, "%s %s HTTP/1.%d\r\n", head->method, head->target, head->minor);
+	buffer_printf(out, "%s %s HTTP/1.%d\r\n", head->method, target, head->minor);
 	for (size_t i = 0; i < head->count && !http->wanted && out->len <= HTTP_EXPANDED_HEAD_MAX;
 	     i++) {
 		buffer_printf(out, "%s: ", head->fields[i].name);
-		http->wanted =
-			http_secret_insert(echoed ? &none : &http->secrets, &head->fields[i], out);
+		http->wanted = http_secret_insert(echoed ? &none : &http->basis.secrets,
+						  &head->fields[i], out);
 		buffer_add_text(out, "\r\n");
 	}
 	buffer_add_text(out, "\r\n");
@@ -193,14 +124,14 @@ static bool finish_if_ended(struct http_flow *flow)
 	return flow->finished;
 }
 
-static bool forward_request(struct http *http, const struct http_head *head,
-			    const struct http_body *body, size_t size)
+static bool forward_head(struct http *http, const struct http_head *head,
+			 const struct http_body *body, const struct decision *decision)
 {
 	auto_buffer struct buffer text = { 0 };
 	uint8_t awaited = text_equal(head->method, "HEAD") ? AWAIT_HEAD_ONLY : AWAIT_BODY;
 	struct error err;
 
-	write_request(http, head, &text);
+	write_request(http, head, decision->target ?: head->target, &text);
 	if (http->wanted)
 		return false;
 	if (text.len > HTTP_EXPANDED_HEAD_MAX) {
@@ -213,8 +144,148 @@ static bool forward_request(struct http *http, const struct http_head *head,
 	http->awaited[http->awaited_count++] = awaited;
 	http->request.body = *body;
 	buffer_add(&http->request.out, text.data, text.len);
-	buffer_consume(&http->request.in, size);
 	return true;
+}
+
+static void count_kept(struct http *http, size_t kept)
+{
+	*http->kept_total += kept - http->pending->kept;
+	http->pending->kept = kept;
+}
+
+static void pending_free(struct http *http)
+{
+	struct http_pending *pending = http->pending;
+
+	if (!pending)
+		return;
+	count_kept(http, 0);
+	http_head_done(&pending->head);
+	buffer_done(&pending->framed);
+	buffer_done(&pending->content);
+	decision_done(&pending->decision);
+	free(take_ptr(&http->pending));
+}
+
+/* Acts on the pending request's decision. */
+static void enter_stage(struct http *http)
+{
+	static const enum http_stage stages[REQUEST_ACTIONS] = { HTTP_RELEASED, HTTP_HELD,
+								 HTTP_DRAINING };
+	struct http_pending *pending = http->pending;
+	const struct decision *decision = &pending->decision;
+
+	pending->stage = decision->needs_content ? HTTP_READING : stages[decision->action];
+	pending->body.content = decision->needs_content ? &pending->content : NULL;
+	if (!decision->needs_content)
+		buffer_done(&pending->content);
+	if (pending->stage == HTTP_DRAINING && !decision_is_reported_by_git(decision)) {
+		pending->stage = HTTP_REFUSED;
+		http_refuse(http, 403, decision->reason);
+	}
+}
+
+void http_answer(struct http *http, const char *reason)
+{
+	struct decision *decision = &http->pending->decision;
+
+	decision->action = reason ? REQUEST_DENY : REQUEST_ALLOW;
+	string_set(&decision->reason, reason);
+	enter_stage(http);
+}
+
+/* Takes over `head` and `decision`, once every earlier request has its response. */
+static bool start_pending(struct http *http, struct http_head *head, const struct http_body *body,
+			  struct decision *decision)
+{
+	if (http->awaited_count || http->response.body.step != HTTP_BODY_DONE ||
+	    http->request.out.len)
+		return false;
+
+	struct http_pending *pending = http->pending = xmalloc(sizeof(*pending));
+
+	*pending = (struct http_pending){ .head = *head, .body = *body, .decision = *decision };
+	head->text = NULL;
+	*decision = (struct decision){ 0 };
+	enter_stage(http);
+	if (!http->refusal && head->minor && http_head_find(&pending->head, "Expect", NULL)) {
+		http_head_remove(&pending->head, "Expect");
+		buffer_add_text(&http->response.out, "HTTP/1.1 100 Continue\r\n\r\n");
+	}
+	return true;
+}
+
+static bool has_whole_content(const struct http_body *body)
+{
+	return body->step == HTTP_BODY_DONE || body->step == HTTP_BODY_TRAILER;
+}
+
+/*
+ * A client's close comes behind its body, so the body of a held request is read too. Half of the
+ * total is left for those that are not decided yet.
+ */
+static bool has_room(const struct http *http)
+{
+	const struct http_pending *pending = http->pending;
+
+	if (pending->stage == HTTP_HELD)
+		return pending->kept < HTTP_KEPT_MAX && *http->kept_total < HTTP_KEPT_TOTAL_MAX / 2;
+	return pending->stage == HTTP_DRAINING || (pending->content.len <= HTTP_CONTENT_MAX &&
+						   *http->kept_total < HTTP_KEPT_TOTAL_MAX);
+}
+
+static bool decide_pending(struct http *http)
+{
+	struct http_pending *pending = http->pending;
+	struct http_request request = { &pending->head, &pending->content, HTTP_CONTENT_WHOLE };
+
+	if (!has_whole_content(&pending->body))
+		request.extent = has_room(http) ? HTTP_CONTENT_PARTIAL : HTTP_CONTENT_CUT;
+	decision_done(&pending->decision);
+	decision_make(&pending->decision, &http->basis, &request);
+	enter_stage(http);
+	return pending->stage != HTTP_READING;
+}
+
+static bool forward_pending(struct http *http)
+{
+	struct http_pending *pending = http->pending;
+
+	if (!forward_head(http, &pending->head, &pending->body, &pending->decision))
+		return false;
+	if (!http->refusal) {
+		buffer_add(&http->request.out, buffer_text(&pending->framed), pending->framed.len);
+		pending_free(http);
+	}
+	return true;
+}
+
+static bool step_pending(struct http *http)
+{
+	struct http_pending *pending = http->pending;
+	struct error err;
+
+	if (http->refusal)
+		return false;
+	if (pending->stage == HTTP_RELEASED)
+		return forward_pending(http);
+	if (has_room(http) &&
+	    http_body_pass(&pending->body, &http->request.in, &pending->framed, &err) < 0)
+		return refuse(http, 400, &err);
+	if (pending->stage == HTTP_DRAINING)
+		buffer_done(&pending->framed);
+	count_kept(http, pending->framed.len + pending->content.len);
+	if (pending->stage == HTTP_READING && decide_pending(http))
+		return true;
+	if (pending->stage == HTTP_DRAINING && has_whole_content(&pending->body)) {
+		pending->stage = HTTP_REFUSED;
+		http_refuse(http, 200, pending->decision.reason);
+		return true;
+	}
+	if (!http->request.ended)
+		return false;
+	fail(&err, 0, "the client closed the connection before it was sent");
+	return refuse(http, 400, &err);
 }
 
 static bool step_request_head(struct http *http)
@@ -237,9 +308,25 @@ static bool step_request_head(struct http *http)
 	if (size < 0 || http_body_init(&body, &head, &err) < 0)
 		return refuse(http, 400, &err);
 	drop_upgrade_to_http(&head);
-	if (check_request(http, &head, &err) < 0)
+
+	auto_decision struct decision decision = { 0 };
+	struct http_request request = { &head, &(struct buffer){ 0 },
+					has_whole_content(&body) ? HTTP_CONTENT_WHOLE
+								 : HTTP_CONTENT_PARTIAL };
+
+	decision_make(&decision, &http->basis, &request);
+	if (decision.failed_check) {
+		fail(&err, 0, "%s", decision.reason);
 		return refuse(http, 403, &err);
-	return forward_request(http, &head, &body, size);
+	}
+
+	bool is_taken = decision.action == REQUEST_ALLOW && !decision.needs_content
+				? forward_head(http, &head, &body, &decision)
+				: start_pending(http, &head, &body, &decision);
+
+	if (is_taken)
+		buffer_consume(&http->request.in, size);
+	return is_taken;
 }
 
 static bool step_request_body(struct http *http)
@@ -264,6 +351,8 @@ static bool step_request(struct http *http)
 
 	if (http->request.finished)
 		return false;
+	if (http->pending)
+		return step_pending(http);
 	if (http->request.body.step != HTTP_BODY_DONE)
 		return step_request_body(http);
 	/* The response to an Upgrade decides whether the next bytes are a request. */
@@ -311,9 +400,9 @@ static bool step_response_head(struct http *http)
 		return refuse(http, 502, &err);
 	}
 	buffer_printf(&flow->out, "HTTP/1.%d %d ", head.minor, head.status);
-	http_secret_redact(&http->secrets, head.reason, &flow->out);
+	http_secret_redact(&http->basis.secrets, head.reason, &flow->out);
 	buffer_add_text(&flow->out, "\r\n");
-	write_fields(&http->secrets, &head, &flow->out);
+	write_fields(&http->basis.secrets, &head, &flow->out);
 	buffer_consume(&flow->in, size);
 	return true;
 }
@@ -321,7 +410,7 @@ static bool step_response_head(struct http *http)
 static bool step_response_body(struct http *http)
 {
 	struct error err;
-	int result = pass_body(&http->response, &http->secrets, &err);
+	int result = pass_body(&http->response, &http->basis.secrets, &err);
 
 	if (result >= 0)
 		return result || finish_if_ended(&http->response);
@@ -329,25 +418,36 @@ static bool step_response_body(struct http *http)
 	return refuse(http, 502, &err);
 }
 
+static const char *status_text(int status)
+{
+	if (status == 200)
+		return "OK";
+	return status == 400 ? "Bad Request" : status == 403 ? "Forbidden" : "Bad Gateway";
+}
+
 static bool write_refusal(struct http *http)
 {
 	const char *prefix = skip_prefix(http->refusal, "agenttop: ") ? "" : "agenttop: ";
-	auto_free char *body = xasprintf("%s%s%s", prefix, http->refusal,
-					 text_ends_with(http->refusal, "\n") ? "" : "\n");
-	int status = http->refusal_status;
-	const char *reason = status == 400 ? "Bad Request" : "Bad Gateway";
+	const char *type = "text/plain; charset=utf-8";
+	auto_buffer struct buffer body = { 0 };
 
+	if (http->pending && http->pending->stage == HTTP_REFUSED)
+		type = decision_write_refusal(&http->pending->decision, &body);
+	else
+		buffer_printf(&body, "%s%s%s", prefix, http->refusal,
+			      text_ends_with(http->refusal, "\n") ? "" : "\n");
 	buffer_printf(&http->response.out,
-		      "HTTP/1.1 %d %s\r\nContent-Type: text/plain; charset=utf-8\r\n"
+		      "HTTP/1.1 %d %s\r\nContent-Type: %s\r\n"
 		      "Content-Length: %zu\r\nConnection: close\r\n\r\n%s",
-		      status, status == 403 ? "Forbidden" : reason, strlen(body), body);
+		      http->refusal_status, status_text(http->refusal_status), type, body.len,
+		      buffer_text(&body));
 	http->response.finished = true;
 	return true;
 }
 
 static bool step_response(struct http *http)
 {
-	if (http->response.finished)
+	if (http->response.finished || (http->pending && !http->refusal))
 		return false;
 	if (http->response.body.step != HTTP_BODY_DONE)
 		return step_response_body(http);
@@ -377,5 +477,6 @@ void http_done(struct http *http)
 	buffer_done(&http->request.out);
 	buffer_done(&http->response.in);
 	buffer_done(&http->response.out);
+	pending_free(http);
 	free(http->refusal);
 }

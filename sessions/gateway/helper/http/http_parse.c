@@ -177,6 +177,8 @@ static void pass_counted(struct http_body *body, struct buffer *in, struct buffe
 {
 	size_t len = MIN(body->left, in->len);
 
+	if (body->content)
+		buffer_add(body->content, in->data, len);
 	move_bytes(in, out, len);
 	body->left -= len;
 	if (!body->left)

@@ -60,6 +60,7 @@ enum http_body_step {
 struct http_body {
 	enum http_body_step step;
 	uint64_t left;
+	struct buffer *content; /* or NULL: also gets the bytes that pass, without their framing */
 };
 
 /* Takes the framing from `head`. Fails if it is ambiguous. */

@@ -6,12 +6,16 @@
  *
  * A socket is read only after its previous bytes have been forwarded, so memory use is bounded.
  * Nothing is written upstream before the server's certificate has been verified.
+ *
+ * A server would close the idle connection of a held request. So it is closed here, and a release
+ * gets a new one.
  */
 #include "sessions/gateway/helper/http/intercept.h"
 
 #include <sys/queue.h>
 
 #include "core/base/text.h"
+#include "sessions/gateway/helper/http/host_secrets.h"
 #include "sessions/gateway/helper/http/http.h"
 #include "sessions/gateway/helper/tls/tls.h"
 #include "sessions/network/net_rule.h"
@@ -19,10 +23,10 @@
 /* For both handshakes; and for a refused client to send its request and read the response. */
 #define HANDSHAKE_TIMEOUT_S 30.
 #define LINGER_TIMEOUT_S 5.
+#define PROBE_INTERVAL_S 0.5
+#define PROBE_BACKOFF 1.002
 /* Rounds of I/O before returning to the event loop. */
 #define ROUNDS_MAX 16
-#define HTTP_PORT 80
-#define HTTPS_PORT 443
 
 /* One socket, with the flow that it reads into and the flow that it writes from. */
 struct side {
@@ -42,27 +46,27 @@ struct intercept_conn {
 	char *host;
 	struct http http;
 	struct side client, upstream;
-	ev_timer resume, deadline;
+	ev_timer resume, deadline, probe;
 	const struct intercept_events *events;
+	intercept_gate *gate;
+	bool is_gated;    /* `gate` has refused what the request flow holds */
+	int64_t ticket;   /* while the keeper has its held request */
+	bool is_released; /* it keeps its ticket until all of it is sent */
+	bool has_reported_refusal;
+	bool wants_upstream, is_dialling; /* after a release: before and after `on_release` */
 	void *owner;
-};
-
-struct host_secret {
-	struct http_secret swap; /* first, so that its pointer can be cast to the struct's */
-	const char *name, *remedy;
-	struct strlist hosts;
-	bool asked;
 };
 
 struct intercept {
 	struct ev_loop *loop;
-	cJSON *setup;   /* owns the secrets' constant strings */
 	struct tls tls; /* zeroed if no TLS is intercepted */
 	bool websockets;
-	struct host_secret *secrets;
-	size_t secret_count;
+	struct host_secrets secrets;
 	LIST_HEAD(, intercept_conn) conns;
-	intercept_ask_secret *ask;
+	const struct request_rules *rules; /* NULL if there are none */
+	size_t kept_total;
+	int64_t last_ticket;
+	intercept_send *send;
 	void *owner;
 };
 
@@ -73,8 +77,12 @@ static void need_secret(struct intercept *intercept, struct http_secret *wanted)
 
 	if (secret->asked)
 		return;
+
+	auto_json cJSON *json = cJSON_CreateObject();
+
 	secret->asked = true;
-	intercept->ask(intercept->owner, secret->name);
+	json_put_text(json, "name", secret->name);
+	intercept->send(intercept->owner, GATEWAY_ASK_SECRET, json);
 }
 
 /* Processes the connection again in the next loop iteration. */
@@ -89,14 +97,28 @@ static void side_done(struct intercept_conn *conn, struct side *side)
 	tls_stream_done(&side->stream);
 }
 
+static void withdraw(struct intercept_conn *conn)
+{
+	if (!conn->ticket)
+		return;
+
+	auto_json cJSON *json = cJSON_CreateObject();
+
+	json_put_int(json, "ticket", conn->ticket);
+	conn->intercept->send(conn->intercept->owner, GATEWAY_WITHDRAWN, json);
+	conn->ticket = 0;
+}
+
 void intercept_conn_free(struct intercept_conn *conn)
 {
+	withdraw(conn);
 	LIST_REMOVE(conn, siblings);
 	side_done(conn, &conn->client);
 	side_done(conn, &conn->upstream);
 	ev_timer_stop(conn->loop, &conn->resume);
 	ev_timer_stop(conn->loop, &conn->deadline);
-	free(conn->http.secrets.items);
+	ev_timer_stop(conn->loop, &conn->probe);
+	free(conn->http.basis.secrets.items);
 	http_done(&conn->http);
 	free(conn->host);
 	free(conn);
@@ -107,9 +129,11 @@ static void close_conn(struct intercept_conn *conn)
 	auto_free char *refusal = take_ptr(&conn->http.refusal);
 	const struct intercept_events *events = conn->events;
 	void *owner = conn->owner;
+	/* The keeper has a row for that request, unless the client gave it up. */
+	bool is_blocked = !conn->http.pending || conn->http.pending->stage == HTTP_RELEASED;
 
 	intercept_conn_free(conn);
-	events->on_close(owner, refusal);
+	events->on_close(owner, is_blocked ? refusal : NULL);
 }
 
 static void set_deadline(struct intercept_conn *conn, double seconds)
@@ -185,17 +209,105 @@ static bool may_advance(const struct intercept_conn *conn)
 {
 	const struct http_flow *request = &conn->http.request;
 
-	return conn->upstream.stream.fd >= 0 || request->in.len || request->ended;
+	return conn->upstream.stream.fd >= 0 || request->in.len || request->ended ||
+	       conn->http.pending;
+}
+
+/* A server may drop a response in flight if its pings get no pong. */
+static bool is_websocket_control(const struct http_flow *flow)
+{
+	const uint8_t *frame = (const uint8_t *)flow->out.data;
+	const size_t head_size = 6; /* with the client's mask */
+
+	return flow->body.step == HTTP_BODY_UNTIL_CLOSE && flow->out.len >= head_size &&
+	       (frame[0] & 0xf8) == 0x88 && flow->out.len == head_size + (frame[1] & 0x7f);
+}
+
+static void report_bytes(struct intercept_conn *conn)
+{
+	if (conn->client.sent || conn->upstream.sent)
+		conn->events->on_bytes(conn->owner, conn->client.sent, conn->upstream.sent);
+	conn->client.sent = conn->upstream.sent = 0;
+}
+
+static bool passes_gate(struct intercept_conn *conn)
+{
+	const struct http_flow *request = &conn->http.request;
+
+	report_bytes(conn); /* a response tells the gate that another request begins */
+	conn->is_gated = conn->gate && request->out.len && conn->upstream.stream.fd >= 0 &&
+			 !is_websocket_control(request) &&
+			 !conn->gate(conn->owner, conn->client.stream.fd);
+	return !conn->is_gated;
+}
+
+/* If the server closed this connection as idle, the client would use up its retries. */
+static bool owes_nothing(const struct intercept_conn *conn)
+{
+	return conn->is_gated && conn->http.awaited_count == 1 &&
+	       conn->http.response.body.step == HTTP_BODY_DONE;
+}
+
+static void report_request(struct intercept_conn *conn)
+{
+	const struct http_pending *pending = conn->http.pending;
+	auto_json cJSON *json = cJSON_CreateObject();
+
+	json_put_int(json, "ticket", conn->ticket);
+	json_put_text(json, "host", conn->host);
+	json_put_int(json, "port", conn->http.basis.port);
+	json_put_text(json, "method", pending->head.method);
+	decision_describe(&pending->decision, json);
+	conn->intercept->send(conn->intercept->owner, GATEWAY_REQUEST, json);
+}
+
+/* The keeper hears of a refusal before the client does. That of git's probe is not one to list. */
+static void follow_pending(struct intercept_conn *conn)
+{
+	const struct http_pending *pending = conn->http.pending;
+	const struct decision *decision = &pending->decision;
+
+	if (conn->http.refusal)
+		withdraw(conn);
+	if (pending->stage >= HTTP_DRAINING && !conn->has_reported_refusal) {
+		conn->has_reported_refusal = true;
+		if (!decision_is_probe(decision))
+			report_request(conn);
+	} else if (pending->stage == HTTP_HELD && !conn->ticket && !conn->http.refusal) {
+		conn->ticket = ++conn->intercept->last_ticket;
+		conn->is_released = false;
+		report_request(conn);
+		side_done(conn, &conn->upstream);
+		buffer_done(&conn->http.response.in);
+		conn->http.response.ended = false;
+	}
+}
+
+static void follow_released(struct intercept_conn *conn)
+{
+	const struct http *http = &conn->http;
+
+	if (http->pending || http->request.out.len || conn->upstream.write_failed ||
+	    http->request.body.step != HTTP_BODY_DONE)
+		return;
+	conn->ticket = 0;
+	conn->is_released = false;
 }
 
 static bool run_round(struct intercept_conn *conn)
 {
 	bool moved = receive(&conn->client);
 
-	moved |= receive(&conn->upstream);
+	if (!owes_nothing(conn))
+		moved |= receive(&conn->upstream);
 	if (may_advance(conn))
 		http_advance(&conn->http);
-	moved |= transmit(&conn->upstream, !conn->client.read_failed);
+	if (conn->http.pending)
+		follow_pending(conn);
+	if (passes_gate(conn))
+		moved |= transmit(&conn->upstream, !conn->client.read_failed);
+	if (conn->is_released)
+		follow_released(conn);
 	moved |= transmit(&conn->client, !conn->upstream.read_failed);
 	return moved;
 }
@@ -205,6 +317,8 @@ static bool run(struct intercept_conn *conn)
 {
 	for (int round = 0; round < ROUNDS_MAX; round++) {
 		conn->client.stream.wait_events = conn->upstream.stream.wait_events = 0;
+		if (conn->is_dialling)
+			return false;
 		step_handshake(conn, &conn->upstream);
 		step_handshake(conn, &conn->client);
 		if (!conn->client.ready || !conn->upstream.ready || !run_round(conn))
@@ -245,7 +359,8 @@ static bool is_finished(const struct intercept_conn *conn)
 /* Closing with unread input would send a reset, which could discard the response. */
 static void update_deadline(struct intercept_conn *conn)
 {
-	if (!conn->client.ready || !conn->upstream.ready || conn->upstream.stream.fd < 0)
+	if (!conn->client.ready || !conn->upstream.ready ||
+	    (conn->upstream.stream.fd < 0 && !conn->http.pending))
 		return;
 	if (!conn->client.stream.is_shut_down || !conn->http.request.finished)
 		set_deadline(conn, 0);
@@ -253,13 +368,26 @@ static void update_deadline(struct intercept_conn *conn)
 		set_deadline(conn, LINGER_TIMEOUT_S);
 }
 
+/*
+ * A client's FIN cannot arrive behind a body that is not being read, but a closed socket answers
+ * any data with a reset. git's curl skips any number of interim responses; other clients may not.
+ */
+static void update_probe(struct intercept_conn *conn)
+{
+	const struct http_pending *pending = conn->http.pending;
+
+	if (!pending || pending->stage != HTTP_HELD || conn->http.refusal ||
+	    !pending->decision.repository || conn->http.request.in.len < HTTP_HEAD_MAX)
+		ev_timer_stop(conn->loop, &conn->probe);
+	else if (!ev_is_active(&conn->probe))
+		ev_timer_again(conn->loop, &conn->probe);
+}
+
 static void process(struct intercept_conn *conn)
 {
 	bool more = !conn->client.read_failed && run(conn);
 
-	if (conn->client.sent || conn->upstream.sent)
-		conn->events->on_bytes(conn->owner, conn->client.sent, conn->upstream.sent);
-	conn->client.sent = conn->upstream.sent = 0;
+	report_bytes(conn);
 	if (is_finished(conn)) {
 		close_conn(conn);
 		return;
@@ -267,10 +395,15 @@ static void process(struct intercept_conn *conn)
 	update_watcher(conn, &conn->client);
 	update_watcher(conn, &conn->upstream);
 	update_deadline(conn);
+	update_probe(conn);
 	if (more)
 		wake(conn);
 	if (conn->http.wanted)
 		need_secret(conn->intercept, conn->http.wanted);
+	if (conn->wants_upstream) {
+		conn->wants_upstream = false;
+		conn->events->on_release(conn->owner);
+	}
 }
 
 static void on_io(struct ev_loop *loop, ev_io *io, int revents)
@@ -281,6 +414,17 @@ static void on_io(struct ev_loop *loop, ev_io *io, int revents)
 static void on_resume(struct ev_loop *loop, ev_timer *timer, int revents)
 {
 	process(timer->data);
+}
+
+static void on_probe(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	struct intercept_conn *conn = timer->data;
+
+	/* curl limits the size of all of a response's heads, so a long wait gets fewer. */
+	timer->repeat *= PROBE_BACKOFF;
+	if (!conn->http.response.out.len)
+		buffer_add_text(&conn->http.response.out, "HTTP/1.1 100 Continue\r\n\r\n");
+	process(conn);
 }
 
 static void on_deadline(struct ev_loop *loop, ev_timer *timer, int revents)
@@ -313,46 +457,41 @@ static struct intercept_conn *conn_new(struct intercept *intercept, int client, 
 
 	*conn = (struct intercept_conn){ .intercept = intercept, .events = events, .owner = owner };
 	conn->loop = intercept->loop;
-	conn->http.host = conn->host = xstrdup(host);
-	conn->http.websockets = intercept->websockets;
+	conn->host = xstrdup(host);
+	conn->http.basis =
+		(struct decision_basis){ conn->host, .websockets = intercept->websockets,
+					 .rules = intercept->rules,
+					 .placeholders = &intercept->secrets.placeholders };
+	conn->http.kept_total = &intercept->kept_total;
 	LIST_INSERT_HEAD(&intercept->conns, conn, siblings);
 	side_init(conn, &conn->client, client, &conn->http.request, &conn->http.response);
 	side_init(conn, &conn->upstream, upstream, &conn->http.response, &conn->http.request);
 	ev_timer_init(&conn->resume, on_resume, 0, 0);
 	ev_timer_init(&conn->deadline, on_deadline, 0, 0);
-	conn->resume.data = conn->deadline.data = conn;
+	ev_timer_init(&conn->probe, on_probe, 0, PROBE_INTERVAL_S);
+	conn->resume.data = conn->deadline.data = conn->probe.data = conn;
 	set_deadline(conn, upstream < 0 ? LINGER_TIMEOUT_S : HANDSHAKE_TIMEOUT_S);
 	wake(conn);
 	return conn;
 }
 
-struct intercept *intercept_new(struct ev_loop *loop, intercept_ask_secret *ask, void *owner)
+struct intercept *intercept_new(struct ev_loop *loop, const struct request_rules *rules,
+				intercept_send *send, void *owner)
 {
 	struct intercept *intercept = xmalloc(sizeof(*intercept));
 
-	*intercept = (struct intercept){ loop, .websockets = true, .ask = ask, .owner = owner };
+	*intercept = (struct intercept){ loop, .websockets = true, .send = send, .owner = owner };
+	intercept->rules = request_rules_exist(rules) ? rules : NULL;
 	return intercept;
 }
 
 int intercept_enable_tls(struct intercept *intercept, const cJSON *setup, struct error *err)
 {
 	auto_strlist struct strlist roots = { 0 };
-	const cJSON *json;
 
-	intercept->setup = cJSON_Duplicate(setup, true);
 	intercept->websockets = json_bool(setup, "websockets");
-	cJSON_ArrayForEach (json, json_get(intercept->setup, "secrets")) {
-		struct host_secret *secret =
-			array_push(intercept->secrets, intercept->secret_count);
-
-		secret->name = json_text(json, "name");
-		secret->remedy = json_text(json, "remedy");
-		secret->swap.placeholder = json_text(json, "placeholder");
-		secret->swap.read_only = json_bool(json, "read_only");
-		json_strings(json, "hosts", &secret->hosts);
-		if (!secret->name || !secret->remedy || !secret->swap.placeholder)
-			return fail(err, 0, "a secret in the setup message is incomplete");
-	}
+	if (host_secrets_load(&intercept->secrets, json_get(setup, "secrets"), err) < 0)
+		return -1;
 	split_each (key, "roots own_roots", " ")
 		if (json_text(setup, key))
 			strlist_add(&roots, json_text(setup, key));
@@ -374,8 +513,8 @@ static void resume_conns(struct intercept *intercept, const struct host_secret *
 
 void intercept_set_secret(struct intercept *intercept, const char *name, const char *value)
 {
-	for (size_t i = 0; i < intercept->secret_count; i++) {
-		struct host_secret *secret = &intercept->secrets[i];
+	for (size_t i = 0; i < intercept->secrets.count; i++) {
+		struct host_secret *secret = &intercept->secrets.items[i];
 
 		if (!text_equal(secret->name, name))
 			continue;
@@ -385,45 +524,77 @@ void intercept_set_secret(struct intercept *intercept, const char *name, const c
 	}
 }
 
-static bool secret_applies(const struct host_secret *secret, const char *host, int port)
+void intercept_answer(struct intercept *intercept, int64_t ticket, const char *reason)
 {
-	return port != HTTP_PORT && net_rule_find(&secret->hosts, host, port);
+	struct intercept_conn *conn;
+
+	LIST_FOREACH (conn, &intercept->conns, siblings) {
+		if (!ticket || conn->ticket != ticket || conn->is_released)
+			continue;
+		conn->ticket = reason ? 0 : ticket;
+		conn->has_reported_refusal = reason;
+		conn->is_released = conn->wants_upstream = conn->is_dialling = !reason;
+		http_answer(&conn->http, reason);
+		wake(conn);
+	}
 }
 
 bool intercept_applies(const struct intercept *intercept, const char *host, int port)
 {
-	for (size_t i = 0; i < intercept->secret_count; i++)
-		if (secret_applies(&intercept->secrets[i], host, port))
-			return true;
-	return port == HTTP_PORT || (port == HTTPS_PORT && !intercept->websockets);
+	return host_secrets_apply(&intercept->secrets, host, port) || port == HTTP_PORT ||
+	       (port == HTTPS_PORT && !intercept->websockets);
 }
 
-static void start_tls(struct intercept *intercept, struct intercept_conn *conn, int port)
+static void connect_tls(struct intercept_conn *conn)
 {
-	struct http_secrets *offered = &conn->http.secrets;
+	struct tls_stream *stream = &conn->upstream.stream;
 
-	conn->client.stream.ssl = tls_accept(&intercept->tls, conn->client.stream.fd, conn->host);
-	conn->upstream.stream.ssl =
-		tls_connect(&intercept->tls, conn->upstream.stream.fd, conn->host);
-	if (!conn->client.stream.ssl || !conn->upstream.stream.ssl) {
-		http_refuse(&conn->http, 502, "OpenSSL cannot set up this connection");
-		conn->client.read_failed = true;
+	stream->ssl = tls_connect(&conn->intercept->tls, stream->fd, conn->host);
+	if (conn->client.stream.ssl && stream->ssl)
 		return;
-	}
-	for (size_t i = 0; i < intercept->secret_count; i++)
-		if (secret_applies(&intercept->secrets[i], conn->host, port))
-			*array_push(offered->items, offered->count) = &intercept->secrets[i].swap;
+	http_refuse(&conn->http, 502, "OpenSSL cannot set up this connection");
+	conn->client.read_failed = true;
 }
 
 struct intercept_conn *intercept_open(struct intercept *intercept, int client, int upstream,
-				      const char *host, int port,
+				      const struct intercept_target *target,
 				      const struct intercept_events *events, void *owner)
 {
-	struct intercept_conn *conn = conn_new(intercept, client, upstream, host, events, owner);
+	struct intercept_conn *conn =
+		conn_new(intercept, client, upstream, target->host, events, owner);
 
-	if (port != HTTP_PORT)
-		start_tls(intercept, conn, port);
+	conn->http.basis.port = target->port;
+	if (!target->has_tls)
+		return conn;
+	conn->client.stream.ssl = tls_accept(&intercept->tls, client, conn->host);
+	connect_tls(conn);
+	if (!target->is_map)
+		host_secrets_offer(&intercept->secrets, conn->host, target->port,
+				   &conn->http.basis.secrets);
 	return conn;
+}
+
+void intercept_set_upstream(struct intercept_conn *conn, int upstream, const char *failure)
+{
+	conn->is_dialling = false;
+	side_init(conn, &conn->upstream, upstream, &conn->http.response, &conn->http.request);
+	set_deadline(conn, HANDSHAKE_TIMEOUT_S);
+	if (upstream < 0)
+		fail_upstream(conn, failure);
+	else if (conn->client.stream.ssl)
+		connect_tls(conn);
+	wake(conn);
+}
+
+bool intercept_is_refusing(const struct intercept_conn *conn)
+{
+	return conn->http.pending && conn->http.pending->stage >= HTTP_DRAINING;
+}
+
+void intercept_set_gate(struct intercept_conn *conn, intercept_gate *gate)
+{
+	conn->gate = gate;
+	wake(conn);
 }
 
 struct intercept_conn *intercept_refuse(struct intercept *intercept, int client, const char *text,

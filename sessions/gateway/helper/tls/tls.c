@@ -6,6 +6,8 @@
  */
 #include "sessions/gateway/helper/tls/tls.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
 #include <sys/socket.h>
@@ -62,6 +64,9 @@ int tls_init(struct tls *tls, const char *ca, const struct strlist *roots, struc
 	SSL_CTX_set_options(tls->server, SSL_OP_IGNORE_UNEXPECTED_EOF);
 	SSL_CTX_set_alpn_select_cb(tls->server, on_alpn_select, NULL);
 	SSL_CTX_set_verify(tls->client, SSL_VERIFY_PEER, NULL);
+	/* Otherwise each record takes two reads. A stream waits only once OpenSSL has no more. */
+	SSL_CTX_set_read_ahead(tls->client, 1);
+	SSL_CTX_set_default_read_buffer_len(tls->client, READ_SIZE);
 	return 0;
 }
 
@@ -171,32 +176,67 @@ int tls_stream_handshake(struct tls_stream *stream, struct error *err)
 	return TLS_STREAM_FAILED;
 }
 
+/* Takes the records that were read ahead too. A failure behind them is the next call's result. */
+static ssize_t read_records(struct tls_stream *stream, char *room)
+{
+	int total = 0, n;
+
+	if (stream->read_failed)
+		return TLS_STREAM_FAILED;
+	do {
+		ERR_clear_error();
+		n = ssl_result(stream, SSL_read(stream->ssl, room + total, READ_SIZE - total));
+		total += MAX(n, 0);
+	} while (n > 0 && total < READ_SIZE && SSL_has_pending(stream->ssl));
+	stream->read_failed = n == TLS_STREAM_FAILED;
+	return total ?: n;
+}
+
 ssize_t tls_stream_read(struct tls_stream *stream, struct buffer *in)
 {
 	char *room = buffer_reserve(in, READ_SIZE);
 	ssize_t n;
 
-	if (stream->ssl) {
-		ERR_clear_error();
-		n = ssl_result(stream, SSL_read(stream->ssl, room, READ_SIZE));
-	} else {
+	if (stream->ssl)
+		n = read_records(stream, room);
+	else
 		n = socket_result(stream, recv(stream->fd, room, READ_SIZE, 0), EV_READ);
-	}
 	buffer_commit(in, MAX(n, 0));
 	return n;
+}
+
+static void set_cork(int fd, int on)
+{
+	setsockopt(fd, IPPROTO_TCP, TCP_CORK, &on, sizeof(on));
+}
+
+/* OpenSSL writes each record by itself. Corked, several leave as one segment. */
+static ssize_t write_records(struct tls_stream *stream, const char *data, int len)
+{
+	bool corks = len > SSL3_RT_MAX_PLAIN_LENGTH;
+	int total = 0, n;
+
+	if (corks)
+		set_cork(stream->fd, 1);
+	do {
+		ERR_clear_error();
+		n = ssl_result(stream, SSL_write(stream->ssl, data + total, len - total));
+		total += MAX(n, 0);
+	} while (n > 0 && total < len);
+	if (corks)
+		set_cork(stream->fd, 0);
+	return total ?: n;
 }
 
 ssize_t tls_stream_write(struct tls_stream *stream, struct buffer *out)
 {
 	ssize_t n;
 
-	if (stream->ssl) {
-		ERR_clear_error();
-		n = ssl_result(stream, SSL_write(stream->ssl, out->data, (int)out->len));
-	} else {
+	if (stream->ssl)
+		n = write_records(stream, out->data, (int)out->len);
+	else
 		n = socket_result(stream, send(stream->fd, out->data, out->len, MSG_NOSIGNAL),
 				  EV_WRITE);
-	}
 	buffer_consume(out, MAX(n, 0));
 	return n ?: TLS_STREAM_FAILED;
 }

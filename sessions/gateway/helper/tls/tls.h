@@ -29,6 +29,7 @@ struct tls_stream {
 	SSL *ssl;        /* or NULL */
 	int wait_events; /* the calls below add EV_READ or EV_WRITE when they would block */
 	bool is_shut_down;
+	bool read_failed; /* OpenSSL reports a fatal alert once, and then a clean end */
 };
 
 /* These return TLS_STREAM_AGAIN if they would block, and TLS_STREAM_FAILED on a fatal error. */

@@ -1,0 +1,40 @@
+/* request_gate.h - make requests to model providers wait for the keeper's check of the budget. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "core/ipc/channel.h"
+
+/* One connection's part. Set the first three members, and zero the rest. */
+struct gate_entry {
+	void (*on_release)(void *owner);
+	void (*on_abandon)(void *owner); /* the client closed while it was held; must leave */
+	void *owner;
+
+	LIST_ENTRY(gate_entry) siblings;
+	int client;
+	int64_t ticket; /* 0 unless it is waiting */
+	bool is_held;   /* it is waiting, and the keeper has said to hold it */
+	ev_tstamp cleared_until;
+};
+
+struct request_gate {
+	struct ev_loop *loop;
+	struct channel *keeper;
+	struct strlist hosts; /* the providers' rules; empty without a budget */
+	LIST_HEAD(, gate_entry) waiting;
+	int64_t last_ticket;
+	ev_io hangups; /* an epoll descriptor, once a request has been held */
+};
+
+/* Whether `client` may send now. If not, the keeper is asked, and `on_release` follows. */
+bool request_gate_admits(struct request_gate *gate, struct gate_entry *entry, int client);
+/* The same for bytes that are not parsed, as a `tcp_relay_gate`. */
+ssize_t request_gate_measure(struct request_gate *gate, struct gate_entry *entry, int client);
+/* The server has sent something, so the client's next bytes may be another request. */
+void request_gate_note_response(struct gate_entry *entry);
+/* Call when its connection ends. */
+void request_gate_leave(struct request_gate *gate, struct gate_entry *entry);
+
+/* Handles a GATEWAY_BUDGET. */
+void request_gate_decide(struct request_gate *gate, const cJSON *json);

@@ -1,0 +1,19 @@
+/* budget_hold.h - apply a session's budget to its requests to model providers. */
+#pragma once
+
+#include "sessions/keeper/peer.h"
+
+/* Once the record has the session's usage. */
+void budget_hold_prepare(struct keeper *keeper);
+void budget_hold_end(struct keeper *keeper);
+
+/* After the cost has changed: updates the attention item. The caller saves the record. */
+void budget_hold_update(struct keeper *keeper);
+
+/* A gateway has started; has ended; has sent GATEWAY_ASK_BUDGET. */
+void budget_hold_set_up_gateway(struct keeper *keeper);
+void budget_hold_forget_gateway(struct keeper *keeper);
+void budget_hold_check(struct keeper *keeper, int64_t ticket);
+
+/* Changes the budget; 0 is none. The caller saves the record. */
+void budget_hold_set(struct keeper *keeper, double usd);

@@ -1,0 +1,1 @@
+$(call objects,sessions/usage/prices.c): sessions/usage/prices.json

@@ -86,8 +86,7 @@ static int start_server(struct fixture *fixture, struct error *err)
 					 fixture_address(fixture->top, &abstract));
 	char own_name[16];
 
-	/* The child inherits the name that the probe looks for, so it has it before it first runs.
-	 */
+	/* The child inherits the name that the probe looks for, and so has it from the start. */
 	prctl(PR_GET_NAME, own_name);
 	prctl(PR_SET_NAME, path_base(fixture->top));
 

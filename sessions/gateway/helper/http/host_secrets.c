@@ -28,7 +28,7 @@ static bool applies(const struct host_secret *secret, const char *host, int port
 	return port != HTTP_PORT && net_rule_find(&secret->hosts, host, port);
 }
 
-bool host_secrets_apply(const struct host_secrets *secrets, const char *host, int port)
+bool host_secrets_exist(const struct host_secrets *secrets, const char *host, int port)
 {
 	for (size_t i = 0; i < secrets->count; i++)
 		if (applies(&secrets->items[i], host, port))

@@ -23,7 +23,7 @@ struct host_secrets {
 /* Reads the array "secrets" of the keeper's setup message. */
 int host_secrets_load(struct host_secrets *secrets, const cJSON *array, struct error *err);
 /* Whether any secret may be sent on a TLS connection to there. */
-bool host_secrets_apply(const struct host_secrets *secrets, const char *host, int port);
+bool host_secrets_exist(const struct host_secrets *secrets, const char *host, int port);
 /* Adds those secrets to `offered`. */
 void host_secrets_offer(struct host_secrets *secrets, const char *host, int port,
 			struct http_secrets *offered);

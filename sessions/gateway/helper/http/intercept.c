@@ -541,7 +541,7 @@ void intercept_answer(struct intercept *intercept, int64_t ticket, const char *r
 
 bool intercept_applies(const struct intercept *intercept, const char *host, int port)
 {
-	return host_secrets_apply(&intercept->secrets, host, port) || port == HTTP_PORT ||
+	return host_secrets_exist(&intercept->secrets, host, port) || port == HTTP_PORT ||
 	       (port == HTTPS_PORT && !intercept->websockets);
 }
 

@@ -67,6 +67,17 @@ static int ask_agent(struct record *record, const struct strlist *conflicts, str
 			      &sent, err);
 }
 
+static void add_notice(struct operation_result *result, const char *name, const char *before,
+		       const struct strlist *paths, const char *after)
+{
+	auto_buffer struct buffer names = { 0 };
+
+	add_names(&names, paths, LINE_FILES_MAX);
+	if (paths->count)
+		strlist_adopt(&result->notices,
+			      xasprintf("%s: %s %s, %s", name, before, buffer_text(&names), after));
+}
+
 static void add_notices(const struct changes *changes, const struct strlist *conflicts,
 			bool resolve, struct operation_result *result)
 {
@@ -76,15 +87,10 @@ static void add_notices(const struct changes *changes, const struct strlist *con
 
 	strlist_each (warning, &found->warnings)
 		strlist_adopt(&result->warnings, xasprintf("%s: %s", name, warning));
-	strlist_each (path, &found->kept)
-		strlist_adopt(&result->notices, xasprintf("%s: brought back your uncommitted work "
-							  "in %s, which the clone dropped",
-							  name, path));
-	strlist_each (path, &found->reverted)
-		strlist_adopt(&result->notices,
-			      xasprintf("%s: the project no longer has what was applied to %s, so "
-					"that is unapplied again",
-					name, path));
+	add_notice(result, name, "brought back your uncommitted work in", &found->kept,
+		   "which the clone dropped");
+	add_notice(result, name, "the project no longer has what was applied to", &found->reverted,
+		   "so that is unapplied again");
 	strlist_each (path, &found->unresolved)
 		if (!strlist_has(&found->marked, path))
 			strlist_adopt(&result->notices,

@@ -275,3 +275,63 @@ body" --author "Ann <ann@example.org>" --date 2001-02-03T04:05:06Z; echo staged 
 	agenttop apply s --force
 	agenttop apply s
 }
+
+@test "work is unapplied again when undo takes back its commit after a sync" {
+	in_clone s 'echo first >>a'
+	agenttop apply s --commit -m one && agenttop sync s
+	inside s 'echo second >>a; echo new >d'
+	agenttop apply s --commit -m two && agenttop sync s
+	agenttop undo
+	run -0 agenttop diff s
+	refute_output_has pulled
+	assert_equal "$(grep '^[-+][a-z0-9]' <<<"$output" | xargs)" '+second +new'
+	run -1 agenttop rm s
+	agenttop redo
+	assert_equal "$(changed_by s)" ''
+	agenttop undo
+	echo p >>c && git commit -qam project
+	agenttop sync s
+	assert_equal "$(changed_by s)" 'a d'
+	agenttop apply s --commit
+	assert_equal "$(git log --format=%s | xargs) $(git status -s; tail -qn2 a d | xargs)" 'two project one first first second new'
+}
+
+@test "a reset of the project after a sync drops your commits from the clone, and not its work" {
+	in_clone s 'echo s >>a; echo new >d'
+	agenttop apply s
+	git add . && git commit -qm landed
+	echo mine >>b && git commit -qam mine
+	agenttop sync s
+	git branch kept && git reset -q --hard HEAD~2
+	agenttop sync s
+	assert_equal "$(changed_by s)" ''
+	git reset -q --hard kept && git branch -qD kept
+	agenttop sync s
+	git reset -q --hard HEAD~2
+	run -1 agenttop rm s
+	assert_output_has 'applied changes that the project has lost, to a, d'
+	run -0 agenttop sync s
+	assert_output_has 'no longer has what was applied to a, d'
+	assert_equal "$(changed_by s)" 'a d'
+	agenttop apply s
+	assert_equal "$(tail -qn1 a b d | xargs)" 's 30 new'
+}
+
+@test "work whose commit is amended after a sync stays applied, and a first commit can be undone" {
+	in_clone s 'echo s >>a'
+	agenttop apply s --commit -m one && agenttop sync s
+	git commit -q --amend -m reworded
+	run -0 agenttop apply s
+	assert_output 's: nothing new to apply'
+	agenttop sync s
+	assert_equal "$(inside s 'git log --format=%s; git status -s' | xargs)" 'reworded first'
+	agenttop rm s
+
+	mkdir ../empty && cd ../empty && git init -q
+	in_clone t 'echo t >d'
+	agenttop apply t --commit -m one && agenttop sync t
+	agenttop undo
+	assert_equal "$(changed_by t)" d
+	agenttop apply t
+	assert_equal "$(<d)" t
+}

@@ -94,6 +94,30 @@ base_move() {
 	echo "$START" >>"$KNOWN"
 }
 
+# If the project has dropped commits that held the session's work, as `undo` or a reset does, START goes
+# back to the last commit that both have. That work then counts as applied and not committed.
+base_rewind() {
+	local head common raw before=$BEFORE commit from to merged
+
+	[[ $LANDED && $START && ${PROJECT_GIT:-} ]] || return 0
+	head=$(project_git rev-parse -q --verify HEAD) || head=
+	common=$(history_git merge-base "$START" "$head" 2>/dev/null) || common=
+	[[ $common != "$START" && -z $(project_git for-each-ref --count=1 --contains "$START" 2>/dev/null) ]] || return 0
+	raw=$(raw_commit "${common:-$EMPTY}")
+	while IFS=: read -r -u3 commit from to; do
+		! history_git merge-base --is-ancestor "$commit" "$common" 2>/dev/null || continue
+		merge "$from" "$raw" "$to"
+		merge "$(settle "$to")" "$before" "$raw"
+		before=$(settle "$raw")
+	done 3<<<"${LANDED// /$'\n'}"
+	[[ $before != "$BEFORE" ]] || return 0
+	BEFORE=$before
+	heed_undone
+	TIPS+=${TIPS:+ }$START
+	history_git merge-base --is-ancestor "$FIRST" "$common" 2>/dev/null || FIRST=$common
+	START=$common RAW_START=$raw RAW_STAGED=$raw STORED_BASE=''
+}
+
 warn_of_pulled() {
 	local head count
 
@@ -107,6 +131,7 @@ warn_of_pulled() {
 base_follow() {
 	local bases real id
 
+	base_rewind
 	[[ ${RAW:-} && $FIRST && ($TIP != "$START" || $START != "$FIRST") ]] || return 0
 	mapfile -t bases < <(list_bases)
 	real=${bases[0]:-$START}

@@ -9,6 +9,7 @@
 source "${0%/*}/merge.sh"
 
 own=$CLONE/.git CONVERT=$SCRATCH/convert dependencies=$1 newly_hidden=("${@:2}")
+LANDED_MAX=100
 
 check_clone() {
 	local name
@@ -57,6 +58,8 @@ weigh_applied() {
 	[[ -s /tmp/applied ]] || return 0
 	merge "$RECEIVED" "$ours" "$BEFORE"
 	before=$(differing "$raw_head" "$ours" | comm -12 - /tmp/applied | pick "$ours" "$(settle "$raw_head")")
+	[[ -z $head || -z $(differing "$before" "$(settle "$BEFORE")" | comm -12 - /tmp/applied) ]] ||
+		LANDED=$(cut -d' ' -f-$LANDED_MAX <<<"$head:$BEFORE:$RECEIVED${LANDED:+ $LANDED}")
 	git rev-list --objects --no-object-names --missing=allow-any "${head:-$EMPTY}" ${START:+"^$START"} >/tmp/committed
 	git diff-tree -r "$BEFORE" "$RECEIVED" | cut -d' ' -f4- | { grep -vFf /tmp/committed || true; } | cut -f2 | sort |
 		comm -23 - <(differing "$ours" "$merged") | comm -23 - /tmp/conflicts |

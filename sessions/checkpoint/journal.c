@@ -17,6 +17,7 @@
 #include "core/base/path.h"
 #include "core/base/safe_fs.h"
 #include "core/storage/storage.h"
+#include "sessions/git/git_index.h"
 
 #define JOURNAL_BYTES_MAX ((size_t)2 << 30)
 #define ORIGINAL_SUFFIX ".agenttop-original"
@@ -63,6 +64,28 @@ static bool is_stamp(int dir, const char *name, const struct file_stamp *stamp)
 	struct file_stamp found = file_stamp_of(dir, name);
 
 	return stamp->inode && memcmp(&found, stamp, sizeof(found)) == 0;
+}
+
+static bool read_index(int dir, const char *name, struct git_index *index)
+{
+	auto_buffer struct buffer bytes = { 0 };
+	struct error ignored;
+
+	return safe_fs_read(dir, name, JOURNAL_BYTES_MAX, &bytes, &ignored) == 0 &&
+	       git_index_parse(index, bytes.data, bytes.len) && !index->partial;
+}
+
+/* `git status` rewrites the index with the same entries. That is no edit, so ours replaces it. */
+static void reclaim_index(struct dir_cursor *tree, const char *path, int removed, size_t position)
+{
+	__attribute__((cleanup(git_index_done))) struct git_index ours = { 0 }, found = { 0 };
+	auto_free char *link = xasprintf(STAGE_INDEX_FORMAT, position);
+	int dir = dir_cursor_open(tree, path);
+
+	if (read_index(removed, link, &ours) && read_index(dir, path_base(path), &found) &&
+	    ours.entries.len == found.entries.len &&
+	    memcmp(buffer_text(&ours.entries), buffer_text(&found.entries), ours.entries.len) == 0)
+		renameat(removed, link, dir, path_base(path));
 }
 
 /* Takes our new file or folder out of the tree. After an exchange, that puts the old file back. */
@@ -161,8 +184,15 @@ static int roll_back(const struct transaction *tx, struct error *err)
 		if (S_ISDIR(mode))
 			journal_chmod_dir(&tree, change->path, mode | S_IRWXU);
 	}
-	for (size_t i = set.count; i--;)
-		take_out(&tree, &staged, &set.items[i], (struct file_stamp *)stamps.data + i);
+	for (size_t i = set.count; i--;) {
+		const struct file_stamp *stamp = (struct file_stamp *)stamps.data + i;
+		const char *path = set.items[i].path;
+
+		if (path_in_git(path) &&
+		    !is_stamp(dir_cursor_open(&staged, path), path_base(path), stamp))
+			reclaim_index(&tree, path, tx->removed[root_of(&set.items[i])], i);
+		take_out(&tree, &staged, &set.items[i], stamp);
+	}
 	if (put_all_back(tx, &set, (struct file_stamp *)stamps.data, err) < 0)
 		return -1;
 	dir_cursor_reset(&tree);

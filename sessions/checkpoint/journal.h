@@ -23,6 +23,9 @@
 #define STAGE_NEW "new" /* files by their paths */
 #define STAGE_OLD "old" /* files by their position in the changeset */
 
+/* In STAGE_OLD, with its position: a hard link to a new index of git's. */
+#define STAGE_INDEX_FORMAT "%zu.index"
+
 /* Tells a staged file from any other, and whether it was edited. A rename leaves it the same. */
 struct file_stamp {
 	uint64_t inode, size;

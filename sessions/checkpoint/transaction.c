@@ -364,6 +364,12 @@ static int stage_file(struct write *write, const struct change *change, struct e
 		if (fd < 0 || fchmod(fd, change->new.mode &ALLPERMS) < 0)
 			return fail(err, errno, "set the mode of %s", change->path);
 	}
+	if (path_in_git(change->path) && text_equal(name, "index")) {
+		auto_free char *link =
+			xasprintf(STAGE_INDEX_FORMAT, (size_t)(change - write->set->items));
+
+		(void)!linkat(dir, name, write->tx->removed[root_of(change)], link, 0);
+	}
 	write->stamps[change - write->set->items] =
 		(struct file_stamp){ st.st_ino, st.st_size, st.st_mtim.tv_sec, st.st_mtim.tv_nsec };
 	return 0;

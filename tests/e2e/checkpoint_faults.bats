@@ -148,6 +148,28 @@ interrupts() {
 	assert_equal "$(cat changed changed.agenttop-original)" "later"$'\n'"$original"
 }
 
+@test "git status between a kill and the rollback does not keep the new index, and git add does" {
+	clone_with_work
+	git config user.name Ada && git config user.email ada@example.test
+	agenttop run --clone -n t -- sh -c 'echo new >added; echo new >to-folder'
+	before=$(git ls-files -s && git status -s)
+	stop_at syncfs 2 apply t --commit
+	resume KILL
+	written=$(stat -c %i .git/index)
+	git status
+	refute test "$(stat -c %i .git/index)" = "$written"
+	run -0 agenttop list
+	refute_output_has agenttop-original
+	assert_equal "$(git ls-files -s && git status -s)" "$before"
+
+	stop_at syncfs 2 apply t --commit
+	resume KILL
+	git add changed
+	run -0 agenttop list
+	assert_output_has 'the earlier file is .git/index.agenttop-original'
+	assert_equal "$(git show :changed)" "$(<changed)"
+}
+
 @test "if git clean deletes the staging folder, a checkpoint still has the replaced files" {
 	own_mount
 	clone_with_work

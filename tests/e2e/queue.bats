@@ -72,6 +72,10 @@ started() { paste -sd, "$TEST_DIR/out/started"; }
 	assert_output 'b: removed'
 	agenttop stop c
 	session_is c '"\(.reason) \(.attention)"' 'stopped []'
+	run -1 agenttop exec c --ended -- true
+	assert_output_has 'session c has not run yet'
+	run -1 agenttop cp file c:
+	assert_output_has 'session c has not run yet'
 	agenttop rename e last
 	run -1 agenttop send d hello
 	assert_output_has 'session d is queued, and has not started yet'

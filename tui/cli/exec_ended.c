@@ -57,6 +57,10 @@ int exec_ended_enter(const struct session *session, exec_ended_fn *fn, const voi
 
 	if (!record_has_ended(record))
 		return fn(session, argument, err);
+	if (record_ticket(record)) {
+		fail(err, 0, "session %s has not run yet", record->name);
+		return fail_hint(err, "'agenttop start %s' queues it again", record->name);
+	}
 	if (registry_find_same(record->name, record->id, &ended.session, err) < 0 ||
 	    launch_load(&ended, err) < 0)
 		return -1;

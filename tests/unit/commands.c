@@ -8,6 +8,7 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "tui/cli/command_table.h"
+#include "tui/cli/help.h"
 #include "tui/cli/parser.h"
 #include "tui/manual/manual.h"
 
@@ -145,6 +146,8 @@ static void check_flag(const struct command *command, const struct flag *flag)
 
 	if (!flag->help || !*flag->help)
 		fail_msg("%s --%s has no help", command->name, flag->name);
+	if (flag->value && !help_value_word(flag))
+		fail_msg("%s --%s has no word for its value", command->name, flag->name);
 	if (command_find_flag(command, flag->name) != flag ||
 	    (flag->alias && command_find_flag(command, flag->alias) != flag))
 		fail_msg("%s has --%s twice", command->name, flag->name);

@@ -19,7 +19,7 @@ const char *help_value_word(const struct flag *flag)
 	static const char *const words[ARG_CHOICE + 1] = {
 		[ARG_TEXT] = "TEXT", [ARG_SESSION] = "SESSION", [ARG_FILE] = "FILE",
 		[ARG_DIR] = "DIR",   [ARG_COUNT] = "N",         [ARG_SIZE] = "SIZE",
-		[ARG_TIME] = "TIME",
+		[ARG_TIME] = "TIME", [ARG_CHECKPOINT] = "ID",
 	};
 
 	if (flag->label)

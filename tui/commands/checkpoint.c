@@ -151,10 +151,7 @@ const struct command cmd_checkpoint_save = {
 
 /* `redo` has all but the first. */
 static const struct flag undo_flags[] = {
-	{ .name = "to",
-	  .value = ARG_CHECKPOINT,
-	  .label = "ID",
-	  .help = "Return every file to this checkpoint" },
+	{ .name = "to", .value = ARG_CHECKPOINT, .help = "Return every file to this checkpoint" },
 	{ .name = "dry-run", .help = "List the files, and change nothing" },
 	{ 0 },
 };

@@ -347,9 +347,12 @@ static const cJSON *choose_entry(const struct checkpoints *store,
 	return entry;
 }
 
-static char *title_of(const cJSON *entry, bool to)
+static char *title_of(const struct checkpoints *store, const cJSON *entry, bool to)
 {
-	const char *session = json_text(entry, "session");
+	/* The session may have been renamed since. */
+	bool is_own =
+		store->session_id && text_equal(store->session_id, json_text(entry, "session_id"));
+	const char *session = is_own ? store->session : json_text(entry, "session");
 
 	if (to)
 		return xasprintf("checkpoint %s", json_text(entry, "id"));
@@ -517,7 +520,7 @@ int undo_run(struct checkpoints *store, const struct undo_options *options,
 	    transaction_open(&tx, &store->tree, err) < 0 ||
 	    load_reversed(store, entry, options->to, &reversed, err) < 0)
 		return -1;
-	result->title = title_of(entry, options->to);
+	result->title = title_of(store, entry, options->to);
 
 	struct undo undo = {
 		store,     options,      entry, &tx, DIR_CURSOR(tx.roots[0], tx.roots[1]),
@@ -535,6 +538,11 @@ int undo_run(struct checkpoints *store, const struct undo_options *options,
 	if (status == 0 && !tx.conflicts.count && !options->dry_run &&
 	    (plan.count || !(options->to || (options->paths->count))))
 		status = write_plan(&undo, entry, result->title, err);
+	if (status == 0 && !tx.conflicts.count && plan.count && options->paths->count &&
+	    !options->redo && *store->tree.clone &&
+	    json_text(options->to ? next_change_of_base(store, entry) : entry, "state_file"))
+		message_warning("the clone keeps the base of its sync, so an apply would take the "
+				"project's changes to these files back too");
 	if (status == 0 && !tx.conflicts.count && !plan.count && !undo.left_count && !options->to &&
 	    !options->redo && !options->paths->count)
 		message_warning("nothing of %s is in the work tree now. If a stash or another "

@@ -9,6 +9,7 @@
 #include "sessions/checkpoint/undo_plan.h"
 
 #define SHORT_COMMIT_LEN 12
+#define PACKED_REFS_MAX ((size_t)64 << 20)
 
 /* NULL if it is no stored regular file. */
 static char *stored_text(const struct undo *undo, const struct file_state *state)
@@ -176,14 +177,34 @@ int undo_refs_plan(struct undo *undo, const struct change *change, const struct 
 	return is_state && !now->mode ? plan_packed(undo, change, ref, err) : 0;
 }
 
+/* Whether the branch is in packed-refs once the plan is written. */
+static bool stays_packed(const struct undo *undo, const char *ref)
+{
+	auto_free char *path = path_join(undo->refs.git, "packed-refs");
+	const struct change *planned = changeset_find(undo->plan, path);
+	auto_free char *restored = planned ? stored_text(undo, &planned->new) : NULL;
+	auto_buffer struct buffer now = { 0 };
+	struct error ignored;
+
+	if (!planned)
+		safe_fs_read(undo->tx->roots[*path == '/'], path_within(path, EXTERNAL_GIT) ?: path,
+			     PACKED_REFS_MAX, &now, &ignored);
+
+	auto_free char *value = packed_value(restored ?: buffer_text(&now), ref);
+
+	return value;
+}
+
 /* Returning to a checkpoint can take the user's own commits off a branch. */
-static void warn_of_move(const struct undo *undo, const struct change *change, const char *branch)
+static void warn_of_move(const struct undo *undo, const struct change *change, const char *ref)
 {
 	auto_free char *commit = stored_text(undo, &change->old);
 
 	if (commit)
-		message_warning("the branch %s is at %.*s, and %s", branch, SHORT_COMMIT_LEN,
-				commit, change->new.mode ? "goes back" : "is deleted");
+		message_warning("the branch %s is at %.*s, and %s", skip_prefix(ref, "refs/heads/"),
+				SHORT_COMMIT_LEN, commit,
+				change->new.mode || stays_packed(undo, ref) ? "goes back"
+									    : "is deleted");
 }
 
 void undo_refs_check(struct undo *undo)
@@ -196,7 +217,7 @@ void undo_refs_check(struct undo *undo)
 		const char *branch = skip_prefix(ref, "refs/heads/");
 
 		if (branch && undo->options->to)
-			warn_of_move(undo, change, branch);
+			warn_of_move(undo, change, ref);
 		if (branch && switched && is_checked_out(&undo->refs.own_heads, ref)) {
 			message_warning("the branch %s would change, and you have switched to or "
 					"from it since; switch back first",

@@ -159,7 +159,7 @@ int apply_lock(struct changes *changes, const char *moved_to, struct error *err)
 	return take_fd(&lock);
 }
 
-static int explain_failure(const struct changes *changes, struct error *err)
+static int explain_failure(const struct changes *changes, bool markers, struct error *err)
 {
 	const char *name = changes->session.record.name;
 	auto_free char *tree = clone_path(&changes->request, CLONE_TREE);
@@ -172,6 +172,10 @@ static int explain_failure(const struct changes *changes, struct error *err)
 			  "--force takes the clone's version; 'agenttop apply %s --branch NAME' "
 			  "gives you its work to merge by hand",
 			  name);
+	} else if (changes->result.conflicts.count && markers) {
+		fail(err, 0, "a file that it cannot merge is in the way, so nothing was changed");
+		fail_hint(err, "git ignores it, it is in a nested repository, or a program is "
+			       "writing it; move it away, or name other paths after --");
 	} else if (changes->result.conflicts.count) {
 		fail(err, 0, "it conflicts with the project, so nothing was changed");
 		fail_hint(err,
@@ -213,7 +217,7 @@ int apply_changes(struct changes *changes, const struct apply_options *options, 
 	if (lock < 0 ||
 	    (options->branch ? write_branch(changes, options, arguments.items[0], files, err)
 			     : write_files(changes, options, &arguments, files, err)) < 0)
-		return explain_failure(changes, err);
+		return explain_failure(changes, options->markers, err);
 	strlist_extend(&changes->result.changed, &changes->result.added);
 	strlist_extend(&changes->result.changed, &changes->result.deleted);
 	changes_find_executed(changes);

@@ -205,7 +205,8 @@ static int run_commit_script(struct changes *changes, const struct apply_options
 	strlist_extend(&arguments, &options->paths);
 	if (run_signed(SCRIPT_COMMIT, changes, git, &arguments, made, err) < 0)
 		return -1;
-	strlist_extend(&changes->result.warnings, &made->warnings);
+	strlist_each (warning, &made->warnings)
+		strlist_add_once(&changes->result.warnings, warning);
 	strlist_extend(&changes->result.landed, &made->landed);
 	return 0;
 }

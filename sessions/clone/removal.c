@@ -138,9 +138,21 @@ void removal_warn_unreadable(const struct changes *changes, struct strlist *warn
 			      xasprintf("left out, because it cannot be read: %s", names));
 }
 
+/* A new folder such as `src/build` may be source code that a pattern ignores by accident. */
+static bool is_generated(const char *project, const char *path, int dir)
+{
+	const char *name = path_base(path);
+	auto_free char *in_project = path_join(project, path);
+
+	return work_tree_is_generated(name, false) ||
+	       (work_tree_is_generated(name, true) &&
+		(name == path || *name == '.' || access(in_project, F_OK) == 0 ||
+		 faccessat(dir, "CACHEDIR.TAG", F_OK, AT_SYMLINK_NOFOLLOW) == 0));
+}
+
 /* Adds the files at or below `path` that were modified after `since`, outside generated folders. */
-static void find_modified(int tree, const char *path, const struct timespec *since,
-			  struct strlist *paths)
+static void find_modified(const char *project, int tree, const char *path,
+			  const struct timespec *since, struct strlist *paths)
 {
 	auto_fd int fd = safe_fs_open(tree, path, O_PATH | O_NOFOLLOW, 0);
 	struct stat st;
@@ -151,7 +163,7 @@ static void find_modified(int tree, const char *path, const struct timespec *sin
 	    (st.st_mtime != since->tv_sec ? st.st_mtime > since->tv_sec
 					  : st.st_mtim.tv_nsec > since->tv_nsec))
 		strlist_add(paths, path);
-	if (!S_ISDIR(st.st_mode) || work_tree_is_generated(path_base(path), true) ||
+	if (!S_ISDIR(st.st_mode) || is_generated(project, path, fd) ||
 	    text_equal(path_base(path), ".git"))
 		return;
 
@@ -160,7 +172,7 @@ static void find_modified(int tree, const char *path, const struct timespec *sin
 	for (struct dirent *entry; list && (entry = fd_next_entry(list));) {
 		auto_free char *inner = path_join(path, entry->d_name);
 
-		find_modified(tree, inner, since, paths);
+		find_modified(project, tree, inner, since, paths);
 	}
 }
 
@@ -174,7 +186,7 @@ static char *name_ignored(const struct check *check)
 
 	fstatat(session->dir, "clone/" CLONE_OBJECTS, &made, 0);
 	strlist_each (path, &check->found[FOUND_IGNORED])
-		find_modified(tree, path, &made.st_mtim, &paths);
+		find_modified(check->changes.top, tree, path, &made.st_mtim, &paths);
 	strlist_sort(&paths);
 	return join_some(&paths, NAMES_SHOWN);
 }

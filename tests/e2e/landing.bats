@@ -211,3 +211,26 @@ snapshot() { git rev-parse HEAD && git status -s && git diff && git diff --cache
 	[[ -e ~/ran ]]
 	history_is '%G? %an' work 'G Tester' 'G Ann' 'N Tester'
 }
+
+@test "a file that the session took out of git and ignores is in no commit" {
+	in_clone s 'printf "a\nb\n" >.gitignore; git rm -q --cached a; by Ann untrack; git rm -q --cached b; echo secret | tee -a a >>b'
+	agenttop apply s --branch work
+	assert_equal "$(git ls-tree --name-only work | xargs)" '.gitignore c'
+	run -0 agenttop rm s
+	assert_output_has 'ignored files that session s changed go with it: a, b'
+	agenttop restore s
+	agenttop apply s --commit -- b
+	assert_equal "$(git ls-files | xargs)" 'a c'
+	agenttop apply s --commit
+	assert_equal "$(git ls-files | xargs) $(git status -s; tail -qn1 a b | xargs)" '.gitignore c secret secret'
+	refute_contains "$(git log -p --all)" secret
+}
+
+@test "--commit keeps the skip-worktree and assume-unchanged bits of the files that it commits" {
+	git update-index --skip-worktree a && git update-index --assume-unchanged b
+	echo private | tee -a a >>b
+	in_clone s 'sed -i 1s/^/s/ a b'
+	agenttop apply s --commit
+	assert_equal "$(git ls-files -v | xargs)" 'S a h b H c'
+	assert_equal "$(git show | grep '^+[a-z]' | xargs)" '+s1 +s1'
+}

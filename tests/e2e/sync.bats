@@ -179,7 +179,7 @@ body" --author "Ann <ann@example.org>" --date 2001-02-03T04:05:06Z; echo staged 
 		session_is $how .changes '{"files":1,"added":1,"removed":0}'
 	done
 	run -0 agenttop apply rebase
-	assert_output_has 'has pulled 1 commit'
+	assert_output_has 'is based on 1 commit'
 	assert_equal "$(git status --short)" '?? rebase'
 	git pull -q --no-rebase --no-edit
 	sed -i 1s/^/later/ a
@@ -283,7 +283,7 @@ body" --author "Ann <ann@example.org>" --date 2001-02-03T04:05:06Z; echo staged 
 	agenttop apply s --commit -m two && agenttop sync s
 	agenttop undo
 	run -0 agenttop diff s
-	refute_output_has pulled
+	refute_output_has 'is based on'
 	assert_equal "$(grep '^[-+][a-z0-9]' <<<"$output" | xargs)" '+second +new'
 	run -1 agenttop rm s
 	agenttop redo
@@ -334,4 +334,27 @@ body" --author "Ann <ann@example.org>" --date 2001-02-03T04:05:06Z; echo staged 
 	assert_equal "$(changed_by t)" d
 	agenttop apply t
 	assert_equal "$(<d)" t
+}
+
+@test "an undo across a sync says what becomes of the base and the branch, by the session's present name" {
+	in_clone old 'echo s >>a' --checkpoints
+	id=$(agenttop checkpoint save old)
+	echo p >>b && git commit -qam second
+	agenttop sync old
+	agenttop rename old s
+	run -0 agenttop undo s --dry-run -- b
+	assert_output_has "an apply would take the project's changes to these files back too"
+	assert_output_has 'the sync of session s'
+	run -0 agenttop undo s --to "$id"
+	assert_matches "$output" 'the branch main is at [0-9a-f]+, and goes back'
+	refute_output_has 'keeps the base'
+}
+
+@test "--markers says so when an ignored file stops it" {
+	mkdir folder && touch folder/file && echo '*.log' >.gitignore && git add . && git commit -qm second
+	in_clone s 'rm -r folder; echo s >folder'
+	touch folder/mine.log
+	run -1 agenttop apply s --markers
+	assert_output_has 'a file that it cannot merge is in the way'
+	refute_output_has --markers
 }

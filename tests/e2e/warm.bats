@@ -64,6 +64,30 @@ DESCRIBE='find web node_modules target -printf "%p %y %m %T@ %l\n" | sort'
 	assert_output_has '1 file'
 }
 
+@test "what a session writes in a build folder is work once .gitignore no longer ignores it" {
+	put target/program node_modules/a/index.js
+	in_clone a 'rm .gitignore; echo source | tee target/release.sh >node_modules/new'
+	run -0 agenttop apply a --dry-run
+	assert_equal "$(grep '^ ' <<<"$output" | xargs)" 'deleted .gitignore added target/release.sh'
+	in_clone b 'printf "target/*\n!target/keep.sh\n" >.gitignore; echo b | tee target/keep.sh >target/object'
+	agenttop apply b -- .gitignore
+	run -1 agenttop rm b
+	assert_output_has 'changes to target/keep.sh'
+	agenttop apply b
+	assert_equal "$(echo target/*)" 'target/keep.sh target/program'
+}
+
+@test "a new ignored folder such as src/build goes to the trash, and real build folders do not" {
+	printf '%s\n' build target >>.gitignore && git commit -qam second
+	put web/app/build/old
+	in_clone a 'mkdir build web/target; touch build/new web/app/build/new web/target/CACHEDIR.TAG'
+	run -0 agenttop rm a
+	refute_output_has trash
+	in_clone b 'mkdir web/build; echo source >web/build/main.js'
+	run -0 agenttop rm b
+	assert_output_has 'ignored files that session b changed go with it: web/build/main.js'
+}
+
 @test "a repository in a dependency folder counts as work only once it changes" {
 	git init -q node_modules/linked && put node_modules/linked/{committed,dirty}
 	git -C node_modules/linked add committed && git -C node_modules/linked commit -qm unpushed

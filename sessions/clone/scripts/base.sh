@@ -124,7 +124,7 @@ warn_of_pulled() {
 	[[ ${PROJECT_GIT:-} ]] && head=$(project_git rev-parse -q --verify HEAD) || return 0
 	count=$(history_git rev-list --count --no-merges "$START" "^$head" "^$FIRST")
 	((count == 0)) ||
-		report warning "the clone has pulled $count commit$( ((count == 1)) || echo s) that the project's branch lacks, up to ${START:0:12}; only --branch takes those"
+		report warning "the clone is based on $count commit$( ((count == 1)) || echo s) that the project's branch lacks, up to ${START:0:12}; only 'apply --branch' takes those, and a sync drops them"
 }
 
 # Call this once TIP is set. New objects go where git writes them now.

@@ -30,6 +30,7 @@ final_tree() {
 	convert clean "$WORK" /tmp/taken
 	require_converted
 	tree=$(pick "${TIP:-$EMPTY}" "$converted" </tmp/taken)
+	tree=$(pick "$tree" "$EMPTY" </tmp/no-longer-tracked)
 	tree=$(keep_modes "${TIP:-$EMPTY}" "$tree")
 }
 

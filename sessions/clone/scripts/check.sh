@@ -331,8 +331,10 @@ list_known() {
 
 state_open
 clone_read
-tree_git ls-files -z --others --ignored --exclude-standard --directory -- "${VISIBLE[@]}" |
-	while IFS= read -rd '' path; do found ignored "${path%/}"; done
+{
+	tree_git ls-files -z --others --ignored --exclude-standard --directory -- "${VISIBLE[@]}"
+	[[ $WORK != "$SAVED" ]] || git ls-tree -r -z --name-only "$(list_no_longer_tracked | pick "$EMPTY" "$WORK")"
+} | while IFS= read -rd '' path; do found ignored "${path%/}"; done
 list_known
 check_files
 

@@ -90,11 +90,17 @@ make_tree() {
 	stored from
 	stored to
 	add_earlier
-	merge "$from" "$start" "$to"
+	merge "$from" "$start" "$(pick "$to" "$from" </tmp/no-longer-tracked)"
 	refuse_conflicts uncommitted
-	tree=$(keep_modes "$head" "$merged")
+	tree=$(pick "$merged" "$head" </tmp/no-longer-tracked)
+	if [[ -s /tmp/no-longer-tracked && $flags != *hunks* ]]; then
+		tree=$(differing "$EMPTY" "$head" "${chosen[@]}" | comm -12 - /tmp/no-longer-tracked | pick "$tree" "$EMPTY")
+	fi
+	tree=$(keep_modes "$head" "$tree")
 	differing "$head" "$tree" >/tmp/taken
 }
+
+index_git() { git -C $PROJECT --work-tree=. "$@"; }
 
 # The index gets the same changes, and keeps the user's.
 make_index() {
@@ -104,12 +110,13 @@ make_index() {
 	copy_files /tmp/git "$PROJECT_GIT"/sharedindex.*
 	[[ ! -f $PROJECT_GIT/index ]] || cp -p "$PROJECT_GIT/index" $GIT_INDEX_FILE
 	# git needs the files to mark an entry whose file changed in the second in which it was staged.
-	staged=$(git -C $PROJECT --work-tree=. write-tree --missing-ok)
+	staged=$(index_git write-tree --missing-ok)
 	merge "$head" "$staged" "$tree"
 	[[ ! -s /tmp/conflicts ]] || merge "$start" "$staged" "$tree"
 	refuse_conflicts staged
-	git diff-tree -r "$staged" "$merged" | cut -d' ' -f2,4- | sed 's/ .\t/\t/' |
-		git -C $PROJECT --work-tree=. update-index --index-info
+	index_git ls-files -v >/tmp/entries
+	git diff-tree -r "$staged" "$merged" | cut -d' ' -f2,4- | sed 's/ .\t/\t/' | index_git update-index --index-info
+	restore_bits index_git </tmp/entries
 	git diff-tree -r --diff-filter=d "$staged" "$merged" | cut -d' ' -f4 >/tmp/blobs
 }
 

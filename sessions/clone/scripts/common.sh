@@ -8,6 +8,8 @@ shopt -s inherit_errexit nullglob
 
 PROJECT=/.agenttop/project COMMON=/.agenttop/common STORE=/.agenttop/objects
 CLONE=/.agenttop/clone STATE=/.agenttop/book KNOWN=/tmp/known
+# In a clone's info/exclude, the patterns for its build folders lie between this and an empty line.
+BUILD_HEADING='# agenttop: build folders'
 
 AUTHOR=$(git config user.name || echo agenttop)
 EMAIL=$(git config user.email || echo agenttop@localhost)
@@ -221,6 +223,15 @@ list_untracked() {
 	done
 }
 
+# restore_bits GIT: reads what `ls-files -v` printed before some entries of that index were replaced, and
+# gives those that it still has their skip-worktree and assume-unchanged bits again.
+restore_bits() {
+	cat >/tmp/bits
+	"$1" ls-files | sort -u >/tmp/listed
+	sed -n 's/^[Ss] //p' /tmp/bits | sort -u | comm -12 - /tmp/listed | "$1" update-index --skip-worktree --stdin
+	sed -n 's/^[hs] //p' /tmp/bits | sort -u | comm -12 - /tmp/listed | "$1" update-index --assume-unchanged --stdin
+}
+
 INDEX_ADD=(update-index -z --add --remove --replace)
 # With these, git streams all files into one pack, and neither loads nor compresses them.
 STREAMING=(-c core.bigFileThreshold=0 -c core.compression=0 -c core.multiPackIndex=false)
@@ -391,6 +402,18 @@ copy_fetched() {
 		clone_git pack-objects -q --stdout | git unpack-objects -q
 }
 
+# Prints the files that were written in a build folder after the clone was made, and that git would not
+# ignore without agenttop's own patterns.
+list_unignored() {
+	local patterns=/tmp/git/info/exclude
+
+	grep -qxF "$BUILD_HEADING" $patterns || return 0
+	mv $patterns /tmp/exclude
+	sed "/^$BUILD_HEADING\$/,/^\$/d" /tmp/exclude >$patterns
+	tree_git ls-files -z --others --exclude-standard 2>/dev/null | find_each -cnewer $STATE/warm -print0 | cut -zc3-
+	mv /tmp/exclude $patterns
+}
+
 # link_reftable GIT-DIRECTORY VIEW: gives the view the references, if they are in that format.
 link_reftable() {
 	[[ -d $1/reftable && -f $1/refs/heads ]] || return 0
@@ -417,6 +440,7 @@ clone_read() {
 	{
 		clone_git -C $CLONE --work-tree=. ls-files -z --cached --ignored --exclude-standard \
 			--exclude-from=/tmp/git/info/exclude 2>/dev/null || true
+		list_unignored
 		git diff-tree -r -z --name-only --diff-filter=A "$BASE" "$APPLIED"
 		[[ -z $MOVED ]] || git ls-tree -r -z --name-only "$BASE"
 		[[ -z $ADDED ]] || git ls-tree -r -z --name-only "$ADDED"
@@ -426,6 +450,13 @@ clone_read() {
 	[[ ! -f $own/info/sparse-checkout ]] || keep_absent
 	! is_partial || copy_fetched
 	sed -n "s|^warning: could not open directory '\(.*\)/': .*|\1|p" /tmp/skipped | sort -u >/tmp/unreadable
+}
+
+# After clone_read: lists the files that the session has taken out of git's index, and that git now ignores.
+list_no_longer_tracked() {
+	[[ -f /tmp/view/index ]] || return 0
+	clone_git diff-index --cached --name-only --diff-filter=D "${INDEXED:-${START:-$EMPTY}}" | sort >/tmp/unindexed
+	[[ ! -s /tmp/unindexed ]] || tree_git ls-files --cached --ignored --exclude-standard | sort | comm -12 - /tmp/unindexed
 }
 
 # Reports what `rm` would lose: changes in the work tree, and commits that are not checked out.

@@ -90,10 +90,14 @@ list_generated() {
 	done
 }
 
-# They stay ignored in the clone, whatever becomes of its .gitignore files, so they never count as work.
+# They stay ignored in the clone, whatever becomes of its .gitignore files, so the copies never count as work.
 exclude_generated() {
+	local always="(^|/)(${dependencies// /|})(/|\$)"
+
+	sed -zE '/\n/d; s/[][\\*? ]/\\&/g; s,^,/,; s,.*/(__pycache__/)$,\1,' /tmp/generated | sort -zu | tr '\0' '\n' >/tmp/excluded
 	echo
-	sed -zE '/\n/d; s/[][\\*? ]/\\&/g; s,^,/,; s,.*/(__pycache__/)$,\1,' /tmp/generated | sort -zu | tr '\0' '\n'
+	sed -En "\,${always//./[.]},p" /tmp/excluded
+	sed -E "\,${always//./[.]},d" /tmp/excluded | sed -e "1i $BUILD_HEADING" -e '$G'
 }
 
 # copy_tree TREE: writes the files of TREE and their index, and the ignored files that the clone gets.

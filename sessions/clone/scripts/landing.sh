@@ -20,6 +20,7 @@ landing_open() {
 	GIT_AUTHOR_EMAIL=$(host_git config user.email || echo "$EMAIL") GIT_COMMITTER_EMAIL=$GIT_AUTHOR_EMAIL
 	export GIT_ALTERNATE_OBJECT_DIRECTORIES=$STORE
 	GIT_OBJECT_DIRECTORY=$STATE/objects clone_read
+	list_no_longer_tracked >/tmp/no-longer-tracked
 	echo $COMMON/objects >>/tmp/view/objects/info/alternates
 	printf '%s\n' $COMMON/objects $CLONE/.git/objects >>/tmp/git/objects/info/alternates
 	[[ $flags == *sign* ]] || return 0

@@ -184,10 +184,9 @@ index_git() { GIT_INDEX_FILE=/tmp/index git -C $CLONE --work-tree=. "$@"; }
 stage_index() {
 	local merged
 
-	[[ ! -f /tmp/view/index ]] || GIT_INDEX_FILE=/tmp/view/index git ls-files -v >/tmp/bits
-	[[ -f /tmp/view/index ]] || : >/tmp/bits
 	copy_files /tmp/git /tmp/view/sharedindex.*
 	copy_files /tmp /tmp/view/index
+	index_git ls-files -v >/tmp/entries
 	old_index=$(index_git write-tree --missing-ok)
 	merge "${TIP:-$EMPTY}^{tree}" "$old_index" "$tip^{tree}"
 	new_index=$(pick "$(settle "$old_index")" "$tip" </tmp/discarded)
@@ -196,10 +195,7 @@ stage_index() {
 		# As in a new clone, a file with uncommitted work of the user's has no time: see `overwritten`.
 		git ls-tree -r "$(differing "$raw_head" "$ours" | pick "$EMPTY" "$new_index")"
 	} | index_git update-index --index-info
-	index_git ls-files | sort -u >/tmp/listed
-	sed -n 's/^[Ss] //p' /tmp/bits | sort -u - /tmp/unwritten | comm -12 - /tmp/listed |
-		index_git update-index --skip-worktree --stdin
-	sed -n 's/^[hs] //p' /tmp/bits | sort -u | comm -12 - /tmp/listed | index_git update-index --assume-unchanged --stdin
+	sed 's/^/S /' /tmp/unwritten | cat /tmp/entries - | restore_bits index_git
 	stage_git_file index </tmp/index
 }
 

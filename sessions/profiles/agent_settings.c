@@ -246,6 +246,8 @@ static void mount_named(const struct place *place, const cJSON *item, const cJSO
 	}
 	if (find_key(place, "paths"))
 		agent_mounts_add_named(place->reader, place->name, text + (*text == '+'));
+	if (find_key(place, "work_folders"))
+		agent_mounts_add_word(place->reader, text, false, own);
 	if (!is_word && !find_key(place, "scripts"))
 		return;
 	agent_mounts_add_word(place->reader, text,

@@ -276,6 +276,7 @@ static const struct schema_key setting_keys_members[] = {
 	{ "scripts", .type = TYPE_TEXTS },
 	{ "instruction_names", .type = TYPE_TEXTS },
 	{ "paths", .type = TYPE_TEXTS },
+	{ "work_folders", .type = TYPE_TEXTS },
 	{ "unusable", TYPE_OBJECT, .members = reason_members },
 	{ 0 },
 };

@@ -181,6 +181,18 @@ server_got() { grep -qiF "$1" "$INTERNET/203.0.113.10.log"; }
 	refute_output_has 'server files'
 }
 
+@test "the folders that an agent's settings add to its workspace are reported, and not mounted" {
+	user_file notes/file <<<private
+	user_file .claude/settings.json <<<'{"permissions": {"additionalDirectories": ["~/notes"]}}'
+	user_file .gemini/settings.json <<<'{"context": {"includeDirectories": ["~/notes"]}}'
+	user_file .codex/config.toml <<<"sandbox_workspace_write.writable_roots = ['$HOME/notes']"
+	for agent in claude codex gemini; do
+		assert_contains "$(left_out $agent)" 'the session has no ~/notes'
+		inside $agent 'test ! -e ~/notes'
+		refute_contains "$(left_out $agent --volume ~/notes:"$HOME/notes")" notes
+	done
+}
+
 @test "a script comes with its package, and without its tokens" {
 	user_file src/server/package.json <<<'{}'
 	user_file src/server/lib/part <<<part

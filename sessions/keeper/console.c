@@ -260,6 +260,7 @@ void console_start(struct keeper *keeper)
 		.pty = keeper->main->outputs[0].fd,
 		.rules = profile_state_rules(profile ? profile : keeper->record->command.items[0]),
 		.prompted = is_prompted(keeper),
+		.resumed = keeper->launch->restarted,
 		.record = keeper->record,
 		.events = &events,
 		.owner = keeper,

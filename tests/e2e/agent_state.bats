@@ -337,3 +337,34 @@ still_works() { run -124 agenttop wait s --for idle --timeout "$1"; }
 	wait_for_screen redrawn
 	session_is s '[.state, .state_since]' "[\"idle\",\"$since\"]"
 }
+
+@test "an error that a resumed agent draws from its conversation does not end the next prompt" {
+	cat >agent <<-'END'
+		stty -echo
+		while printf '\033[2J\033[HREADY' && read -r prompt; do
+			printf '\033[2J\033[HOLD ERROR'
+			read -r _ <go
+			printf '\033[2J\033[HBUSY'
+			read -r _ <go
+		done
+	END
+	mkfifo go
+	user_profile mine <<<'{"command": ["sh", "agent"], "state": {"shows_ready": true, "rules": [
+		{"state": "error", "screen_has": "OLD ERROR"}, {"state": "working", "screen_has": "BUSY"},
+		{"state": "idle", "screen_has": "READY"}]}}'
+	agenttop agent mine -d -n s --no-checkpoints
+	agenttop wait s --for idle
+	agenttop send s first --enter
+	run -1 agenttop wait s --for idle
+	agenttop restart s
+	agenttop wait s --for idle
+	agenttop send s second --enter
+	wait_until prints 'OLD ERROR' agenttop screen s
+	run agenttop wait s --for idle --timeout 2
+	assert_output_has 'the time ran out'
+	echo >go
+	wait_until prints BUSY agenttop screen s
+	wait_until session_is s '.state_source != "send --enter"' true
+	echo >go
+	agenttop wait s --for idle
+}

@@ -176,7 +176,7 @@ static void forget_dead_reporter(struct agent_state *agent)
 static void begin_turn(struct agent_state *agent)
 {
 	agent->in_turn = agent->unreported = true;
-	agent->expects_turn = agent->turn_missing = false;
+	agent->expects_turn = agent->turn_missing = agent->setup.resumed = false;
 	agent->starting = agent->setup.prompted = agent->finished = agent->recorded = false;
 	free(take_ptr(&agent->failure));
 }
@@ -241,6 +241,9 @@ static bool read_terminal(struct agent_state *agent, bool *reported)
 	}
 	/* An agent also turns `done` into `idle` when the text of a prompt is typed. */
 	if (agent->setup.rules && result->state == STATE_IDLE && !agent->in_turn)
+		return false;
+	/* It may take a prompt before it has drawn its conversation, which can end in an error. */
+	if (agent->setup.resumed && result->state == STATE_ERROR && !result->reports)
 		return false;
 	return *reported || result->state != before.state;
 }

@@ -45,6 +45,7 @@ struct agent_setup {
 	int pty;
 	cJSON *rules;  /* owned; see state_rules.h */
 	bool prompted; /* its command line has a prompt */
+	bool resumed;  /* it has had turns, but none since this start */
 	struct record *record;
 	const struct agent_events *events;
 	void *owner;

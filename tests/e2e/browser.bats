@@ -4,6 +4,7 @@ load helpers
 load dashboard
 load browser
 load images
+load fake_agent
 
 setup() {
 	common_setup
@@ -263,6 +264,19 @@ ends() { touch over && wait $! && agenttop rm s && rm over; }
 	prints 3000,8080 agenttop list
 	answer O 'Open port:' 8080
 	wait_until fetched $'first\nsecond'
+}
+
+@test "list leaves out an agent's ephemeral ports, and inspect has them" {
+	session plain true
+	user_profile worker <<<'{"command": ["cat"]}'
+	agenttop agent worker -d -n agent --no-checkpoints
+	for name in plain agent; do
+		agenttop exec $name -- ./serve 3000 page
+		agenttop exec $name -- ./serve 40000 helper
+	done
+	assert_matches "$(agenttop list | grep ^plain)" ' 3000,40000 '
+	assert_matches "$(agenttop list | grep ^agent)" ' 3000 '
+	session_is agent .ports "[3000,40000]"
 }
 
 @test "list shows the ports of the 12 latest sessions, and of those with a published port" {

@@ -23,6 +23,8 @@
 #define HOST_NOTIFICATIONS_MAX 4
 #define HOST_NETWORK_SUBS_MAX 64
 /* In one sample: sessions whose sockets are counted, and whose ports are read. */
+#define EPHEMERAL_PORT_MIN 32768
+#define EPHEMERAL_PORT_MAX 60999
 #define SOCKET_COUNTS_MAX 24
 #define PORT_READS_MAX 4
 #define PORTS_TEXT_MAX 96
@@ -436,6 +438,7 @@ static void copy_remote_usage(struct session_row *row)
 	row->ports = len && !record_has_ended(row->record) ? xstrndup(ports, len) : NULL;
 }
 
+/* An agent's own helpers listen on ports that the kernel chooses, and serve no page. */
 char *session_ports_text(const struct record *record)
 {
 	auto_json cJSON *ports =
@@ -444,7 +447,9 @@ char *session_ports_text(const struct record *record)
 	const cJSON *port;
 
 	cJSON_ArrayForEach (port, ports)
-		if (text.len + strlen(",65535") <= PORTS_TEXT_MAX)
+		if (text.len + strlen(",65535") <= PORTS_TEXT_MAX &&
+		    !(record->agent && port->valueint >= EPHEMERAL_PORT_MIN &&
+		      port->valueint <= EPHEMERAL_PORT_MAX))
 			buffer_printf(&text, "%s%d", text.len ? "," : "", port->valueint);
 	return text.len ? buffer_take(&text) : NULL;
 }

@@ -92,7 +92,8 @@ header_matches() { assert_matches "$(terminal_screen | head -1)" "$1"; }
 	run -0 --separate-stderr agenttop list
 	assert_equal "$(xargs <<<"${lines[0]}")" 'COST NAME LAST CTX'
 
-	agenttop config set ui.columns name,price
+	run -0 agenttop config set ui.columns name,price
+	assert_output_has "warning: ui.columns: there is no column 'price'; the columns are"
 	run -1 agenttop list
 	assert_output_has "ui.columns: there is no column 'price'"
 	assert_output_has 'the columns are name, id, host, agent,'
@@ -185,4 +186,16 @@ header_matches() { assert_matches "$(terminal_screen | head -1)" "$1"; }
 	session_is wrap '[.last, .question, .state_since]' '["Run: git push",null,null]'
 	finished batch 'echo first; echo last'
 	session_is batch .last last
+}
+
+@test "an agent that has had no prompt does not show its banner as its last line" {
+	agenttop agent helper -d -n new -e 'DO=echo BANNER; state idle'
+	session shell 'echo PLAIN'
+	agenttop wait new --for idle
+	wait_for_log new BANNER
+	dashboard_start 120x24
+	wait_until row_matches shell 'PLAIN$'
+	refute row_matches new BANNER
+	agenttop send new 'echo SECOND; state blocked' --enter
+	wait_until row_matches new 'SECOND'
 }

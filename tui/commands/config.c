@@ -8,6 +8,7 @@
 #include "core/settings/edit.h"
 #include "core/settings/settings.h"
 #include "tui/cli/command.h"
+#include "tui/model/session_columns.h"
 
 static cJSON *load_merged(const struct args *args, struct error *err)
 {
@@ -138,6 +139,20 @@ static void report_change(const char *local, const char *key, const char *what)
 	warn_of_running(local, key);
 }
 
+/* Only the list knows its columns, and no other command should fail because of them. */
+static void warn_of_columns(void)
+{
+	auto_strlist struct strlist names = { 0 };
+	struct column_order order;
+	struct error err;
+	auto_settings struct settings *settings = settings_load(NULL, &err);
+
+	if (settings)
+		settings_list(settings, "ui.columns", &names);
+	if (session_columns_parse(&names, &order, &err) < 0)
+		message_warning("%s; %s", err.text, err.hint);
+}
+
 static int set_run(const struct args *args, struct error *err)
 {
 	const char *key = args->operands.items[0];
@@ -147,6 +162,8 @@ static int set_run(const struct args *args, struct error *err)
 	    edit_set(local, key, args->operands.items[1], err) < 0)
 		return -1;
 	report_change(local, key, "set");
+	if (text_equal(key, "ui.columns"))
+		warn_of_columns();
 	return 0;
 }
 

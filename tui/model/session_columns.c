@@ -10,6 +10,7 @@
 
 #include "core/base/text.h"
 #include "core/registry/unapplied.h"
+#include "sessions/conversation/conversation_log.h"
 #include "sessions/usage/budget.h"
 #include "tui/model/session_list.h"
 
@@ -332,7 +333,10 @@ static void fill_last(const struct session_row *row, struct session_cell *cell)
 	const struct record *record = row->record;
 	const struct attention *item = session_row_attention(row);
 	const char *detail = item ? item_detail(record, item) : NULL;
-	const char *last = record_last(record) ?: row->last;
+	/* Before its first prompt, an agent's screen has only its banner. */
+	bool is_new =
+		record->state == STATE_IDLE && !record->task && conversation_log_exists(record);
+	const char *last = record_last(record) ?: is_new ? NULL : row->last;
 
 	if (detail && (item->kind == ATTENTION_BUDGET || item->kind == ATTENTION_NOTICE))
 		cell_set(cell, item->kind == ATTENTION_BUDGET ? TONE_URGENT : TONE_ACCENT, detail);

@@ -341,11 +341,12 @@ still_works() { run -124 agenttop wait s --for idle --timeout "$1"; }
 @test "an error that a resumed agent draws from its conversation does not end the next prompt" {
 	cat >agent <<-'END'
 		stty -echo
+		exec 3<>go
 		while printf '\033[2J\033[HREADY' && read -r prompt; do
 			printf '\033[2J\033[HOLD ERROR'
-			read -r _ <go
+			read -r _ <&3
 			printf '\033[2J\033[HBUSY'
-			read -r _ <go
+			read -r _ <&3
 		done
 	END
 	mkfifo go

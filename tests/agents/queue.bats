@@ -80,11 +80,13 @@ queue_and_fork() {
 @test "opencode: a fork's turn does not end in the error that its conversation ends with" {
 	export ANTHROPIC_API_KEY=$KEY
 	git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m first
-	script '{"status": 400}'
+	script '{"say": ["FIRST-ANSWER"]}' '{"status": 400}'
 	lab_user agenttop agent opencode --provider anthropic --model claude-sonnet-4-5 -d -n s --clone --yolo --prompt first 3>&-
+	agenttop wait s --for idle --timeout 90
+	agenttop send s second --enter
 	run -1 agenttop wait s --for idle --timeout 90
 	assert_output_has 'its turn ended in an error'
-	for name in a b c; do
+	for name in a b c d; do
 		script '{"say": ["FORK-ANSWER"]}'
 		lab_user agenttop fork s -d -n $name --prompt again 3>&-
 		agenttop wait $name --for idle --timeout 90

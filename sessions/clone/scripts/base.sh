@@ -5,7 +5,7 @@
 # from that branch's remote are not its work. After a checkout of an older branch, neither is their
 # absence. Commits of any other branch are its work, since merging one may be its task.
 # common.sh sources this file.
-# shellcheck disable=SC2034 # it shares its variables with common.sh
+# shellcheck disable=SC2034,SC2153 # it shares its variables with common.sh
 
 # pack_revisions GIT: reads revisions, and prints a pack of their objects.
 pack_revisions() {
@@ -103,6 +103,7 @@ base_rewind() {
 	head=$(project_git rev-parse -q --verify HEAD) || head=
 	common=$(history_git merge-base "$START" "$head" 2>/dev/null) || common=
 	[[ $common != "$START" && -z $(project_git for-each-ref --count=1 --contains "$START" 2>/dev/null) ]] || return 0
+	history_git merge-base --is-ancestor "$START" "$TIP" 2>/dev/null || return 0
 	raw=$(raw_commit "${common:-$EMPTY}")
 	while IFS=: read -r -u3 commit from to; do
 		! history_git merge-base --is-ancestor "$commit" "$common" 2>/dev/null || continue

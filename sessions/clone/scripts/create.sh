@@ -97,7 +97,7 @@ exclude_generated() {
 	sed -zE '/\n/d; s/[][\\*? ]/\\&/g; s,^,/,; s,.*/(__pycache__/)$,\1,' /tmp/generated | sort -zu | tr '\0' '\n' >/tmp/excluded
 	echo
 	sed -En "\,${always//./[.]},p" /tmp/excluded
-	sed -E "\,${always//./[.]},d" /tmp/excluded | sed -e "1i $BUILD_HEADING" -e '$G'
+	sed -E "\,${always//./[.]},d" /tmp/excluded | sed -e "1i $BUILD_HEADING" -e "\$G"
 }
 
 # copy_tree TREE: writes the files of TREE and their index, and the ignored files that the clone gets.

@@ -61,8 +61,11 @@ static char *summarise(const struct changes *changes, const struct apply_options
 			      options->dry_run ? "would apply" : "applied", count,
 			      count == 1 ? "" : "s", options->branch ? "branch " : "project",
 			      options->branch ?: "");
-	strlist_each (landed, &changes->result.landed)
-		buffer_printf(&line, "; %s", landed);
+	strlist_each (landed, &changes->result.landed) {
+		auto_free char *safe = text_sanitise(landed);
+
+		buffer_printf(&line, "; %s", safe);
+	}
 	if (changes->result.conflicts.count)
 		buffer_printf(&line, "; %zu in conflict", changes->result.conflicts.count);
 	else if ((options->paths.count || options->hunks.count) && changes->result.unapplied.count)

@@ -219,9 +219,10 @@ snapshot() { git rev-parse HEAD && git status -s && git diff && git diff --cache
 	run -0 agenttop rm s
 	assert_output_has 'ignored files that session s changed go with it: a, b'
 	agenttop restore s
-	agenttop apply s --commit -- b
-	assert_equal "$(git ls-files | xargs)" 'a c'
-	agenttop apply s --commit
+	agenttop apply s --commit -- .gitignore b
+	assert_equal "$(git ls-files | xargs)" '.gitignore a c'
+	run -0 agenttop apply s --commit
+	assert_output_has 'no longer tracking a'
 	assert_equal "$(git ls-files | xargs) $(git status -s; tail -qn1 a b | xargs)" '.gitignore c secret secret'
 	refute_contains "$(git log -p --all)" secret
 }
@@ -233,4 +234,51 @@ snapshot() { git rev-parse HEAD && git status -s && git diff && git diff --cache
 	agenttop apply s --commit
 	assert_equal "$(git ls-files -v | xargs)" 'S a h b H c'
 	assert_equal "$(git show | grep '^+[a-z]' | xargs)" '+s1 +s1'
+}
+
+@test "--commit does not untrack a file again once you have reverted that" {
+	in_clone s 'echo b >.gitignore; git rm -q --cached b; by Ann untrack'
+	agenttop apply s --commit
+	rm b && git revert --no-edit HEAD
+	agenttop exec s --ended -- touch d
+	agenttop apply s --commit
+	assert_equal "$(git ls-files | xargs)" 'a b c d'
+}
+
+@test "--commit names earlier work, and leaves out new files that the project ignores" {
+	printf 'forced\nwanted\n' >.gitignore && git add . && git commit -qm ignore
+	in_clone s 'echo secret >key; echo new >d; by Ann one'
+	agenttop apply s --commit
+	git rm -q --cached key d && printf 'key\nlate\n' >>.git/info/exclude && git commit -q --amend --allow-empty -m clean
+	agenttop exec s --ended -- sh -c 'echo forced >.gitignore; touch forced wanted late; git add -f forced'
+	run -0 agenttop apply s --branch work --dry-run
+	assert_output_has 'the branch has forced, key, late, though the project ignores it'
+	run -0 agenttop apply s --commit
+	assert_output_has 'the project ignores key, late, so that is not committed'
+	assert_output_has 'the session tracks forced, so that is committed'
+	assert_output_has 'with earlier work in d'
+	assert_equal "$(git ls-files | xargs) $(cat key late)" '.gitignore a b c d forced wanted secret'
+	refute_contains "$(git log -p)" secret
+}
+
+@test "the names in --commit's summary have no control character" {
+	in_clone s 'touch "$(printf "x\302\2332J")"'
+	agenttop apply s
+	run -0 agenttop apply s --commit
+	assert_matches "$output" 'with earlier work in x.*2J'
+	refute_output_has $'\xc2\x9b'
+}
+
+@test "--branch warns of a commit of yours that you have dropped since the clone was made" {
+	echo mine >>a && git commit -qam dropped
+	in_clone s 'echo new >d; by Ann one'
+	run -0 agenttop apply s --branch work --dry-run
+	refute_output_has warning
+	git reset -q --hard HEAD~
+	run -0 agenttop apply s --branch work
+	assert_output_has 'which the clone began with and the project has since dropped'
+	agenttop sync s
+	run -0 agenttop apply s --branch other
+	refute_output_has warning
+	history_is %s other one first
 }

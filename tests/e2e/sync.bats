@@ -358,3 +358,29 @@ body" --author "Ann <ann@example.org>" --date 2001-02-03T04:05:06Z; echo staged 
 	assert_output_has 'a file that it cannot merge is in the way'
 	refute_output_has --markers
 }
+
+@test "a session goes to the trash if the project has deleted the only branch with its landed work" {
+	git switch -qc feature
+	in_clone s 'echo s >d'
+	in_clone t 'echo t >e'
+	for name in s t; do agenttop apply $name --commit && agenttop sync $name; done
+	git switch -q main
+	agenttop sync s t
+	run -0 agenttop rm t
+	refute_output_has trash
+	git branch -qD feature
+	run -0 agenttop rm s
+	assert_output_has 'commits of session s that the project lacks go with it'
+	agenttop restore s
+	agenttop undo s
+	assert_equal "$(<"$(tree_of s)/d")" s
+}
+
+@test "sync does not make a commit again that the project has taken and reverted" {
+	in_clone s 'echo s >d; git add d; git commit -qm work'
+	echo p >>c && git commit -qam second
+	agenttop apply s --commit
+	git revert --no-edit HEAD
+	agenttop sync s
+	assert_equal "$(inside s 'git rev-parse HEAD; git status -s')" "$(git rev-parse HEAD)"
+}

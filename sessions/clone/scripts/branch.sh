@@ -96,6 +96,17 @@ report_outgoing() {
 	clone_git diff-tree --stdin -r -c --root --no-commit-id -z --name-only </tmp/outgoing | sort -zu | report_each pushed
 }
 
+# The clone's history can have commits of the user's that they have dropped since.
+warn_of_dropped() {
+	local id
+
+	{ project_git rev-parse -q --verify HEAD || true; } >/tmp/kept
+	project_git for-each-ref --format='%(objectname) %(refname)' | grep -vxF "$old refs/heads/$name" | cut -d' ' -f1 >>/tmp/kept || true
+	id=$(sed 's/^/^/' /tmp/kept | clone_git rev-list --ignore-missing --stdin "$new" | { grep -xFf $STATE/known || true; } | sed -n 1p)
+	[[ -z $id ]] ||
+		report warning "the branch has ${id:0:12}, which the clone began with and the project has since dropped; a sync, and then another branch name, leaves it out"
+}
+
 write_branch() {
 	send_commit </dev/null
 	echo "$new $name" >>$STATE/branches
@@ -122,6 +133,8 @@ if [[ -n $old || $WORK != "$BEFORE" || $TIP != "$START" ]]; then
 	final_tree
 	[[ ${RAW:-} ]] || warn_unfiltered
 	new=$(final_commit)
+	list_added_ignored "${START:-$EMPTY}" "$tree" | report_names warning 'the branch has ' ', though the project ignores it'
+	warn_of_dropped
 	[[ -z $remote ]] || report_outgoing
 	use_signed
 	report tip "$new"

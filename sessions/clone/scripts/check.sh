@@ -329,6 +329,16 @@ list_known() {
 	taken[$BASE]=1 taken[$APPLIED]=1 taken[$WORK]=1
 }
 
+# A `sync` takes landed work out of the clone while the project has it only on another branch or a remote.
+check_landed() {
+	local id
+
+	[[ $LANDED && $mode != first ]] || return 0
+	tr ' ' '\n' <<<"$LANDED" | cut -d: -f1 >/tmp/landed
+	{ cat /tmp/landed && project_tips | sed 's/^/^/'; } | history_git rev-list --ignore-missing --stdin |
+		{ grep -xFf /tmp/landed || true; } | while read -r id; do found history "${id:0:12}"; done
+}
+
 state_open
 clone_read
 {
@@ -337,6 +347,7 @@ clone_read
 } | while IFS= read -rd '' path; do found ignored "${path%/}"; done
 list_known
 check_files
+check_landed
 
 roots=("$CLONE")
 [[ ! -d $CLONE_HOME ]] || roots+=("$CLONE_HOME")

@@ -77,6 +77,25 @@ refuse_conflicts() {
 		"nothing was changed; commit yours first, or leave out --commit"
 }
 
+# A new file that the project ignores is committed only if this apply brings it, and the session tracks it.
+# One that the session no longer tracks leaves the branch, if that then ignores it.
+leave_out_ignored() {
+	list_added_ignored "$head" "$tree" >/tmp/ignored
+	if [[ -s /tmp/ignored ]]; then
+		git diff-tree -r --name-only --diff-filter=A "$from" "$to" | sort | comm -12 - <(clone_git ls-files | sort) >/tmp/brought
+		comm -12 /tmp/ignored /tmp/brought | report_names warning 'the session tracks ' ', so that is committed, though the project ignores it'
+		comm -23 /tmp/ignored /tmp/brought >/tmp/left-out
+		report_names warning 'the project ignores ' ", so that is not committed; 'git add -f' adds it" </tmp/left-out
+		tree=$(pick "$tree" "$head" </tmp/left-out)
+	fi
+	: >/tmp/removed
+	[[ -s /tmp/no-longer-tracked ]] || return 0
+	tree=$(pick "$tree" "$head" </tmp/no-longer-tracked)
+	[[ $flags == *hunks* ]] ||
+		differing "$EMPTY" "$head" "${chosen[@]}" | comm -12 - /tmp/no-longer-tracked | ignored_by "$tree" >/tmp/removed
+	tree=$(pick "$tree" "$EMPTY" </tmp/removed)
+}
+
 # Sets `tree` to the branch's with the session's work.
 make_tree() {
 	local base=$BEFORE
@@ -92,10 +111,8 @@ make_tree() {
 	add_earlier
 	merge "$from" "$start" "$(pick "$to" "$from" </tmp/no-longer-tracked)"
 	refuse_conflicts uncommitted
-	tree=$(pick "$merged" "$head" </tmp/no-longer-tracked)
-	if [[ -s /tmp/no-longer-tracked && $flags != *hunks* ]]; then
-		tree=$(differing "$EMPTY" "$head" "${chosen[@]}" | comm -12 - /tmp/no-longer-tracked | pick "$tree" "$EMPTY")
-	fi
+	tree=$merged
+	leave_out_ignored
 	tree=$(keep_modes "$head" "$tree")
 	differing "$head" "$tree" >/tmp/taken
 }
@@ -121,14 +138,14 @@ make_index() {
 }
 
 # Lists the session's commits that touch this work, oldest first, without those that the branch has
-# got before. A copy has its original's author, time and subject.
+# got before.
 list_commits() {
 	local id summary
 
 	: >/tmp/own
 	[[ $TIP ]] || return 0
-	project_git log --no-show-signature --ignore-missing -n 5000 --format='%at %ae %s' HEAD -- >/tmp/landed
-	clone_git log --reverse --topo-order --no-merges --format='%H %at %ae %s' "$TIP" --not ${START:+"$START"} ${old:+"$old"} -- |
+	project_summaries >/tmp/landed
+	clone_git log --reverse --topo-order --no-merges --format="%H $SUMMARY" "$TIP" --not ${START:+"$START"} ${old:+"$old"} -- |
 		while read -r id summary; do
 			git diff-tree -r --root --no-commit-id --name-only "$id" | sort | comm -12 - /tmp/taken >"/tmp/paths.$id"
 			[[ ! -s /tmp/paths.$id ]] || grep -qxF -- "$summary" /tmp/landed || echo "$id"
@@ -190,6 +207,8 @@ report_commits() {
 	((count != 1)) || plural=
 	[[ $flags != *dry-run* ]] || verb='would make'
 	report landed "$verb $count commit$plural on $name"
+	differing "$from" "$to" | sort -u - /tmp/removed | comm -13 - /tmp/taken | report_names landed 'with earlier work in ' ''
+	report_names landed 'no longer tracking ' '' </tmp/removed
 	report branch "$new"
 	report reflog "${old:-${EMPTY//?/0}} $new $(git var GIT_COMMITTER_IDENT)"$'\tagenttop apply --commit'
 }

@@ -62,6 +62,10 @@ project_git() {
 # Prints "ID MESSAGE" for each, newest first.
 project_stashes() { project_git log -g --ignore-missing --no-show-signature --format='%H %gs' refs/stash --; }
 
+# A copy of a commit has its original's author, time and subject.
+SUMMARY='%at %ae %s'
+project_summaries() { project_git log --no-show-signature --ignore-missing -n 5000 --format="$SUMMARY" HEAD --; }
+
 # Whether the clone was made of a partial clone, which lacks objects that its remote has.
 is_partial() { [[ -n $(echo $STORE/pack/*.promisor) ]]; }
 

@@ -79,6 +79,52 @@ send_commit() {
 	send_lfs_objects clone_git $CLONE/.git/lfs
 }
 
+# ignored_in DIRECTORY: filters a list to the paths that its .gitignore files or the user's own patterns ignore.
+ignored_in() {
+	local -x GIT_INDEX_FILE=/tmp/candidates
+	local file patterns=()
+
+	rm -f /tmp/candidates
+	for file in /.agenttop/ignore $COMMON/info/exclude; do [[ ! -f $file ]] || patterns+=("--exclude-from=$file"); done
+	sed "s/^/100644 $EMPTY\t/" | git -C "$1" --work-tree=. update-index --index-info
+	git -C "$1" --work-tree=. ls-files --cached --ignored --exclude-per-directory=.gitignore "${patterns[@]}" | sort
+}
+
+# ignored_by TREE: the same for a tree.
+ignored_by() {
+	local -x GIT_INDEX_FILE=/tmp/rules.index
+	local folder
+
+	folder=$(mktemp -d)
+	git read-tree "$1"
+	# A partial clone lacks those outside its sparse checkout.
+	git -C "$folder" --work-tree=. ls-files -z ':(glob)**/.gitignore' |
+		git -C "$folder" --work-tree=. checkout-index -z --stdin 2>/dev/null || true
+	ignored_in "$folder"
+}
+
+# list_added_ignored FROM TO: lists the files that TO adds and the project ignores, unless the session has
+# stopped ignoring them.
+list_added_ignored() {
+	git diff-tree -r --name-only --diff-filter=A "$1" "$2" | ignored_in $PROJECT >/tmp/added
+	[[ -s /tmp/added ]] || return 0
+	ignored_by "$BEFORE" </tmp/added >/tmp/ignored-before
+	ignored_by "$WORK" </tmp/added >/tmp/ignored-now
+	comm -23 /tmp/ignored-before /tmp/ignored-now | comm -23 /tmp/added -
+}
+
+# report_names KIND BEFORE AFTER: reads a list, and reports its first paths between those texts.
+report_names() {
+	local paths names
+
+	mapfile -t paths
+	((${#paths[@]})) || return 0
+	printf -v names '%s, ' "${paths[@]:0:3}"
+	names=${names%, }
+	((${#paths[@]} <= 3)) || names+=" and $((${#paths[@]} - 3)) more"
+	report "$1" "$2$names$3"
+}
+
 # keep_modes FROM TREE: prints TREE, with the executable bits of FROM if the project's git ignores them.
 keep_modes() {
 	local -x GIT_INDEX_FILE=/tmp/modes

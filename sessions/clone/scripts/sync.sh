@@ -148,9 +148,11 @@ replay_commits() {
 		return 0
 	fi
 	sed 's/^/^/' $KNOWN | git rev-list --ignore-missing --stdin "$TIP" >/tmp/unapplied
+	project_summaries >/tmp/landed
 	: >/tmp/left-out
 	while read -r -u3 id parent; do
 		! grep -qxF "$id" /tmp/unapplied || applied=
+		[[ -z $applied ]] || ! grep -qxF -- "$(git log -1 --format="$SUMMARY" "$id")" /tmp/landed || continue
 		old=$(git rev-parse "$tip^{tree}")
 		merge "${parent:-$EMPTY}^{tree}" "$old" "$id^{tree}"
 		tree=$(settle "$old")

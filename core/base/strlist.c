@@ -78,6 +78,17 @@ char *strlist_join(const struct strlist *list, const char *separator)
 	return buffer_take(&joined);
 }
 
+char *strlist_join_some(const struct strlist *list, size_t count, int item_len)
+{
+	struct buffer joined = { 0 };
+
+	for (size_t i = 0; i < list->count && i < count; i++)
+		buffer_printf(&joined, "%s%.*s", i ? ", " : "", item_len, list->items[i]);
+	if (list->count > count)
+		buffer_printf(&joined, " and %zu more", list->count - count);
+	return buffer_take(&joined);
+}
+
 void strlist_done(struct strlist *list)
 {
 	for (size_t i = 0; i < list->count; i++)

@@ -30,6 +30,8 @@ void strlist_remove(struct strlist *list, size_t index);
 void strlist_sort(struct strlist *list);
 bool strlist_has(const struct strlist *list, const char *text);
 char *strlist_join(const struct strlist *list, const char *separator);
+/* "a, b and 3 more": the first `count` items, each cut at `item_len` bytes unless that is -1. */
+char *strlist_join_some(const struct strlist *list, size_t count, int item_len);
 void strlist_done(struct strlist *list);
 
 /* For lists of NAME=VALUE. A NULL value removes the name. */

@@ -74,18 +74,6 @@ static void check_done(struct check *check)
 		strlist_done(&check->found[i]);
 }
 
-static char *join_some(const struct strlist *names, size_t limit)
-{
-	struct strlist first = { names->items, MIN(names->count, limit) };
-	auto_buffer struct buffer text = { 0 };
-
-	for (size_t i = 0; i < first.count; i++)
-		buffer_printf(&text, "%s%s", i ? ", " : "", first.items[i]);
-	if (names->count > limit)
-		buffer_printf(&text, " and %zu more", names->count - limit);
-	return xstrdup(buffer_text(&text));
-}
-
 /*
  * Adds the unreadable folders, and with `files` the files too, which takes a stat of each. It goes
  * by the mode, since root can read here what it cannot read in a sandbox.
@@ -131,7 +119,7 @@ void removal_warn_unreadable(const struct changes *changes, struct strlist *warn
 		if (text_equal(paths.items[i - 1], paths.items[i - 2]))
 			strlist_remove(&paths, i - 1);
 
-	auto_free char *names = join_some(&paths, NAMES_SHOWN);
+	auto_free char *names = strlist_join_some(&paths, NAMES_SHOWN, -1);
 
 	if (paths.count)
 		strlist_adopt(warnings,
@@ -188,14 +176,14 @@ static char *name_ignored(const struct check *check)
 	strlist_each (path, &check->found[FOUND_IGNORED])
 		find_modified(check->changes.top, tree, path, &made.st_mtim, &paths);
 	strlist_sort(&paths);
-	return join_some(&paths, NAMES_SHOWN);
+	return strlist_join_some(&paths, NAMES_SHOWN, -1);
 }
 
 /* Whether a clone with no work still has the only copy of something. A notice then says of what. */
 static bool needs_trash(const struct check *check, struct strlist *notices)
 {
 	const char *name = check->changes.session.record.name;
-	auto_free char *refs = join_some(&check->found[FOUND_HISTORY], NAMES_SHOWN);
+	auto_free char *refs = strlist_join_some(&check->found[FOUND_HISTORY], NAMES_SHOWN, -1);
 	auto_free char *ignored = name_ignored(check);
 
 	if (!*refs && !*ignored)
@@ -281,7 +269,7 @@ static char *describe_work(const struct check *check)
 	auto_strlist struct strlist parts = { 0 };
 
 	for (int i = 0; kinds[i].phrase; i++) {
-		auto_free char *names = join_some(&check->found[i], WORK_SHOWN);
+		auto_free char *names = strlist_join_some(&check->found[i], WORK_SHOWN, -1);
 
 		if (check->found[i].count)
 			strlist_adopt(&parts, xasprintf("%s%s", kinds[i].phrase, names));
@@ -327,7 +315,7 @@ static int check_clone(const struct session *session, enum removal_mode mode,
 	bool saved = mode == REMOVAL_SAVE && !found[FOUND_UNREADABLE].count &&
 		     !found[FOUND_UNSAVABLE].count;
 	auto_free char *work = describe_work(&check);
-	auto_free char *branches = join_some(&found[FOUND_SAVED], NAMES_SHOWN);
+	auto_free char *branches = strlist_join_some(&found[FOUND_SAVED], NAMES_SHOWN, -1);
 
 	if (*branches)
 		strlist_adopt(notices, xasprintf("saved the work of %s as %s", name, branches));

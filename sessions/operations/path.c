@@ -9,6 +9,7 @@
 #include "sessions/operations/operation.h"
 
 #define PATHS_SHOWN 3
+#define PATH_LEN_SHOWN 100
 
 /* A keeper of an earlier release gives its session the file that is on disk. */
 static int link_objects(struct session *session, const char *tree, struct operation_result *result,
@@ -40,12 +41,11 @@ static int check_clone(const struct changes *changes, bool force, struct operati
 					record->name));
 	if (!paths.count)
 		return 0;
-	buffer_printf(&text, "git or an editor may run what has changed in the clone of %s: ",
-		      record->name);
-	for (size_t i = 0; i < MIN(paths.count, PATHS_SHOWN); i++)
-		buffer_printf(&text, "%s%.100s", i ? ", " : "", paths.items[i]);
-	if (paths.count > PATHS_SHOWN)
-		buffer_printf(&text, " and %zu more", paths.count - PATHS_SHOWN);
+
+	auto_free char *names = strlist_join_some(&paths, PATHS_SHOWN, PATH_LEN_SHOWN);
+
+	buffer_printf(&text, "git or an editor may run what has changed in the clone of %s: %s",
+		      record->name, names);
 	if (force) {
 		strlist_add(&result->warnings, text.data);
 		return 0;

@@ -11,13 +11,10 @@
 
 static void add_names(struct buffer *text, const struct strlist *paths, size_t limit)
 {
-	for (size_t i = 0; i < MIN(paths->count, limit); i++) {
-		auto_free char *safe = text_sanitise(paths->items[i]);
+	auto_free char *names = strlist_join_some(paths, limit, -1);
+	auto_free char *safe = text_sanitise(names);
 
-		buffer_printf(text, "%s%s", i ? ", " : "", safe);
-	}
-	if (paths->count > limit)
-		buffer_printf(text, " and %zu more", paths->count - limit);
+	buffer_add_text(text, safe);
 }
 
 static char *describe(const struct script_result *found, const struct strlist *conflicts)

@@ -13,24 +13,14 @@
 /* A record has room for only so many items, and other alarms need some. */
 #define NAMES_SHOWN 8
 #define KEYS_SHOWN 4
+#define NAME_LEN_SHOWN 200
 /* How long a start waits for the copies of another session. */
 #define OTHER_WAIT_MS 200
-
-static char *join_some(const struct strlist *names, size_t limit)
-{
-	struct buffer text = { 0 };
-
-	for (size_t i = 0; i < MIN(names->count, limit); i++)
-		buffer_printf(&text, "%s%.200s", i ? ", " : "", names->items[i]);
-	if (names->count > limit)
-		buffer_printf(&text, " and %zu more", names->count - limit);
-	return buffer_take(&text);
-}
 
 /* Adds each changed file. `mark` follows its name, before the keys or the problem. */
 static void add_names(const struct private_copy *copy, const char *mark, struct strlist *names)
 {
-	auto_free char *keys = join_some(&copy->changed, KEYS_SHOWN);
+	auto_free char *keys = strlist_join_some(&copy->changed, KEYS_SHOWN, NAME_LEN_SHOWN);
 
 	if (*copy->problem.text || (copy->is_config && *keys)) {
 		strlist_adopt(names, xasprintf("%.60s%s (%.100s)", copy->name, mark,
@@ -104,7 +94,7 @@ void unaccepted_warn(const struct record *record, bool only_git, const char *con
 	if (list_names(record, &names, only_git ? &others : &names, &err) < 0)
 		strlist_add(warnings, err.text);
 
-	auto_free char *joined = join_some(&names, NAMES_SHOWN);
+	auto_free char *joined = strlist_join_some(&names, NAMES_SHOWN, NAME_LEN_SHOWN);
 
 	if (names.count)
 		strlist_adopt(warnings, xasprintf("%s the changes to private copies: %s; 'agenttop "
@@ -121,7 +111,7 @@ char *unaccepted_describe_risk(const struct private_copies *copies, const char *
 		     !copies->clone && !private_copy_is_git(copy) && i < copy->changed.count; i++)
 			strlist_adopt(&names, path_join(copy->name, copy->changed.items[i]));
 
-	auto_free char *joined = join_some(&names, KEYS_SHOWN);
+	auto_free char *joined = strlist_join_some(&names, KEYS_SHOWN, NAME_LEN_SHOWN);
 
 	return names.count ? xasprintf("only session %s has its changes to %s. If it has committed "
 				       "or merged them, 'git commit -a' on the host or in another "
@@ -178,7 +168,8 @@ int unaccepted_check(const struct record *record, struct strlist *notices, struc
 	if (list_names(record, &others, is_clone ? &others : &work, err) < 0)
 		return fail_hint(err, "'agenttop rm --force %s' moves it to the trash", name);
 
-	auto_free char *names = join_some(work.count ? &work : &others, NAMES_SHOWN);
+	auto_free char *names =
+		strlist_join_some(work.count ? &work : &others, NAMES_SHOWN, NAME_LEN_SHOWN);
 
 	if (work.count) {
 		fail(err, 0, "it holds changes that are not accepted, to %s", names);

@@ -451,9 +451,17 @@ static void reverse_state_file(const cJSON *reversed, cJSON *entry)
 	json_put_text(entry, "state_new", buffer_text(&text));
 }
 
-/* The first write that has changed a clone's base since the scan of `entry`, or NULL. */
-static const cJSON *next_change_of_base(const struct checkpoints *store, const cJSON *entry)
+/*
+ * The write whose apply state this undo reverses. With --to, that is the first that has changed a
+ * clone's base since the checkpoint, or NULL.
+ */
+static const cJSON *find_state_change(const struct undo *undo)
 {
+	const struct checkpoints *store = undo->store;
+	const cJSON *entry = undo->entry;
+
+	if (!undo->options->to)
+		return entry;
 	while (entry &&
 	       !(checkpoint_is_here(store, entry, false) && json_text(entry, "state_file")))
 		entry = entry->next;
@@ -481,11 +489,26 @@ static int write_plan(struct undo *undo, const cJSON *reversed, const char *titl
 		json_put_text(entry, "session", json_text(reversed, "session"));
 		json_put_text(entry, "session_id", json_text(reversed, "session_id"));
 	}
-	reverse_state_file(options->to ? next_change_of_base(undo->store, reversed) : reversed,
-			   entry);
+	reverse_state_file(find_state_change(undo), entry);
 	if (transaction_begin(undo->tx, &undo->store->tree, err) < 0)
 		return -1;
 	return checkpoints_write(undo->store, undo->tx, undo->plan, entry, err);
+}
+
+static void warn_of_effect(const struct undo *undo, const char *title)
+{
+	const struct undo_options *options = undo->options;
+
+	if (undo->plan->count && options->paths->count && *undo->store->tree.clone &&
+	    json_text(find_state_change(undo), "state_file"))
+		message_warning("the clone keeps the base of its sync, so an apply would take the "
+				"project's changes to these files back too");
+	if (!undo->plan->count && !undo->left_count && !options->to && !options->paths->count)
+		message_warning("nothing of %s is in the work tree now. If a stash or another "
+				"branch has it, %s; else the next undo takes the change before it",
+				title,
+				options->dry_run ? "get that back first"
+						 : "run 'agenttop redo', and get that back first");
 }
 
 static int load_reversed(struct checkpoints *store, const cJSON *entry, bool to,
@@ -538,19 +561,8 @@ int undo_run(struct checkpoints *store, const struct undo_options *options,
 	if (status == 0 && !tx.conflicts.count && !options->dry_run &&
 	    (plan.count || !(options->to || (options->paths->count))))
 		status = write_plan(&undo, entry, result->title, err);
-	if (status == 0 && !tx.conflicts.count && plan.count && options->paths->count &&
-	    !options->redo && *store->tree.clone &&
-	    json_text(options->to ? next_change_of_base(store, entry) : entry, "state_file"))
-		message_warning("the clone keeps the base of its sync, so an apply would take the "
-				"project's changes to these files back too");
-	if (status == 0 && !tx.conflicts.count && !plan.count && !undo.left_count && !options->to &&
-	    !options->redo && !options->paths->count)
-		message_warning("nothing of %s is in the work tree now. If a stash or another "
-				"branch has it, "
-				"%s; else the next undo takes the change before it",
-				result->title,
-				options->dry_run ? "get that back first"
-						 : "run 'agenttop redo', and get that back first");
+	if (status == 0 && !tx.conflicts.count && !options->redo)
+		warn_of_effect(&undo, result->title);
 	dir_cursor_reset(&undo.cursor);
 	undo_refs_done(&undo.refs);
 	changeset_done(&undo.later);

@@ -23,11 +23,12 @@
 #define HOST_NOTIFICATIONS_MAX 4
 #define HOST_NETWORK_SUBS_MAX 64
 /* In one sample: sessions whose sockets are counted, and whose ports are read. */
-#define EPHEMERAL_PORT_MIN 32768
-#define EPHEMERAL_PORT_MAX 60999
 #define SOCKET_COUNTS_MAX 24
 #define PORT_READS_MAX 4
 #define PORTS_TEXT_MAX 96
+/* The kernel's default ip_local_port_range. */
+#define EPHEMERAL_PORT_MIN 32768
+#define EPHEMERAL_PORT_MAX 60999
 
 /* What remains of them in this update. */
 struct budget {

@@ -113,7 +113,7 @@ base_rewind() {
 	done 3<<<"${LANDED// /$'\n'}"
 	[[ $before != "$BEFORE" ]] || return 0
 	BEFORE=$before
-	heed_undone
+	reset_if_undone
 	TIPS+=${TIPS:+ }$START
 	history_git merge-base --is-ancestor "$FIRST" "$common" 2>/dev/null || FIRST=$common
 	START=$common RAW_START=$raw RAW_STAGED=$raw STORED_BASE=''

@@ -35,12 +35,14 @@ stored() {
 	printf -v "$1" %s "$converted"
 }
 
+index_git() { git -C $PROJECT --work-tree=. "$@"; }
+
 # Prints the branch's tree with the project's files at the paths of /tmp/earlier.
 read_earlier() {
 	local -x GIT_INDEX_FILE=/tmp/present
 
 	git read-tree "$head"
-	git -C $PROJECT --work-tree=. update-index --add --remove --replace --stdin </tmp/earlier
+	index_git update-index --add --remove --replace --stdin </tmp/earlier
 	git write-tree --missing-ok
 }
 
@@ -116,8 +118,6 @@ make_tree() {
 	tree=$(keep_modes "$head" "$tree")
 	differing "$head" "$tree" >/tmp/taken
 }
-
-index_git() { git -C $PROJECT --work-tree=. "$@"; }
 
 # The index gets the same changes, and keeps the user's.
 make_index() {

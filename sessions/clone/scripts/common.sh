@@ -103,7 +103,7 @@ scratch_open() {
 # undo.c adds the line UNDONE when it reverses an `apply` from before the last `sync`.
 MOVED_FIELDS=(FIRST RAW_START RAW_STAGED STORED_BASE INDEXED BEFORE SYNC CONFLICTED ADDED LANDED)
 
-heed_undone() { [[ -z $UNDONE ]] || BASE=$BEFORE APPLIED=$BEFORE RECEIVED=$BEFORE MINE=$BEFORE STORED_BASE='' TIPS=''; }
+reset_if_undone() { [[ -z $UNDONE ]] || BASE=$BEFORE APPLIED=$BEFORE RECEIVED=$BEFORE MINE=$BEFORE STORED_BASE='' TIPS=''; }
 
 # shellcheck disable=SC2034 # for the scripts
 state_open() {
@@ -128,7 +128,7 @@ state_open() {
 	for field in "${fields[@]}"; do
 		[[ " ${MOVED_FIELDS[*]} MARKED UNDONE " != *" ${field%%=*} "* ]] || printf -v "${field%%=*}" %s "${field#*=}"
 	done
-	heed_undone
+	reset_if_undone
 	{ cat $STATE/known && tr ' ' '\n' <<<"$TIPS $START"; } | sed '/^$/d' >$KNOWN
 }
 

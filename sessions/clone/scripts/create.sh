@@ -11,6 +11,8 @@ source "${0%/*}/common.sh"
 warmth=$1 dependencies=$2 outputs=$3 patterns=$4
 shift 4
 own=$CLONE/.git CONVERT=$STATE/convert
+dependency_pattern="(^|/)(${dependencies// /|})(/|\$)"
+dependency_pattern=${dependency_pattern//./[.]}
 own_git() { env -u GIT_OBJECT_DIRECTORY GIT_DIR=$own git -C $CLONE "$@"; }
 
 copy_references() {
@@ -81,10 +83,10 @@ list_named() {
 # Filters /tmp/ignored to the dependency and build folders. People also give their own folders a name
 # such as `build`, so a file in one counts only if git ignores all files there, as with `vendor/*`.
 list_generated() {
-	local always="(^|/)(${dependencies// /|})" ignored="(^|/)(${outputs// /|})" folder
+	local ignored="(^|/)(${outputs// /|})" folder
 
-	always=${always//./[.]} ignored=${ignored//./[.]}
-	sed -zEn "\,$always(/|\$)|$ignored(/|/[^/]+/)?\$,p" /tmp/ignored
+	ignored=${ignored//./[.]}
+	sed -zEn "\,$dependency_pattern|$ignored(/|/[^/]+/)?\$,p" /tmp/ignored
 	sed -zEn "s,($ignored/)[^/]+\$,\1,p" /tmp/ignored | uniq -z | while IFS= read -rd '' folder; do
 		! tree_git check-ignore -q "./${folder}agenttop-any" || tree_git ls-files -z --others -- ":(literal)$folder"
 	done
@@ -92,12 +94,10 @@ list_generated() {
 
 # They stay ignored in the clone, whatever becomes of its .gitignore files, so the copies never count as work.
 exclude_generated() {
-	local always="(^|/)(${dependencies// /|})(/|\$)"
-
 	sed -zE '/\n/d; s/[][\\*? ]/\\&/g; s,^,/,; s,.*/(__pycache__/)$,\1,' /tmp/generated | sort -zu | tr '\0' '\n' >/tmp/excluded
 	echo
-	sed -En "\,${always//./[.]},p" /tmp/excluded
-	sed -E "\,${always//./[.]},d" /tmp/excluded | sed -e "1i $BUILD_HEADING" -e "\$G"
+	sed -En "\,$dependency_pattern,p" /tmp/excluded
+	sed -E "\,$dependency_pattern,d" /tmp/excluded | sed -e "1i $BUILD_HEADING" -e "\$G"
 }
 
 # copy_tree TREE: writes the files of TREE and their index, and the ignored files that the clone gets.

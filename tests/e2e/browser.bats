@@ -172,6 +172,7 @@ ends() { touch over && wait $! && agenttop rm s && rm over; }
 	screen_lacks 'asks to open'
 	terminal_enter "printf '\\033[?1049l'; exit"
 	wait_for_screen 'the session asked to open https://b.test/'
+	wait_for_prompt
 	terminal_enter "BROWSER=$BROWSER agenttop open s --url"
 	wait_for_screen 'Open the newest, https://b.test/ ?'
 	opened ''

@@ -146,7 +146,7 @@ terminal_start() {
 		terminal new-session -d -x "${size%x*}" -y "${size#*x}" env -u TMUX -u TMUX_PANE "$@" 3>&-
 	else
 		terminal_start "$size" PS1='host$ ' HISTFILE= bash --noprofile --norc
-		wait_for_screen 'host$'
+		wait_for_prompt
 	fi
 }
 
@@ -162,6 +162,11 @@ terminal_screen() { terminal capture-pane -p "$@"; }
 screen_has() { assert_contains "$(terminal_screen)" "$1"; }
 screen_lacks() { refute_contains "$(terminal_screen)" "$1"; }
 wait_for_screen() { wait_until screen_has "$1"; }
+
+# A command's last message appears before it exits, and until then -H sends what is typed to the
+# other machine. Wait for the shell before typing the next command.
+at_prompt() { assert_matches "$(terminal_screen)" 'host\$$'; }
+wait_for_prompt() { wait_until at_prompt; }
 
 # shows_session NAME: what is written to that session's pty reaches the terminal. For wait_until.
 shows_session() { agenttop exec "$1" -- sh -c 'echo knock >/dev/pts/0' && screen_has knock; }

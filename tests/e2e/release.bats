@@ -25,6 +25,7 @@ setup() {
 	wait_until prints '31 100' agenttop exec shell -- stty -F /dev/pts/0 size
 	terminal_keys "C-\\"
 	wait_for_screen detached
+	wait_for_prompt
 	session_is shell .status running
 
 	agenttop stop shell

@@ -61,6 +61,7 @@ is_forwarded() { [[ $(lab_admin ss -Hltn "sport = $1") ]]; }
 	on one session_is c .published '[]'
 	terminal_keys "C-\\"
 	wait_for_screen detached
+	wait_for_prompt
 	terminal_enter "clear; PATH=$PATH agenttop -H one"
 	wait_for_screen 'O browse'
 	terminal_keys O

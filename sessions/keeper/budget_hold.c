@@ -1,14 +1,18 @@
 /*
- * budget_hold.c - answer the gateway's questions about the budget, and ask the user at its limit.
+ * budget_hold.c - decide on the requests that wait at a gate, and ask the user at the budget's
+ * limit.
  *
  * A request goes on only after the conversation reader has caught up, so the cost includes every
- * call that the agent has recorded. Without a budget the gateway asks nothing.
+ * call that the agent has recorded. Without a budget no request waits.
  */
 #include "sessions/keeper/budget_hold.h"
+
+#include <string.h>
 
 #include "sessions/keeper/console.h"
 #include "sessions/keeper/conversation.h"
 #include "sessions/keeper/keeper_network.h"
+#include "sessions/keeper/keeper_ports.h"
 #include "sessions/profiles/model_hosts.h"
 #include "sessions/usage/budget.h"
 
@@ -16,12 +20,17 @@
 #define UNRECORDED_MAX 25
 
 struct budget_hold {
-	enum budget_level announced; /* so that a dismissed item stays away */
-	int64_t waiting;             /* the newest ticket; 0 if no request waits */
-	int64_t syncing;             /* the newest that the reader's answer will cover */
-	int unrecorded;              /* requests that went on in a turn, before any record */
+	enum budget_level announced;   /* so that a dismissed item stays away */
+	int64_t waiting[BUDGET_GATES]; /* the newest ticket; 0 if no request waits */
+	int64_t syncing[BUDGET_GATES]; /* the newest that the reader's answer will cover */
+	int unrecorded;                /* requests that went on in a turn, before any record */
 	bool is_syncing, is_holding;
 };
+
+static bool is_waiting(const struct budget_hold *hold)
+{
+	return hold->waiting[BUDGET_GATE_GATEWAY] || hold->waiting[BUDGET_GATE_HOST_PORTS];
+}
 
 static bool is_spent(const struct keeper *keeper)
 {
@@ -54,7 +63,7 @@ static char *describe_hold(const struct keeper *keeper)
 static void update_state(struct keeper *keeper)
 {
 	struct budget_hold *hold = keeper->budget;
-	bool is_holding = hold->waiting && must_hold(keeper);
+	bool is_holding = is_waiting(hold) && must_hold(keeper);
 	auto_free char *text = is_holding ? describe_hold(keeper) : NULL;
 
 	if (!is_holding && !hold->is_holding)
@@ -67,17 +76,38 @@ static void update_state(struct keeper *keeper)
 	console_set_held(keeper, text);
 }
 
-static void answer(struct keeper *keeper, int64_t ticket)
+/* `tickets` has one for each gate. */
+static void answer(struct keeper *keeper, const int64_t *tickets)
 {
 	struct budget_hold *hold = keeper->budget;
 	auto_json cJSON *json = cJSON_CreateObject();
+	bool holds = must_hold(keeper);
 
-	json_put_int(json, "ticket", ticket);
-	json_put_bool(json, "hold", must_hold(keeper));
+	json_put_int(json, "ticket", tickets[BUDGET_GATE_GATEWAY]);
+	json_put_bool(json, "hold", holds);
 	keeper_network_send(keeper, GATEWAY_BUDGET, json);
-	if (!must_hold(keeper) && hold->waiting <= ticket)
-		hold->waiting = 0;
+	keeper_ports_decide(keeper, tickets[BUDGET_GATE_HOST_PORTS], holds);
+	for (size_t gate = 0; gate < BUDGET_GATES; gate++)
+		if (!holds && hold->waiting[gate] <= tickets[gate])
+			hold->waiting[gate] = 0;
 	update_state(keeper);
+}
+
+static void on_synced(void *owner);
+
+static void check_waiting(struct keeper *keeper)
+{
+	struct budget_hold *hold = keeper->budget;
+
+	if (!is_waiting(hold)) {
+		update_state(keeper);
+	} else if (is_spent(keeper) || keeper->record->usage.budget_usd <= 0) {
+		answer(keeper, hold->waiting);
+	} else if (!hold->is_syncing) {
+		hold->is_syncing = true;
+		memcpy(hold->syncing, hold->waiting, sizeof(hold->syncing));
+		conversation_sync(keeper, on_synced, keeper);
+	}
 }
 
 static void on_synced(void *owner)
@@ -92,25 +122,22 @@ static void on_synced(void *owner)
 	if (!must_hold(keeper) && (!keeper->record->tty || keeper->record->state == STATE_WORKING))
 		hold->unrecorded = MIN(hold->unrecorded + 1, UNRECORDED_MAX);
 	if (!must_hold(keeper) || conversation_is_behind(keeper))
-		budget_hold_check(keeper, hold->waiting);
+		check_waiting(keeper);
 }
 
-void budget_hold_check(struct keeper *keeper, int64_t ticket)
+void budget_hold_check(struct keeper *keeper, enum budget_gate gate, int64_t ticket)
 {
-	struct budget_hold *hold = keeper->budget;
-
-	if (!hold)
+	if (!keeper->budget)
 		return;
-	hold->waiting = MAX(ticket, 0);
-	if (!hold->waiting) {
-		update_state(keeper);
-	} else if (is_spent(keeper) || keeper->record->usage.budget_usd <= 0) {
-		answer(keeper, ticket);
-	} else if (!hold->is_syncing) {
-		hold->is_syncing = true;
-		hold->syncing = ticket;
-		conversation_sync(keeper, on_synced, keeper);
-	}
+	keeper->budget->waiting[gate] = MAX(ticket, 0);
+	check_waiting(keeper);
+}
+
+static void set_up_host_ports(struct keeper *keeper)
+{
+	keeper_ports_set_providers(keeper, keeper->record->usage.budget_usd > 0
+						   ? &keeper->request->agent.local_servers
+						   : &(struct strlist){ 0 });
 }
 
 void budget_hold_set_up_gateway(struct keeper *keeper)
@@ -128,8 +155,8 @@ void budget_hold_set_up_gateway(struct keeper *keeper)
 void budget_hold_forget_gateway(struct keeper *keeper)
 {
 	if (keeper->budget)
-		keeper->budget->syncing = 0;
-	budget_hold_check(keeper, 0);
+		keeper->budget->syncing[BUDGET_GATE_GATEWAY] = 0;
+	budget_hold_check(keeper, BUDGET_GATE_GATEWAY, 0);
 }
 
 void budget_hold_update(struct keeper *keeper)
@@ -157,7 +184,8 @@ void budget_hold_set(struct keeper *keeper, double usd)
 	keeper->budget->announced = BUDGET_AMPLE;
 	budget_hold_update(keeper);
 	budget_hold_set_up_gateway(keeper);
-	if (keeper->budget->waiting)
+	set_up_host_ports(keeper);
+	if (is_waiting(keeper->budget))
 		answer(keeper, keeper->budget->waiting);
 }
 
@@ -166,6 +194,7 @@ void budget_hold_prepare(struct keeper *keeper)
 	keeper->budget = xcalloc(1, sizeof(*keeper->budget));
 	record_clear(keeper->record, ATTENTION_BUDGET, NULL);
 	budget_hold_update(keeper);
+	set_up_host_ports(keeper);
 }
 
 /* An ended session asks for nothing: its next start raises the item again. */
@@ -175,7 +204,9 @@ void budget_hold_end(struct keeper *keeper)
 		return;
 	if (is_spent(keeper))
 		strlist_adopt(&keeper->notes, budget_describe(keeper->record));
-	budget_hold_check(keeper, 0);
+	for (enum budget_gate gate = 0; gate < BUDGET_GATES; gate++)
+		keeper->budget->waiting[gate] = 0;
+	update_state(keeper);
 	record_clear(keeper->record, ATTENTION_BUDGET, NULL);
 	free(take_ptr(&keeper->budget));
 }

@@ -3,6 +3,13 @@
 
 #include "sessions/keeper/peer.h"
 
+/* Where requests wait. Each numbers its own tickets. */
+enum budget_gate {
+	BUDGET_GATE_GATEWAY,
+	BUDGET_GATE_HOST_PORTS,
+	BUDGET_GATES,
+};
+
 /* Once the record has the session's usage. */
 void budget_hold_prepare(struct keeper *keeper);
 void budget_hold_end(struct keeper *keeper);
@@ -10,10 +17,11 @@ void budget_hold_end(struct keeper *keeper);
 /* After the cost has changed: updates the attention item. The caller saves the record. */
 void budget_hold_update(struct keeper *keeper);
 
-/* A gateway has started; has ended; has sent GATEWAY_ASK_BUDGET. */
+/* A gateway has started; has ended. */
 void budget_hold_set_up_gateway(struct keeper *keeper);
 void budget_hold_forget_gateway(struct keeper *keeper);
-void budget_hold_check(struct keeper *keeper, int64_t ticket);
+/* `ticket` is the gate's `request_gate_ticket`. */
+void budget_hold_check(struct keeper *keeper, enum budget_gate gate, int64_t ticket);
 
 /* Changes the budget; 0 is none. The caller saves the record. */
 void budget_hold_set(struct keeper *keeper, double usd);

@@ -161,7 +161,7 @@ static void on_gateway_frame(void *owner, enum gateway_message type, const cJSON
 	if (type == GATEWAY_ASK_SECRET)
 		secret_server_request(keeper->network->secrets, json_text(json, "name"));
 	else if (type == GATEWAY_ASK_BUDGET)
-		budget_hold_check(keeper, json_int(json, "ticket", 0));
+		budget_hold_check(keeper, BUDGET_GATE_GATEWAY, json_int(json, "ticket", 0));
 	else if (type == GATEWAY_REQUEST || type == GATEWAY_WITHDRAWN)
 		request_table_handle(keeper->network->requests, type, json);
 	else

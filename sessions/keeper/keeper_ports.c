@@ -10,8 +10,10 @@
 #include <sys/eventfd.h>
 
 #include "core/base/text.h"
+#include "core/base/timer.h"
 #include "core/base/units.h"
 #include "core/registry/audit_log.h"
+#include "sessions/keeper/budget_hold.h"
 #include "sessions/network/host_ports.h"
 #include "sessions/network/listening_ports.h"
 #include "sessions/network/port_forward.h"
@@ -31,7 +33,9 @@ struct keeper_ports {
 	int bound;                                /* the eventfd of INIT_MAKE_SOCKETS, or -1 */
 	struct callback *callbacks;
 	size_t callback_count;
-	ev_timer callback_check; /* runs only during a sign-in */
+	ev_timer callback_check;  /* runs only during a sign-in */
+	struct request_gate gate; /* of `to_host` */
+	ev_timer budget_check;
 };
 
 static bool has_host_network(const struct keeper *keeper)
@@ -204,6 +208,39 @@ static void record_host_ports(struct keeper *keeper)
 		cJSON_DeleteItemFromObjectCaseSensitive(keeper->record->extra, RECORD_HOST_PORTS);
 }
 
+static void on_budget_check(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	struct keeper *keeper = timer->data;
+
+	budget_hold_check(keeper, BUDGET_GATE_HOST_PORTS,
+			  request_gate_ticket(&keeper->ports->gate));
+}
+
+static void on_ticket(void *owner)
+{
+	struct keeper *keeper = owner;
+
+	timer_ensure(keeper->loop, &keeper->ports->budget_check, 0);
+}
+
+void keeper_ports_set_providers(struct keeper *keeper, const struct strlist *servers)
+{
+	struct keeper_ports *ports = keeper->ports;
+
+	if (!ports)
+		return;
+	strlist_done(&ports->gate.hosts);
+	strlist_extend(&ports->gate.hosts, servers);
+	if (ports->to_host)
+		port_forward_set_gate(ports->to_host, &ports->gate);
+}
+
+void keeper_ports_decide(struct keeper *keeper, int64_t ticket, bool holds)
+{
+	if (keeper->ports)
+		request_gate_decide(&keeper->ports->gate, ticket, holds);
+}
+
 int keeper_ports_prepare(struct keeper *keeper, struct error *err)
 {
 	struct keeper_ports *ports = keeper->ports = xcalloc(1, sizeof(*ports));
@@ -211,7 +248,9 @@ int keeper_ports_prepare(struct keeper *keeper, struct error *err)
 
 	ports->bound = -1;
 	ev_timer_init(&ports->callback_check, on_callback_check, 0, CALLBACK_CHECK_S);
-	ports->callback_check.data = keeper;
+	ev_init(&ports->budget_check, on_budget_check);
+	ports->callback_check.data = ports->budget_check.data = keeper;
+	ports->gate = (struct request_gate){ keeper->loop, on_ticket, .owner = keeper };
 	if (host_ports_collect(&keeper->request->host_ports, has_host_network(keeper),
 			       &ports->host_ports, err) < 0)
 		return -1;
@@ -271,8 +310,10 @@ static void take_listener(struct keeper *keeper, struct init_message *message)
 				       message->value };
 	struct error err;
 
-	if (!ports->to_host)
+	if (!ports->to_host) {
 		ports->to_host = port_forward_new(keeper->loop, NULL, NULL);
+		port_forward_set_gate(ports->to_host, &ports->gate);
+	}
 	if (port.host_port && port_forward_listen(ports->to_host, port, message->fds, &err) < 0) {
 		drop_host_port(keeper, port);
 		strlist_add_once(&keeper->notes, err.text);
@@ -299,6 +340,8 @@ void keeper_ports_end(struct keeper *keeper)
 	ev_timer_stop(keeper->loop, &ports->callback_check);
 	port_forward_free(ports->published);
 	port_forward_free(ports->to_host);
+	ev_timer_stop(keeper->loop, &ports->budget_check);
+	request_gate_done(&ports->gate);
 	strlist_done(&ports->host_ports);
 	record_host_ports(keeper);
 	drop_fd(&ports->bound);

@@ -17,6 +17,11 @@ void keeper_ports_end(struct keeper *keeper);
 /* Descriptors from init: those of `port_forward_make_sockets`. */
 void keeper_ports_take_sockets(struct keeper *keeper, struct init_message *message);
 
+/* Makes requests to these localhost:PORT wait for `budget_hold_check`, and no others. */
+void keeper_ports_set_providers(struct keeper *keeper, const struct strlist *servers);
+/* See `request_gate_decide`. */
+void keeper_ports_decide(struct keeper *keeper, int64_t ticket, bool holds);
+
 /* Returns the host's port that leads to `port` inside, and publishes one if need be. */
 int keeper_ports_reach(struct keeper *keeper, int port, struct error *err);
 /* Whether a server is behind that port of localhost inside. */

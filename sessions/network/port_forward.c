@@ -36,6 +36,7 @@ struct client {
 	size_t tried;
 	ev_io connecting;
 	struct tcp_relay *relay;
+	struct gate_entry gate;
 };
 
 struct port_forward {
@@ -47,6 +48,7 @@ struct port_forward {
 	ev_timer retry;
 	LIST_HEAD(, client) clients;
 	size_t client_count;
+	struct request_gate *gate; /* may be NULL */
 	bool (*request_sockets)(void *owner);
 	void *owner;
 };
@@ -66,6 +68,7 @@ static void client_free(void *owner)
 	struct client *client = owner;
 
 	ev_io_stop(client->forward->loop, &client->connecting);
+	request_gate_leave(client->forward->gate, &client->gate);
 	tcp_relay_free(client->relay);
 	tcp_reset(&client->sock);
 	for (size_t i = 0; i < PORT_FORWARD_SOCKETS; i++)
@@ -98,9 +101,44 @@ static void connect_next(struct client *client)
 	client_free(client);
 }
 
+static ssize_t measure_request(void *owner, int sock)
+{
+	struct client *client = owner;
+
+	return request_gate_measure(client->forward->gate, &client->gate, sock);
+}
+
+/* Also resumes a client that was waiting. */
+static void update_gate(void *owner)
+{
+	struct client *client = owner;
+	const struct request_gate *gate = client->forward->gate;
+	bool is_provider = gate && net_rule_find(&gate->hosts, "localhost", client->ports.port);
+
+	if (client->relay)
+		tcp_relay_set_gate(client->relay, is_provider ? measure_request : NULL);
+}
+
+void port_forward_set_gate(struct port_forward *forward, struct request_gate *gate)
+{
+	struct client *client;
+
+	forward->gate = gate;
+	LIST_FOREACH (client, &forward->clients, siblings)
+		update_gate(client);
+}
+
+static void on_bytes(void *owner, size_t in, size_t out)
+{
+	struct client *client = owner;
+
+	if (in)
+		request_gate_note_response(&client->gate);
+}
+
 static void on_connected(struct ev_loop *loop, ev_io *io, int revents)
 {
-	static const struct tcp_relay_events events = { NULL, client_free };
+	static const struct tcp_relay_events events = { on_bytes, client_free };
 	struct client *client = io->data;
 	int failure = 0;
 	socklen_t len = sizeof(failure);
@@ -113,6 +151,7 @@ static void on_connected(struct ev_loop *loop, ev_io *io, int revents)
 	client->relay =
 		tcp_relay_new(loop, take_fd(&client->sock),
 			      take_fd(&client->sockets[client->tried - 1]), NULL, &events, client);
+	update_gate(client);
 	for (size_t i = 0; i < PORT_FORWARD_SOCKETS; i++)
 		drop_fd(&client->sockets[i]);
 }
@@ -141,6 +180,7 @@ void port_forward_take_sockets(struct port_forward *forward, int *fds, size_t co
 	struct client *client = xmalloc(sizeof(*client));
 
 	*client = (struct client){ .forward = forward, .sock = sock, .ports = listener->ports };
+	client->gate = (struct gate_entry){ update_gate, client_free, .owner = client };
 	LIST_INSERT_HEAD(&forward->clients, client, siblings);
 	forward->client_count++;
 	for (size_t i = 0; i < PORT_FORWARD_SOCKETS; i++)

@@ -5,6 +5,7 @@
 
 #include "core/base/json.h"
 #include "sessions/network/net_rule.h"
+#include "sessions/network/request_gate.h"
 
 #define PORT_FORWARD_PORTS_MAX 64
 /* Limit on open connections. Further ones wait in the listen backlog. */
@@ -33,6 +34,12 @@ int port_forward_publish(struct port_forward *forward, struct published_port por
  * uses. */
 int port_forward_listen(struct port_forward *forward, struct published_port ports, int *fds,
 			struct error *err);
+
+/*
+ * Requests to a port inside wait at `gate` if its hosts have localhost:PORT. Call it again when
+ * they change. The gate must outlive `forward`.
+ */
+void port_forward_set_gate(struct port_forward *forward, struct request_gate *gate);
 
 /* These four accept a NULL `forward`. Open connections stay, unless it `resets` them. */
 void port_forward_remove(struct port_forward *forward, struct published_port ports, bool resets);

@@ -263,21 +263,6 @@ static bool is_billed(struct request *request, struct providers *all,
 	       (provider->named && (!provider->json || json_text(provider->json, "cloud")));
 }
 
-static void check_server_is_seen(struct request *request, const struct provider *provider)
-{
-	struct net_rule server;
-	bool tls;
-
-	strlist_each (key, &provider->keys)
-		if (is_secret(request, key))
-			return;
-	if (provider->override.text)
-		note_unseen(request, provider->override.text, "may select another server");
-	else if (text_equal(request->network, "none") && provider->has_url && provider->server &&
-		 parse_url(provider->server, &server, &tls) && is_loopback(server.pattern))
-		note_unseen(request, provider->name, "has its server inside the session");
-}
-
 /* The port of a server at the host's localhost, or 0. */
 static int local_port(const struct provider *provider)
 {
@@ -291,6 +276,25 @@ static int local_port(const struct provider *provider)
 	return server.port == RULE_WEB_PORTS ? 443 : MAX(server.port, 0);
 }
 
+static void check_server_is_seen(struct request *request, const struct provider *provider)
+{
+	struct net_rule server;
+	int port = local_port(provider);
+	bool tls;
+
+	if (port)
+		strlist_adopt(&request->agent.local_servers, net_rule_format("localhost", port));
+	strlist_each (key, &provider->keys)
+		if (is_secret(request, key))
+			return;
+	if (provider->override.text)
+		note_unseen(request, provider->override.text, "may select another server");
+	else if (text_equal(request->network, "none") && provider->has_url && provider->server &&
+		 parse_url(provider->server, &server, &tls) && is_loopback(server.pattern) &&
+		 !host_ports_find(&request->host_ports, port))
+		note_unseen(request, provider->name, "has its server inside the session");
+}
+
 /* A host port is not inspected, so no key can be swapped in. Most local servers take any. */
 static void use_host_port(struct request *request, const struct provider *provider,
 			  const struct strlist *keys)
@@ -299,7 +303,6 @@ static void use_host_port(struct request *request, const struct provider *provid
 
 	if (!host_ports_find(&request->host_ports, port))
 		strlist_adopt(&request->host_ports, xasprintf("%d", port));
-	note_unseen(request, provider->name, "has its server on the host's loopback");
 	strlist_each (key, keys) {
 		auto_free char *variable = xasprintf("$%s", key);
 		auto_free char *remedy =

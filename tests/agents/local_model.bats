@@ -44,3 +44,19 @@ finishes() {
 	END
 	finishes codex --model scripted
 }
+
+@test "claude stops at its budget with a model server on the host" {
+	serve_locally
+	user_file .config/agenttop/prices.json <<<'{"claude-sonnet-4-6": {"input": 0, "output": 100}}'
+	for i in {1..6}; do
+		script "{\"shell\": \"echo $i >>steps\", \"usage\": {\"output\": 10000}}"
+	done
+	script '{"say": ["LOOP-FINISHED"]}'
+	ANTHROPIC_API_KEY=$KEY ANTHROPIC_BASE_URL=http://localhost:11434 lab_user agenttop agent claude -d -n s \
+		--model claude-sonnet-4-6 --yolo --budget 1.5 --prompt 'go on' 3>&-
+	wait_until session_is s '[.state_source, .usage.cost_usd >= 2]' '["budget",true]'
+	assert_matches "$(jq -s 'map(select(.output == 10000)) | length' "$MODEL/usage")" '^[23]$'
+	agenttop budget s 50
+	screen_shows s LOOP-FINISHED
+	assert_equal "$(xargs <steps)" '1 2 3 4 5 6'
+}

@@ -34,7 +34,7 @@ provider_start() {
 	wait_until test -s "$CALLS.port"
 	install /dev/stdin ~/bin/call <<-'END'
 		#!/bin/bash
-		exec 3<>"/dev/tcp/$1/8080" && printf 'GET /%s HTTP/1.0\r\n\r\n' "$2" >&3 && grep -q 204 <&3
+		exec 3<>"/dev/tcp/$1/${3:-8080}" && printf 'GET /%s HTTP/1.0\r\n\r\n' "$2" >&3 && grep -q 204 <&3
 	END
 	PROVIDER=(-e ANTHROPIC_BASE_URL=http://model.test:8080
 		--tcp-map "model.test:8080=127.0.0.1:$(<"$CALLS.port")"
@@ -159,6 +159,51 @@ codex_records() {
 	agenttop wait api --timeout 30
 	calls_are '/1 /2 /3 /4 /other /5 /6 /7 /8'
 	session_is api '.usage | [.cost_usd, .budget_usd]' '[2,null]'
+}
+
+@test "a model behind a host port is held too, in any network mode, and other host ports are not" {
+	local mode ports
+
+	provider_start
+	ports=(--host-port "8080:$(<"$CALLS.port")" --host-port "5432:$(<"$CALLS.port")")
+	for mode in filtered none; do
+		: >"$CALLS"
+		agenttop agent claude -d -n $mode --network $mode --budget 0.50 "${ports[@]}" \
+			-e ANTHROPIC_BASE_URL=http://localhost:8080 \
+			-e 'DO=for i in 1 2 3 4; do call localhost $i && spend 25; done'
+		wait_until is_held $mode
+		agenttop exec $mode -- call localhost other 5432
+		calls_are '/1 /2 /other'
+		agenttop budget $mode 2
+		agenttop wait $mode --timeout 30
+		calls_are '/1 /2 /other /3 /4'
+	done
+	run -2 agenttop agent claude --network none --budget 1 -e ANTHROPIC_BASE_URL=http://localhost:8080
+	assert_output_has 'has its server inside the session'
+}
+
+@test "a later budget holds a host port and the gateway at once, over restart, and drops what timed out" {
+	local url
+
+	provider_start
+	url=http://localhost:$(<"$CALLS.port")
+	ANTHROPIC_BASE_URL=$url agenttop agent claude -d -n api --tcp-map "api.anthropic.com:80=127.0.0.1:${url##*:}"
+	spends api 100
+	agenttop exec api -- curl -sSf "$url/free"
+	agenttop budget api 1
+	run -28 agenttop exec api -- curl -sSf --max-time 1 "$url/abandoned"
+	wait_until is_not_held api
+	ANTHROPIC_BASE_URL=$url agenttop restart api
+	agenttop exec api -- curl -sSf "$url/held" 3>&- &
+	wait_until is_held api
+	run -28 agenttop exec api -- curl -sSf --max-time 1 http://api.anthropic.com/abandoned
+	is_held api
+	calls_are /free
+	agenttop budget api 2
+	wait $!
+	agenttop exec api -- curl -sSf http://api.anthropic.com/raised
+	calls_are '/free /held /raised'
+	is_not_held api
 }
 
 @test "an agent on pipes is held too, and one without a budget is not" {

@@ -81,6 +81,15 @@ static void send_to_keeper(void *owner, enum gateway_message type, const cJSON *
 	channel_send_json(gateway->keeper, type, json);
 }
 
+static void on_ticket(void *owner)
+{
+	struct gateway *gateway = owner;
+	auto_json cJSON *json = cJSON_CreateObject();
+
+	json_put_int(json, "ticket", request_gate_ticket(&gateway->gate));
+	send_to_keeper(gateway, GATEWAY_ASK_BUDGET, json);
+}
+
 static void on_frame(void *owner, const struct frame *frame)
 {
 	struct gateway *gateway = owner;
@@ -96,7 +105,8 @@ static void on_frame(void *owner, const struct frame *frame)
 	else if (frame->type == GATEWAY_PROVIDERS)
 		handle_providers(gateway, json);
 	else if (frame->type == GATEWAY_BUDGET)
-		request_gate_decide(&gateway->gate, json);
+		request_gate_decide(&gateway->gate, json_int(json, "ticket", 0),
+				    json_bool(json, "hold"));
 	else if (frame->type == GATEWAY_ANSWER)
 		intercept_answer(gateway->intercept, json_int(json, "ticket", 0),
 				 json_text(json, "reason"));
@@ -182,7 +192,7 @@ int gateway_run(struct error *err)
 	if (set_up(&gateway, err) < 0 || confinement_enter(err) < 0)
 		return -1;
 	gateway.keeper = channel_new(gateway.loop, GATEWAY_FD_KEEPER, &events, &gateway);
-	gateway.gate = (struct request_gate){ .loop = gateway.loop, .keeper = gateway.keeper };
+	gateway.gate = (struct request_gate){ gateway.loop, on_ticket, .owner = &gateway };
 	ev_io_init(&gateway.dns_socket, nameserver_on_datagram, GATEWAY_FD_DNS, EV_READ);
 	ev_io_init(&gateway.listener, on_acceptable, GATEWAY_FD_LISTENER, EV_READ);
 	ev_timer_init(&gateway.accept_backoff, on_backoff_over, 0, ACCEPT_BACKOFF_S);

@@ -6,9 +6,9 @@
 #include "core/ipc/channel.h"
 #include "sessions/gateway/gateway_protocol.h"
 #include "sessions/gateway/helper/http/intercept.h"
-#include "sessions/gateway/helper/request_gate.h"
 #include "sessions/gateway/helper/resolver.h"
 #include "sessions/gateway/helper/upstream_proxy.h"
+#include "sessions/network/request_gate.h"
 
 /* Limit on open connections. Further ones wait in the listen backlog. */
 #define GATEWAY_CONNECTIONS_MAX 4096

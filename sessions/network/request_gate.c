@@ -1,18 +1,19 @@
 /*
  * request_gate.c - pause what a session sends to a model provider, until the keeper allows it.
  *
+ * The gateway has one gate, and the keeper another for servers behind host ports.
+ *
  * Each request waits until the keeper has counted the calls before it. A server's bytes never
  * wait, and neither does a TLS handshake: agents give up on a connect much sooner than on a
  * response. This stops an agent that loops, not one that sets out to evade it.
  */
-#include "sessions/gateway/helper/request_gate.h"
+#include "sessions/network/request_gate.h"
 
 #include <limits.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-
-#include "sessions/gateway/gateway_protocol.h"
+#include <unistd.h>
 
 /* One check covers the reads of one request, if the server stays silent. */
 #define CLEARED_S 0.1
@@ -25,12 +26,9 @@
  */
 #define CONTROL_RECORD_MAX 80
 
-static void report(struct request_gate *gate)
+int64_t request_gate_ticket(const struct request_gate *gate)
 {
-	auto_json cJSON *json = cJSON_CreateObject();
-
-	json_put_int(json, "ticket", LIST_EMPTY(&gate->waiting) ? 0 : gate->last_ticket);
-	channel_send_json(gate->keeper, GATEWAY_ASK_BUDGET, json);
+	return LIST_EMPTY(&gate->waiting) ? 0 : gate->last_ticket;
 }
 
 bool request_gate_admits(struct request_gate *gate, struct gate_entry *entry, int client)
@@ -42,7 +40,7 @@ bool request_gate_admits(struct request_gate *gate, struct gate_entry *entry, in
 	entry->client = client;
 	entry->ticket = ++gate->last_ticket;
 	LIST_INSERT_HEAD(&gate->waiting, entry, siblings);
-	report(gate);
+	gate->on_ticket(gate->owner);
 	return false;
 }
 
@@ -83,7 +81,7 @@ void request_gate_leave(struct request_gate *gate, struct gate_entry *entry)
 		return;
 	stop_waiting(gate, entry);
 	if (LIST_EMPTY(&gate->waiting))
-		report(gate);
+		gate->on_ticket(gate->owner);
 }
 
 /* A request that its agent has given up on must not be sent, and paid for, later. */
@@ -123,14 +121,12 @@ static void hold(struct request_gate *gate, struct gate_entry *entry)
 	entry->is_held = epoll_ctl(gate->hangups.fd, EPOLL_CTL_ADD, entry->client, &event) == 0;
 }
 
-void request_gate_decide(struct request_gate *gate, const cJSON *json)
+void request_gate_decide(struct request_gate *gate, int64_t ticket, bool holds)
 {
-	int64_t ticket = json_int(json, "ticket", 0);
-
 	drop_abandoned(gate);
 	for (struct gate_entry *entry = LIST_FIRST(&gate->waiting), *next; entry; entry = next) {
 		next = LIST_NEXT(entry, siblings);
-		if (json_bool(json, "hold")) {
+		if (holds) {
 			if (!entry->is_held)
 				hold(gate, entry);
 		} else if (entry->ticket <= ticket) {
@@ -139,4 +135,13 @@ void request_gate_decide(struct request_gate *gate, const cJSON *json)
 			entry->on_release(entry->owner);
 		}
 	}
+}
+
+void request_gate_done(struct request_gate *gate)
+{
+	strlist_done(&gate->hosts);
+	if (!ev_is_active(&gate->hangups))
+		return;
+	ev_io_stop(gate->loop, &gate->hangups);
+	close(gate->hangups.fd);
 }

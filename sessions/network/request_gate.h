@@ -1,9 +1,10 @@
 /* request_gate.h - make requests to model providers wait for the keeper's check of the budget. */
 #pragma once
 
+#include <ev.h>
 #include <sys/queue.h>
 
-#include "core/ipc/channel.h"
+#include "core/base/strlist.h"
 
 /* One connection's part. Set the first three members, and zero the rest. */
 struct gate_entry {
@@ -18,9 +19,13 @@ struct gate_entry {
 	ev_tstamp cleared_until;
 };
 
+/* Set the first three members, and zero the rest. */
 struct request_gate {
 	struct ev_loop *loop;
-	struct channel *keeper;
+	/* `request_gate_ticket` has changed. The decision must come from a later callback. */
+	void (*on_ticket)(void *owner);
+	void *owner;
+
 	struct strlist hosts; /* the providers' rules; empty without a budget */
 	LIST_HEAD(, gate_entry) waiting;
 	int64_t last_ticket;
@@ -36,5 +41,10 @@ void request_gate_note_response(struct gate_entry *entry);
 /* Call when its connection ends. */
 void request_gate_leave(struct request_gate *gate, struct gate_entry *entry);
 
-/* Handles a GATEWAY_BUDGET. */
-void request_gate_decide(struct request_gate *gate, const cJSON *json);
+/* That of the newest request; 0 if none waits. */
+int64_t request_gate_ticket(const struct request_gate *gate);
+/* Either `holds` all requests, or releases those up to `ticket`. */
+void request_gate_decide(struct request_gate *gate, int64_t ticket, bool holds);
+
+/* Once every entry has left. */
+void request_gate_done(struct request_gate *gate);

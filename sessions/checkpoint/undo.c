@@ -552,6 +552,7 @@ int undo_run(struct checkpoints *store, const struct undo_options *options,
 	int status = make_plan(&undo, err);
 
 	result->files = changeset_describe(&plan, store->tree.index);
+	undo_refs_describe(&undo, result->files);
 	result->id = fingerprint_of(entry, result->files);
 	if (status == 0 && options->expected && !text_equal(options->expected, result->id)) {
 		fail(err, 0,

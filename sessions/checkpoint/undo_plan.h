@@ -44,3 +44,6 @@ int undo_refs_plan(struct undo *undo, const struct change *change, const struct 
 		   struct error *err);
 /* Adds a conflict where the finished plan would break what was done with git since. */
 void undo_refs_check(struct undo *undo);
+/* Corrects `changeset_describe` of the plan: a reference that stays packed is changed, not deleted.
+ */
+void undo_refs_describe(const struct undo *undo, cJSON *files);

@@ -195,6 +195,20 @@ static bool stays_packed(const struct undo *undo, const char *ref)
 	return value;
 }
 
+void undo_refs_describe(const struct undo *undo, cJSON *files)
+{
+	const char *git = undo->refs.git ?: "";
+	cJSON *item;
+
+	cJSON_ArrayForEach (item, files) {
+		const char *ref = path_within(json_text(item, "path"), git + (*git == '/')) ?: "";
+
+		if (skip_prefix(ref, "refs/") && text_equal(json_text(item, "kind"), "deleted") &&
+		    stays_packed(undo, ref))
+			json_put_text(item, "kind", "changed");
+	}
+}
+
 /* Returning to a checkpoint can take the user's own commits off a branch. */
 static void warn_of_move(const struct undo *undo, const struct change *change, const char *ref)
 {

@@ -30,6 +30,7 @@
 EMBED(script_common, "sessions/clone/scripts/common.sh");
 EMBED(script_filters, "sessions/clone/scripts/filters.sh");
 EMBED(script_base, "sessions/clone/scripts/base.sh");
+EMBED(script_reverts, "sessions/clone/scripts/reverts.sh");
 EMBED(script_clone_merge, "sessions/clone/scripts/merge.sh");
 EMBED(script_sync, "sessions/clone/scripts/sync.sh");
 EMBED(script_forecast, "sessions/clone/scripts/forecast.sh");
@@ -360,6 +361,7 @@ static int run_script(const struct script_folders *folders, enum git_script scri
 	policy_generate(&oneshot.policy, PLAN_OWN_DIR "/common.sh", script_common);
 	policy_generate(&oneshot.policy, PLAN_OWN_DIR "/filters.sh", script_filters);
 	policy_generate(&oneshot.policy, PLAN_OWN_DIR "/base.sh", script_base);
+	policy_generate(&oneshot.policy, PLAN_OWN_DIR "/reverts.sh", script_reverts);
 	policy_generate(&oneshot.policy, PLAN_OWN_DIR "/merge.sh", script_clone_merge);
 	policy_generate(&oneshot.policy, PLAN_OWN_DIR "/landing.sh", script_landing);
 	policy_generate(&oneshot.policy, GUEST_SCRIPT, spec->text);

@@ -38,6 +38,8 @@ enum finding {
 	FOUND_UNSAVABLE, /* a shallow repository, or one with another hash */
 	FOUND_CHANGED,   /* the clone is not as it began */
 	FOUND_HISTORY,   /* commits that are not work, but that the project lacks */
+	FOUND_REPLACED,  /* applied work that the project has mostly rewritten, and never committed
+			  */
 	FOUND_IGNORED,
 	FOUND_SAVED,
 	FINDINGS,
@@ -57,6 +59,7 @@ static const struct {
 	[FOUND_UNSAVABLE] = { "unsavable ", NULL },
 	[FOUND_CHANGED] = { "changed ", NULL },
 	[FOUND_HISTORY] = { "history ", NULL },
+	[FOUND_REPLACED] = { "replaced ", NULL },
 	[FOUND_IGNORED] = { "ignored ", NULL },
 	[FOUND_SAVED] = { "saved ", NULL },
 };
@@ -184,9 +187,11 @@ static bool needs_trash(const struct check *check, struct strlist *notices)
 {
 	const char *name = check->changes.session.record.name;
 	auto_free char *refs = strlist_join_some(&check->found[FOUND_HISTORY], NAMES_SHOWN, -1);
+	auto_free char *replaced =
+		strlist_join_some(&check->found[FOUND_REPLACED], NAMES_SHOWN, -1);
 	auto_free char *ignored = name_ignored(check);
 
-	if (!*refs && !*ignored)
+	if (!*refs && !*replaced && !*ignored)
 		return false;
 	strlist_adopt(
 		notices,
@@ -197,6 +202,10 @@ static bool needs_trash(const struct check *check, struct strlist *notices)
 			notices,
 			xasprintf("commits of session %s that the project lacks go with it: %s",
 				  name, refs));
+	if (*replaced)
+		strlist_adopt(notices, xasprintf("work of session %s that the project has mostly "
+						 "replaced goes with it: %s",
+						 name, replaced));
 	if (*ignored)
 		strlist_adopt(notices,
 			      xasprintf("ignored files that session %s changed go with it: %s",

@@ -88,6 +88,8 @@ static void add_notices(const struct changes *changes, const struct strlist *con
 		   "which the clone dropped");
 	add_notice(result, name, "the project no longer has what was applied to", &found->reverted,
 		   "so that is unapplied again");
+	add_notice(result, name, "the project has replaced most of what was applied to",
+		   &found->replaced, "and now so has the clone");
 	strlist_each (path, &found->unresolved)
 		if (!strlist_has(&found->marked, path))
 			strlist_adopt(&result->notices,
@@ -100,7 +102,7 @@ static void add_notices(const struct changes *changes, const struct strlist *con
 		strlist_adopt(&result->notices, xasprintf("'agenttop sync %s --resolve' asks its "
 							  "agent, or edit the files in %s",
 							  name, tree));
-	if (conflicts->count && found->state.count)
+	if ((conflicts->count || found->replaced.count) && found->state.count)
 		strlist_adopt(&result->notices,
 			      xasprintf("'agenttop undo %s' reverses this sync", name));
 }

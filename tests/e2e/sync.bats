@@ -155,6 +155,96 @@ body" --author "Ann <ann@example.org>" --date 2001-02-03T04:05:06Z; echo staged 
 	run -1 agenttop rm t
 }
 
+# stays_unapplied SESSION FILE TEXT: the project has dropped that work, and has an edit that conflicts.
+stays_unapplied() {
+	run -1 agenttop rm "$1"
+	assert_output_has "applied changes that the project has lost, to $2"
+	assert_output_has 'rm --save'
+	run -0 agenttop apply "$1"
+	assert_output_has '--again'
+	run -1 agenttop sync "$1"
+	assert_output_has 'no longer has what was applied'
+	grep -qx "$3" "$(tree_of "$1")/$2"
+	run -1 agenttop rm "$1"
+}
+
+@test "applied work that the project drops is not lost when a line beside it changes" {
+	in_clone edit 'sed -i s/^5$/five/ a; git commit -qam five'
+	agenttop apply edit --commit
+	git reset -q --hard HEAD~ && sed -i s/^6$/six/ a && git commit -qam six
+	stays_unapplied edit a five
+
+	seq 30 >'x  é$[y]' && git add . && git commit -qm name
+	in_clone addition 'seq -f "new %g" 20 | tee -a x*'
+	agenttop apply addition
+	git reset -q --hard && sed -i s/^30$/thirty/ x*
+	stays_unapplied addition 'x  é$[y]' 'new 20'
+
+	in_clone markers 'sed -i s/^5$/five/ c; seq -f "new %g" 20 >>c'
+	sed -i s/^5$/mine/ c && git commit -qam mine
+	run -1 agenttop apply markers --markers
+	git reset -q --hard && sed -i s/^15$/far/ c
+	stays_unapplied markers c 'new 20'
+
+	in_clone branch 'sed -i s/^5$/five/ b'
+	agenttop apply branch --branch gone
+	git branch -qD gone && sed -i s/^6$/six/ b
+	run -1 agenttop rm branch
+}
+
+@test "work that the project replaces goes to the trash or leaves with a notice, and improved work does neither" {
+	local name
+
+	printf '\0old' >image && git add . && git commit -qm image
+	for name in removed synced; do
+		in_clone $name 'sed -i s/^5$/five/ a; echo one >new; printf "\0session" >image'
+	done
+	agenttop apply removed
+	agenttop apply synced
+	sed -i s/^five$/rival/ a && echo two >new && printf '\0rival' >image
+	run -0 agenttop rm removed
+	assert_output_has 'that the project has mostly replaced goes with it: a, image, new'
+	agenttop restore removed
+	run -0 agenttop sync synced
+	assert_output_has 'replaced most of what was applied to a, image, new'
+	agenttop undo synced
+	grep -qx five "$(tree_of synced)/a"
+
+	for name in improved followed; do
+		in_clone $name 'seq -f "new %g" 4 >>b; sed -i /^5$/d c'
+	done
+	agenttop apply improved
+	agenttop apply followed
+	sed -i 's/^new 1$/better/; s/^new/  new/' b && sed -i s/^6$/six/ c
+	run -0 agenttop rm improved
+	assert_output 'improved: removed'
+	run -0 agenttop sync followed
+	refute_output_has 'what was applied'
+}
+
+@test "a sync with nothing else to do still makes dropped work unapplied" {
+	in_clone s 'echo s >>a'
+	agenttop apply s
+	git checkout -q a
+	run -0 agenttop sync s
+	assert_output_has 'so that is unapplied again'
+	assert_equal "$(changed_by s --unapplied)" a
+	run -0 agenttop sync s
+	assert_output 's: up to date'
+}
+
+@test "a conflict that gets markers in a later sync is no longer said to have none" {
+	echo notes >notes
+	in_clone s 'echo more >>notes'
+	git stash -qu
+	run -1 agenttop sync s
+	assert_output_has 'notes can have no markers'
+	git stash pop -q
+	run -1 agenttop sync s
+	grep -qx '<<<<<<< session' "$(tree_of s)/notes"
+	refute_output_has 'can have no markers'
+}
+
 @test "sync brings back the user's work that the clone dropped, and leaves hidden files out" {
 	echo mine >>a && echo secret >key && mkdir .vscode && echo 1 >.vscode/x
 	in_clone s 'git checkout -q a; echo s >>b' --hide key
@@ -347,6 +437,7 @@ body" --author "Ann <ann@example.org>" --date 2001-02-03T04:05:06Z; echo staged 
 	assert_output_has 'the sync of session s'
 	run -0 agenttop undo s --to "$id"
 	assert_matches "$output" 'the branch main is at [0-9a-f]+, and goes back'
+	assert_matches "$output" 'changed +.git/refs/heads/main'
 	refute_output_has 'keeps the base'
 }
 

@@ -150,13 +150,16 @@ withhold() {
 	theirs=$allowed APPLIED=$allowed TIP_APPLIED=
 }
 
-# Reports the applied files that the clone still changes, and that the project has as they began.
+# Reports the applied files that the clone still changes, and in which the project has reverted that.
 report_reverted() {
 	local reverted
 
 	[[ $RECEIVED != "$BEFORE" ]] || return 0
-	reverted=$(differing "$BEFORE" "$RECEIVED" | comm -23 - <(differing "$BEFORE" "$merged") |
-		comm -12 - <(differing "$BEFORE" "$theirs") | pick "$BEFORE" "$RECEIVED")
+	differing "$BEFORE" "$RECEIVED" | comm -12 - <(differing "$BEFORE" "$theirs") >/tmp/applied
+	differing "$BEFORE" "$merged" >/tmp/edited
+	comm -12 /tmp/applied /tmp/edited | comm -23 - <(differing "$RECEIVED" "$theirs") |
+		find_reverts "$BEFORE" "$RECEIVED" "$merged"
+	reverted=$(comm -23 /tmp/applied /tmp/edited | sort -u - /tmp/reverted | pick "$BEFORE" "$RECEIVED")
 	report_differing reverted "$BEFORE" "$reverted"
 }
 

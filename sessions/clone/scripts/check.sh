@@ -258,25 +258,42 @@ merge_since() {
 	git diff-tree -r -z --name-only --diff-filter=d "$ours" "$merged" | sort -z >/tmp/brought
 }
 
-# Prints the applied files that are back at their earlier content, and in no commit of the project.
-# A conflict means that the user has edited the file further, unless it is as before its markers.
-# The second merge leaves out files in which the clone only dropped the user's uncommitted work.
-list_lost() {
+# Reads a list of paths, and prints those that WORK has, each ending in NUL.
+work_paths() { git diff-tree -r -z --name-only "$EMPTY" "$(pick "$EMPTY" "$WORK")"; }
+
+# Prints the files of WORK that are in no commit of the project.
+list_uncommitted() {
 	local -A committed=()
 	local id path
 
-	[[ -z $MARKED ]] || git diff-tree -r -z --name-only "$EMPTY" "$(alike "$MARKED" "$ours" | pick "$EMPTY" "$WORK")"
-	merge_since "$BEFORE" || { git diff-tree -r -z --name-only "$BEFORE" "$WORK" && return; }
-	comm -z23 /tmp/brought /tmp/conflicts >/tmp/lost
-	[[ -s /tmp/lost ]] || return 0
-	merge_since "$RAW_START^{tree}"
 	convert_work
 	project_tips | project_git rev-list --objects --no-object-names --ignore-missing --missing=allow-any --stdin \
 		${START:+"^$START"} >/tmp/committed
 	while read -r id; do committed[$id]=1; done </tmp/committed
 	git ls-tree -r -z "$STORED" | while read -rd '' _ _ id path; do
 		[[ ${committed[$id]:-} ]] || printf '%s\0' "$path"
-	done | sort -z | comm -z12 - /tmp/lost | comm -z12 - /tmp/brought
+	done | sort -z
+}
+
+# Of the applied files that are in no commit of the project, lists in /tmp/files those in which it has
+# reverted the work, and reports those in which it has replaced most of it.
+# The second merge leaves out files in which the clone only dropped the user's uncommitted work.
+find_lost() {
+	local path
+
+	alike "$MARKED" "$ours" | work_paths >/tmp/files
+	merge_since "$BEFORE" || { git diff-tree -r -z --name-only "$BEFORE" "$WORK" >/tmp/files && return; }
+	comm -z23 /tmp/brought /tmp/conflicts >/tmp/lost
+	[[ -s /tmp/lost || -s /tmp/conflicts ]] || return 0
+	differing "$BEFORE" "$WORK" | comm -12 - <(differing "$RAW_START" "$WORK") | find_reverts "$BEFORE" "$WORK" "$ours"
+	list_uncommitted >/tmp/uncommitted
+	comm -z12 /tmp/uncommitted /tmp/conflicts >/tmp/unsure
+	work_paths </tmp/rewritten-since | comm -z12 - /tmp/unsure | while IFS= read -rd '' path; do found replaced "$path"; done
+	work_paths </tmp/reverted | comm -z12 - /tmp/unsure | sort -zuo /tmp/files - /tmp/files
+	[[ ! -s /tmp/conflicts ]] || found conflict ''
+	[[ -s /tmp/lost ]] || return 0
+	merge_since "$RAW_START^{tree}"
+	comm -z12 /tmp/uncommitted /tmp/lost | comm -z12 - /tmp/brought | sort -zuo /tmp/files - /tmp/files
 }
 
 check_files() {
@@ -294,7 +311,7 @@ check_files() {
 		git diff-tree -r -z --name-only "$BEFORE" "$WORK" | tree_force
 		ours=$(project_snapshot "$BEFORE" "$WORK" "$APPLIED")
 		if [[ $kind == lost ]]; then
-			list_lost >/tmp/files
+			find_lost
 		else
 			git diff-tree -r -z --name-only "$APPLIED" "$WORK" >/tmp/files
 			if ! merge_since "$APPLIED" || [[ -s /tmp/conflicts ]]; then found conflict ''; fi

@@ -37,6 +37,8 @@ done
 source "${0%/*}/filters.sh"
 # shellcheck source=sessions/clone/scripts/base.sh
 source "${0%/*}/base.sh"
+# shellcheck source=sessions/clone/scripts/reverts.sh
+source "${0%/*}/reverts.sh"
 
 # report KIND TEXT: prints one result for git_script.c.
 report() { printf '%s\0%s\0' "$1" "$2"; }

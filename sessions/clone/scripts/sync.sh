@@ -57,13 +57,17 @@ weigh_applied() {
 	differing "$BEFORE" "$RECEIVED" >/tmp/applied
 	[[ -s /tmp/applied ]] || return 0
 	merge "$RECEIVED" "$ours" "$BEFORE"
-	before=$(differing "$raw_head" "$ours" | comm -12 - /tmp/applied | pick "$ours" "$(settle "$raw_head")")
-	[[ -z $head || -z $(differing "$before" "$(settle "$BEFORE")" | comm -12 - /tmp/applied) ]] ||
-		LANDED=$(cut -d' ' -f-$LANDED_MAX <<<"$head:$BEFORE:$RECEIVED${LANDED:+ $LANDED}")
 	git rev-list --objects --no-object-names --missing=allow-any "${head:-$EMPTY}" ${START:+"^$START"} >/tmp/committed
-	git diff-tree -r "$BEFORE" "$RECEIVED" | cut -d' ' -f4- | { grep -vFf /tmp/committed || true; } | cut -f2 | sort |
-		comm -23 - <(differing "$ours" "$merged") | comm -23 - /tmp/conflicts |
-		sort -u - <(alike "$MARKED" "$ours") >/tmp/dropped
+	git diff-tree -r "$BEFORE" "$RECEIVED" | cut -d' ' -f4- | { grep -vFf /tmp/committed || true; } | cut -f2 |
+		sort >/tmp/uncommitted
+	comm -12 /tmp/uncommitted /tmp/conflicts | find_reverts "$BEFORE" "$RECEIVED" "$ours"
+	comm -23 /tmp/uncommitted <(differing "$ours" "$merged") | comm -23 - /tmp/conflicts |
+		sort -u - /tmp/reverted <(alike "$MARKED" "$ours") >/tmp/dropped
+	comm -23 /tmp/applied /tmp/dropped >/tmp/held
+	before=$(differing "$raw_head" "$ours" | comm -12 - /tmp/held | pick "$ours" "$(settle "$raw_head")")
+	[[ -z $head || -z $(differing "$before" "$(settle "$BEFORE")" | comm -12 - /tmp/held) ]] ||
+		LANDED=$(cut -d' ' -f-$LANDED_MAX <<<"$head:$BEFORE:$RECEIVED${LANDED:+ $LANDED}")
+	comm -23 /tmp/rewritten-since /tmp/dropped | report_list replaced "$RECEIVED"
 	report_differing reverted "$base" "$(pick "$base" "$BEFORE" </tmp/dropped)"
 	base=$(pick "$base" "$BEFORE" </tmp/dropped)
 }
@@ -88,9 +92,9 @@ merge_trees() {
 		# A private copy gets the project's change later, and only if it merges.
 		merged=$(list_private "$theirs" "$merged" | comm -12 - /tmp/conflicts | pick "$merged" "$theirs")
 		list_marked "$theirs" "$merged" >/tmp/with-markers
-		conflicting | comm -23 - /tmp/with-markers >>/tmp/unmarked
+		conflicting >>/tmp/unmarked
 	fi
-	conflicted=$(sort -u /tmp/unmarked | pick "$EMPTY" "$merged")
+	conflicted=$(sort -u /tmp/unmarked | comm -23 - /tmp/with-markers | pick "$EMPTY" "$merged")
 	report_differing unresolved "$EMPTY" "$conflicted"
 }
 
@@ -267,7 +271,7 @@ raw_head=$(raw_commit "${head:-$EMPTY}")
 read_project
 weigh_applied
 merge_trees
-[[ $head != "$START" || $ours != "$BASE" || $merged != "$WORK" ]] || exit 0
+[[ $head != "$START" || $ours != "$BASE" || $merged != "$WORK" || -s /tmp/dropped ]] || exit 0
 
 added=$(git diff-tree -r --name-only --diff-filter=A "$ours" "$merged" | sort | pick "$EMPTY" "$merged")
 printf '%s\n' ${head:+"$head"} "$raw_head" "$ours" "$before" "$conflicted" "$added" "^$BASE" ${START:+"^$START"} | keep_objects

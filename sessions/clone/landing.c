@@ -102,6 +102,9 @@ int landing_write_branch(struct changes *changes, const struct apply_options *op
 			 const char *flags, struct error *err)
 {
 	const struct landing_push *push = options->push;
+	/* A pull request also takes its title from the message. */
+	auto_free char *all_flags = xasprintf(
+		"%s,%s", flags, options->message && *options->message && !push ? "typed" : "");
 	auto_strlist struct strlist arguments = { 0 };
 	auto_host_git struct host_git git;
 
@@ -110,7 +113,7 @@ int landing_write_branch(struct changes *changes, const struct apply_options *op
 		fail_usage(err, "a branch takes all of a session's work, not a part");
 		return fail_hint(err, "--commit takes paths");
 	}
-	add_arguments(changes, &git, options, flags, &arguments);
+	add_arguments(changes, &git, options, all_flags, &arguments);
 	if (push) {
 		strlist_add(&arguments, push->remote);
 		strlist_add(&arguments, push->known);

@@ -282,3 +282,13 @@ snapshot() { git rev-parse HEAD && git status -s && git diff && git diff --cache
 	refute_output_has warning
 	history_is %s other one first
 }
+
+@test "--branch says when -m has no commit to describe" {
+	in_clone s 'echo s >>a; git commit -qam own'
+	run -0 agenttop apply s --branch one -m typed
+	assert_output_has 'the message of -m is not used'
+	agenttop exec s --ended -- sh -c 'echo more >>a'
+	run -0 agenttop apply s --branch two -m typed
+	refute_output_has 'not used'
+	assert_equal "$(git log -2 --format=%s two | xargs)" 'typed own'
+}

@@ -133,6 +133,8 @@ if [[ -n $old || $WORK != "$BEFORE" || $TIP != "$START" ]]; then
 	final_tree
 	[[ ${RAW:-} ]] || warn_unfiltered
 	new=$(final_commit)
+	[[ $flags != *typed* || ($new != "$TIP" && $new != "$old") ]] ||
+		report warning "the message of -m is not used: all of the work is committed, and a branch keeps those commits"
 	list_added_ignored "${START:-$EMPTY}" "$tree" | report_names warning 'the branch has ' ', though the project ignores it'
 	warn_of_dropped
 	[[ -z $remote ]] || report_outgoing

@@ -133,14 +133,7 @@ void budget_hold_check(struct keeper *keeper, enum budget_gate gate, int64_t tic
 	check_waiting(keeper);
 }
 
-static void set_up_host_ports(struct keeper *keeper)
-{
-	keeper_ports_set_providers(keeper, keeper->record->usage.budget_usd > 0
-						   ? &keeper->request->agent.local_servers
-						   : &(struct strlist){ 0 });
-}
-
-void budget_hold_set_up_gateway(struct keeper *keeper)
+void budget_hold_set_up_gates(struct keeper *keeper)
 {
 	auto_json cJSON *json = cJSON_CreateObject();
 	auto_strlist struct strlist hosts = { 0 };
@@ -149,6 +142,7 @@ void budget_hold_set_up_gateway(struct keeper *keeper)
 		model_hosts_list(keeper->policy, &hosts);
 	json_put_strings(json, "hosts", &hosts);
 	keeper_network_send(keeper, GATEWAY_PROVIDERS, json);
+	keeper_ports_set_providers(keeper, &hosts);
 }
 
 /* The next gateway's tickets start from 1 again. */
@@ -175,6 +169,15 @@ void budget_hold_update(struct keeper *keeper)
 		record_raise(keeper->record, ATTENTION_BUDGET, text);
 }
 
+void budget_hold_follow_rename(struct keeper *keeper)
+{
+	if (!keeper->budget || !record_clear(keeper->record, ATTENTION_BUDGET, NULL))
+		return;
+	keeper->budget->announced = BUDGET_AMPLE;
+	budget_hold_update(keeper);
+	update_state(keeper);
+}
+
 void budget_hold_set(struct keeper *keeper, double usd)
 {
 	keeper->record->usage.budget_usd = usd;
@@ -183,8 +186,7 @@ void budget_hold_set(struct keeper *keeper, double usd)
 		return;
 	keeper->budget->announced = BUDGET_AMPLE;
 	budget_hold_update(keeper);
-	budget_hold_set_up_gateway(keeper);
-	set_up_host_ports(keeper);
+	budget_hold_set_up_gates(keeper);
 	if (is_waiting(keeper->budget))
 		answer(keeper, keeper->budget->waiting);
 }
@@ -194,7 +196,7 @@ void budget_hold_prepare(struct keeper *keeper)
 	keeper->budget = xcalloc(1, sizeof(*keeper->budget));
 	record_clear(keeper->record, ATTENTION_BUDGET, NULL);
 	budget_hold_update(keeper);
-	set_up_host_ports(keeper);
+	budget_hold_set_up_gates(keeper);
 }
 
 /* An ended session asks for nothing: its next start raises the item again. */

@@ -150,7 +150,7 @@ static void on_gateway_start(void *owner)
 		 secret_server_intercept_setup(keeper->network->secrets) ?: cJSON_CreateNull());
 	json_put(setup, "requests", request_rules_to_json(&keeper->policy->net.requests));
 	send_to_gateway(keeper, GATEWAY_SETUP, setup);
-	budget_hold_set_up_gateway(keeper);
+	budget_hold_set_up_gates(keeper);
 	send_rules(keeper);
 }
 

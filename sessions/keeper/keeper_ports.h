@@ -17,7 +17,7 @@ void keeper_ports_end(struct keeper *keeper);
 /* Descriptors from init: those of `port_forward_make_sockets`. */
 void keeper_ports_take_sockets(struct keeper *keeper, struct init_message *message);
 
-/* Makes requests to these localhost:PORT wait for `budget_hold_check`, and no others. */
+/* Makes requests to each localhost:PORT among these wait for `budget_hold_check`. */
 void keeper_ports_set_providers(struct keeper *keeper, const struct strlist *servers);
 /* See `request_gate_decide`. */
 void keeper_ports_decide(struct keeper *keeper, int64_t ticket, bool holds);

@@ -6,6 +6,7 @@
  */
 #include "core/base/path.h"
 #include "sessions/clone/clone.h"
+#include "sessions/keeper/budget_hold.h"
 #include "sessions/keeper/keeper_network.h"
 #include "sessions/keeper/peer.h"
 #include "sessions/keeper/turns.h"
@@ -48,6 +49,7 @@ int keeper_serve_rename(struct peer *peer, const cJSON *request, struct error *e
 	guard_watch_move(keeper, from, to);
 	file_watch_move(keeper, from, to);
 	keeper_network_follow_rename(keeper);
+	budget_hold_follow_rename(keeper);
 	usage_store_rename(keeper->record);
 	keeper_save(keeper);
 	peer_reply(peer, NULL);

@@ -34,7 +34,7 @@ struct client {
 	int sock;
 	int sockets[PORT_FORWARD_SOCKETS];
 	size_t tried;
-	ev_io connecting;
+	ev_io request, connecting;
 	struct tcp_relay *relay;
 	struct gate_entry gate;
 };
@@ -67,6 +67,7 @@ static void client_free(void *owner)
 {
 	struct client *client = owner;
 
+	ev_io_stop(client->forward->loop, &client->request);
 	ev_io_stop(client->forward->loop, &client->connecting);
 	request_gate_leave(client->forward->gate, &client->gate);
 	tcp_relay_free(client->relay);
@@ -108,24 +109,48 @@ static ssize_t measure_request(void *owner, int sock)
 	return request_gate_measure(client->forward->gate, &client->gate, sock);
 }
 
-/* Also resumes a client that was waiting. */
+static void on_request(struct ev_loop *loop, ev_io *io, int revents)
+{
+	ssize_t allowed = measure_request(io->data, io->fd);
+
+	if (allowed < 0 && errno == EAGAIN)
+		return;
+	ev_io_stop(loop, io);
+	if (allowed > 0)
+		connect_next(io->data);
+	else if (allowed < 0)
+		client_free(io->data);
+}
+
+/*
+ * Starts or resumes a client, and may free it. A provider is connected to only once the first
+ * request may pass: servers close a silent connection within seconds, which would use up the
+ * agent's retries.
+ */
 static void update_gate(void *owner)
 {
 	struct client *client = owner;
-	const struct request_gate *gate = client->forward->gate;
-	bool is_provider = gate && net_rule_find(&gate->hosts, "localhost", client->ports.port);
+	struct port_forward *forward = client->forward;
+	bool is_provider = forward->gate &&
+			   net_rule_find(&forward->gate->hosts, "localhost", client->ports.port);
 
-	if (client->relay)
+	if (client->relay) {
 		tcp_relay_set_gate(client->relay, is_provider ? measure_request : NULL);
+	} else if (!client->tried && is_provider) {
+		ev_io_start(forward->loop, &client->request);
+	} else if (!client->tried) {
+		ev_io_stop(forward->loop, &client->request);
+		connect_next(client);
+	}
 }
 
 void port_forward_set_gate(struct port_forward *forward, struct request_gate *gate)
 {
-	struct client *client;
-
 	forward->gate = gate;
-	LIST_FOREACH (client, &forward->clients, siblings)
+	for (struct client *client = LIST_FIRST(&forward->clients), *next; client; client = next) {
+		next = LIST_NEXT(client, siblings);
 		update_gate(client);
+	}
 }
 
 static void on_bytes(void *owner, size_t in, size_t out)
@@ -186,8 +211,9 @@ void port_forward_take_sockets(struct port_forward *forward, int *fds, size_t co
 	for (size_t i = 0; i < PORT_FORWARD_SOCKETS; i++)
 		client->sockets[i] = i < count ? take_fd(&fds[i]) : -1;
 	ev_init(&client->connecting, on_connected);
-	client->connecting.data = client;
-	connect_next(client);
+	ev_io_init(&client->request, on_request, sock, EV_READ);
+	client->request.data = client->connecting.data = client;
+	update_gate(client);
 	set_listening(forward, true);
 }
 

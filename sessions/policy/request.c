@@ -146,7 +146,7 @@ static const struct field fields[] = {
 	FIELD("agent.conversation", agent.conversation),
 	FIELD("agent.hosts", agent.hosts),
 	FIELD("agent.quiet_hosts", agent.quiet_hosts),
-	FIELD("agent.local_servers", agent.local_servers),
+	FIELD("agent.servers", agent.servers),
 	FIELD("agent.base_urls", agent.base_urls),
 	FIELD("agent.cloud_env", agent.cloud_env),
 	FIELD("agent.left_out", agent.left_out),

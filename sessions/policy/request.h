@@ -52,12 +52,12 @@ struct agent_options {
 	char *conversation;       /* a UUID; NULL if the user's own arguments choose one */
 	struct strlist host_dirs; /* NAME=PATH for those of the profile; an unset one is empty */
 	struct strlist hosts, quiet_hosts;
-	struct strlist local_servers; /* localhost:PORT for each provider behind a host port */
-	struct strlist base_urls;     /* PROVIDER=URL, and $NAME=VALUE for each variable to set */
-	struct strlist cloud_env;     /* NAME=VALUE, or NAME=$OTHER for a cloud token's variable */
-	struct strlist left_out;      /* three strings for each item: see left_out.h */
-	char *unseen_provider;        /* why `hosts` may lack the model's server */
-	bool subscription;            /* it has no API key, so it uses a login */
+	struct strlist servers; /* of every base URL, used or not; a host port is localhost:PORT */
+	struct strlist base_urls; /* PROVIDER=URL, and $NAME=VALUE for each variable to set */
+	struct strlist cloud_env; /* NAME=VALUE, or NAME=$OTHER for a cloud token's variable */
+	struct strlist left_out;  /* three strings for each item: see left_out.h */
+	char *unseen_provider;    /* why `hosts` may lack the model's server */
+	bool subscription;        /* it has no API key, so it uses a login */
 
 	/* Set by `start`, and not stored. */
 	bool resumed, forked; /* the second: this is the first start of a fork */

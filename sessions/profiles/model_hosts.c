@@ -27,6 +27,7 @@ void model_hosts_list(const struct policy *policy, struct strlist *hosts)
 	strlist_each (host, &policy->request->agent.hosts)
 		if (!strlist_has(&others, host))
 			strlist_add(&found, host);
+	strlist_extend(&found, &policy->request->agent.servers);
 	cJSON_ArrayForEach (provider, providers) {
 		json_strings(provider, "hosts", &found);
 		json_strings(provider, "login_hosts", &found);

@@ -276,14 +276,26 @@ static int local_port(const struct provider *provider)
 	return server.port == RULE_WEB_PORTS ? 443 : MAX(server.port, 0);
 }
 
-static void check_server_is_seen(struct request *request, const struct provider *provider)
+/* An agent may choose any provider that its settings have, if the user has allowed its server. */
+static void note_server(struct request *request, const struct provider *provider)
 {
 	struct net_rule server;
 	int port = local_port(provider);
 	bool tls;
 
 	if (port)
-		strlist_adopt(&request->agent.local_servers, net_rule_format("localhost", port));
+		strlist_adopt(&request->agent.servers, net_rule_format("localhost", port));
+	else if (provider->has_url && provider->server &&
+		 parse_url(provider->server, &server, &tls))
+		strlist_adopt(&request->agent.servers,
+			      net_rule_format(server.pattern, server.port));
+}
+
+static void check_server_is_seen(struct request *request, const struct provider *provider)
+{
+	struct net_rule server;
+	bool tls;
+
 	strlist_each (key, &provider->keys)
 		if (is_secret(request, key))
 			return;
@@ -291,8 +303,10 @@ static void check_server_is_seen(struct request *request, const struct provider 
 		note_unseen(request, provider->override.text, "may select another server");
 	else if (text_equal(request->network, "none") && provider->has_url && provider->server &&
 		 parse_url(provider->server, &server, &tls) && is_loopback(server.pattern) &&
-		 !host_ports_find(&request->host_ports, port))
-		note_unseen(request, provider->name, "has its server inside the session");
+		 !host_ports_find(&request->host_ports, local_port(provider)))
+		note_unseen(
+			request, provider->name,
+			"is at localhost, and the session's options have no --host-port for that");
 }
 
 /* A host port is not inspected, so no key can be swapped in. Most local servers take any. */
@@ -334,6 +348,7 @@ static int use_provider(struct request *request, struct providers *all,
 	bool has_key = choose_keys(request, all, provider, &keys);
 	bool on_host = text_equal(request->network, "host");
 
+	note_server(request, provider);
 	/* Also for an unused provider: its key may be in a login or a settings file. */
 	strlist_extend(&agent->base_urls, &provider->variables);
 	if (!provider->named && !has_key &&
@@ -427,6 +442,16 @@ static void note_proxy(struct request *request)
 			note_unseen(request, name, "sends them through a proxy");
 }
 
+static void note_arguments(struct request *request, const cJSON *profile)
+{
+	const cJSON *option;
+
+	cJSON_ArrayForEach (option,
+			    json_get(json_get(profile, "provider_settings"), "unknown_with"))
+		if (strlist_has(&request->command, option->valuestring))
+			note_unseen(request, option->valuestring, "selects another server");
+}
+
 int providers_choose(struct request *request, const cJSON *profile, struct error *err)
 {
 	struct agent_options *agent = &request->agent;
@@ -449,6 +474,7 @@ int providers_choose(struct request *request, const cJSON *profile, struct error
 	report_unknown(request, &all);
 	report_withheld(request, profile);
 	note_proxy(request);
+	note_arguments(request, profile);
 	strlist_extend(&request->credentials.secrets, &secrets);
 	return 0;
 }

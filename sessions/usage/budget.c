@@ -59,8 +59,8 @@ int budget_check(const struct request *request, const cJSON *profile, struct err
 	} else if (agent->unseen_provider) {
 		fail_usage(err, "the gateway cannot tell which connections reach the model: %s",
 			   agent->unseen_provider);
-		fail_hint(err, "use a provider that the agent's profile or settings name, with an "
-			       "https:// base URL if it needs one");
+		fail_hint(err, "use a provider that the agent's profile or settings name, with a "
+			       "base URL if it needs one");
 	} else {
 		return 0;
 	}

@@ -179,7 +179,7 @@ codex_records() {
 		calls_are '/1 /2 /other /3 /4'
 	done
 	run -2 agenttop agent claude --network none --budget 1 -e ANTHROPIC_BASE_URL=http://localhost:8080
-	assert_output_has 'has its server inside the session'
+	assert_output_has 'no --host-port for that'
 }
 
 @test "a later budget holds a host port and the gateway at once, over restart, and drops what timed out" {
@@ -204,6 +204,40 @@ codex_records() {
 	agenttop exec api -- curl -sSf http://api.anthropic.com/raised
 	calls_are '/free /held /raised'
 	is_not_held api
+}
+
+@test "a held request at a host port has no connection that its server could close, and its item follows rename" {
+	local url
+
+	provider_start
+	url=http://localhost:$(<"$CALLS.port")
+	ANTHROPIC_BASE_URL=$url agenttop agent claude -d -n old --budget 1
+	spends old 100
+	agenttop exec old -- curl -sSf "$url/held" 3>&- &
+	wait_until is_held old
+	assert_equal "$(ss -Htn "sport = ${url##*:}")" ''
+	wait_until agenttop rename old api
+	assert_equal "$(budget_items api)" "the budget of \$1.00 is spent; raise it with 'agenttop budget api USD'"
+	agenttop budget api none
+	wait $!
+	calls_are /held
+}
+
+@test "a provider that the agent's settings have and do not select is held too" {
+	local host
+
+	provider_start
+	cp ~/bin/{claude,pi}
+	mkdir -p ~/.pi/agent
+	cat >~/.pi/agent/models.json <<<'{"providers": {
+		"near": {"baseUrl": "http://localhost:8080/v1"}, "far": {"baseUrl": "http://other.test:8080/v1"}}}'
+	for host in localhost other.test; do
+		agenttop agent pi -n api --rm --headless --prompt go --budget 5 "${PROVIDER[@]}" \
+			--host-port "8080:$(<"$CALLS.port")" -e "DO=for i in \$(seq 30); do call $host \$i; done" 3>&- &
+		wait_until is_held api
+		agenttop budget api none
+		wait $!
+	done
 }
 
 @test "an agent on pipes is held too, and one without a budget is not" {
@@ -354,6 +388,8 @@ cannot_enforce() {
 	mkdir ~/.config/agenttop/profiles
 	echo '{"command": ["cat"]}' >~/.config/agenttop/profiles/own.json
 	cp ~/bin/{claude,pi}
+	cp ~/bin/{claude,codex}
+	cannot_enforce '--oss selects another server' agent codex -- --oss
 	cannot_enforce 'with --network host' agent claude --network host
 	cannot_enforce 'the profile own has no conversation format' agent own
 	cannot_enforce 'is not an agent' run

@@ -20,6 +20,8 @@
 #include "core/settings/value.h"
 
 #define KEY_PATH_MAX 512
+/* The name in a key of each object of an array. */
+#define ELEMENT "[]"
 #define PROJECT_FILE_MAX ((size_t)256 << 10)
 
 struct config_layer {
@@ -109,7 +111,9 @@ static void add_values(const cJSON *parent, const char *prefix, struct strlist *
 	const cJSON *item;
 
 	cJSON_ArrayForEach (item, parent) {
-		const char *name = item->string ?: item->valuestring;
+		const char *name = item->string
+					   ?: cJSON_IsObject(item) ? ELEMENT
+								   : item->valuestring;
 		const char *word = cJSON_IsTrue(item) || item->valueint ? "true" : "false";
 
 		if (!name || strlen(prefix) + strlen(name) > KEY_PATH_MAX)
@@ -394,12 +398,28 @@ void agent_config_match(struct agent_config *config, const char *source, struct 
 		strlist_each (pair, &config->layers[i].values) {
 			auto_free char *key = xstrndup(pair, strcspn(pair, "="));
 
-			if (strlen(key) < strlen(pattern) ||
+			if (strlen(key) < strlen(pattern) || strstr(key, "." ELEMENT ".") ||
 			    strncmp(key, pattern, star - pattern) != 0 ||
 			    !text_ends_with(key, star + 1))
 				continue;
 			key[strlen(key) - strlen(star + 1)] = 0;
 			strlist_add_once(names, key + (star - pattern));
+		}
+	}
+}
+
+void agent_config_collect(struct agent_config *config, const char *source, struct strlist *values)
+{
+	const char *pattern = key_of(source), *file = pattern ? load_layers(config, source) : NULL;
+
+	for (size_t i = 0; file && i < config->layer_count; i++) {
+		if (config->layers[i].file != file)
+			continue;
+		strlist_each (pair, &config->layers[i].values) {
+			auto_free char *key = xstrndup(pair, strcspn(pair, "="));
+
+			if (fnmatch(pattern, key, 0) == 0)
+				strlist_add_once(values, pair + strlen(key) + 1);
 		}
 	}
 }

@@ -46,6 +46,9 @@ bool agent_config_stores(struct agent_config *config, const char *name);
 bool agent_config_is_on(const char *value);
 /* Adds what stands for the '*' of `source` in each key that matches, the project's included. */
 void agent_config_match(struct agent_config *config, const char *source, struct strlist *names);
+/* Adds the value of every key that matches, in every layer. Its `*` also match an array's objects.
+ */
+void agent_config_collect(struct agent_config *config, const char *source, struct strlist *values);
 /*
  * If a file of the project changes the value of the first of `sources`, returns the setting as an
  * error names it, and sets `visible` to whether the session has that file. Otherwise NULL.

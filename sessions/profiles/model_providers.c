@@ -263,32 +263,46 @@ static bool is_billed(struct request *request, struct providers *all,
 	       (provider->named && (!provider->json || json_text(provider->json, "cloud")));
 }
 
-/* The port of a server at the host's localhost, or 0. */
-static int local_port(const struct provider *provider)
+/* The port of a URL at the host's localhost, or 0. */
+static int local_port_of(const char *url)
 {
 	struct net_rule server;
 	bool tls;
 
-	if (!provider->has_url || !provider->server ||
-	    !parse_url(provider->server, &server, &tls) ||
+	if (!url || !parse_url(url, &server, &tls) ||
 	    !text_matches_any(server.pattern, "localhost 127.0.0.1 ::1 0.0.0.0", 0))
 		return 0;
 	return server.port == RULE_WEB_PORTS ? 443 : MAX(server.port, 0);
 }
 
-/* An agent may choose any provider that its settings have, if the user has allowed its server. */
-static void note_server(struct request *request, const struct provider *provider)
+static int local_port(const struct provider *provider)
+{
+	return provider->has_url ? local_port_of(provider->server) : 0;
+}
+
+/* An agent may choose any server that its settings have, if the user has allowed that. */
+static void note_server(struct request *request, const char *url)
 {
 	struct net_rule server;
-	int port = local_port(provider);
+	int port = local_port_of(url);
 	bool tls;
 
 	if (port)
 		strlist_adopt(&request->agent.servers, net_rule_format("localhost", port));
-	else if (provider->has_url && provider->server &&
-		 parse_url(provider->server, &server, &tls))
+	else if (parse_url(url, &server, &tls))
 		strlist_adopt(&request->agent.servers,
 			      net_rule_format(server.pattern, server.port));
+}
+
+static void note_model_servers(struct request *request, struct providers *all)
+{
+	auto_strlist struct strlist sources = { 0 }, urls = { 0 };
+
+	json_strings(json_get(all->config.profile, "provider_settings"), "model_urls", &sources);
+	strlist_each (source, &sources)
+		agent_config_collect(&all->config, source, &urls);
+	strlist_each (url, &urls)
+		note_server(request, url);
 }
 
 static void check_server_is_seen(struct request *request, const struct provider *provider)
@@ -348,7 +362,8 @@ static int use_provider(struct request *request, struct providers *all,
 	bool has_key = choose_keys(request, all, provider, &keys);
 	bool on_host = text_equal(request->network, "host");
 
-	note_server(request, provider);
+	if (provider->has_url && provider->server)
+		note_server(request, provider->server);
 	/* Also for an unused provider: its key may be in a login or a settings file. */
 	strlist_extend(&agent->base_urls, &provider->variables);
 	if (!provider->named && !has_key &&
@@ -473,6 +488,7 @@ int providers_choose(struct request *request, const cJSON *profile, struct error
 	}
 	report_unknown(request, &all);
 	report_withheld(request, profile);
+	note_model_servers(request, &all);
 	note_proxy(request);
 	note_arguments(request, profile);
 	strlist_extend(&request->credentials.secrets, &secrets);

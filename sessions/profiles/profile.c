@@ -182,6 +182,7 @@ static const struct schema_key provider_settings_members[] = {
 	{ "selected", TYPE_TEXTS, .check = check_source },
 	{ "preset", TYPE_TEXTS, .check = check_source },
 	{ "overrides", TYPE_TEXTS, .check = check_source },
+	{ "model_urls", TYPE_TEXTS, .check = check_source },
 	{ "unknown_with", .type = TYPE_TEXTS },
 	{ "header_keys", TYPE_TEXTS, .check = check_source },
 	{ "declined", TYPE_TEXTS, .check = check_source },

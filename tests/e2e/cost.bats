@@ -223,15 +223,16 @@ codex_records() {
 	calls_are /held
 }
 
-@test "a provider that the agent's settings have and do not select is held too" {
+@test "a server that the agent's settings have for an unselected provider, or for one model, is held too" {
 	local host
 
 	provider_start
 	cp ~/bin/{claude,pi}
 	mkdir -p ~/.pi/agent
 	cat >~/.pi/agent/models.json <<<'{"providers": {
-		"near": {"baseUrl": "http://localhost:8080/v1"}, "far": {"baseUrl": "http://other.test:8080/v1"}}}'
-	for host in localhost other.test; do
+		"near": {"baseUrl": "http://localhost:8080/v1"}, "far": {"baseUrl": "http://other.test:8080/v1",
+		"models": [{"id": "a"}, {"id": "b", "baseUrl": "http://model.test:8080/v1"}]}}}'
+	for host in localhost other.test model.test; do
 		agenttop agent pi -n api --rm --headless --prompt go --budget 5 "${PROVIDER[@]}" \
 			--host-port "8080:$(<"$CALLS.port")" -e "DO=for i in \$(seq 30); do call $host \$i; done" 3>&- &
 		wait_until is_held api

@@ -38,8 +38,7 @@ enum finding {
 	FOUND_UNSAVABLE, /* a shallow repository, or one with another hash */
 	FOUND_CHANGED,   /* the clone is not as it began */
 	FOUND_HISTORY,   /* commits that are not work, but that the project lacks */
-	FOUND_REPLACED,  /* applied work that the project has mostly rewritten, and never committed
-			  */
+	FOUND_EDITED,    /* applied work that the project has edited since, and has in no commit */
 	FOUND_IGNORED,
 	FOUND_SAVED,
 	FINDINGS,
@@ -59,7 +58,7 @@ static const struct {
 	[FOUND_UNSAVABLE] = { "unsavable ", NULL },
 	[FOUND_CHANGED] = { "changed ", NULL },
 	[FOUND_HISTORY] = { "history ", NULL },
-	[FOUND_REPLACED] = { "replaced ", NULL },
+	[FOUND_EDITED] = { "edited ", NULL },
 	[FOUND_IGNORED] = { "ignored ", NULL },
 	[FOUND_SAVED] = { "saved ", NULL },
 };
@@ -187,11 +186,10 @@ static bool needs_trash(const struct check *check, struct strlist *notices)
 {
 	const char *name = check->changes.session.record.name;
 	auto_free char *refs = strlist_join_some(&check->found[FOUND_HISTORY], NAMES_SHOWN, -1);
-	auto_free char *replaced =
-		strlist_join_some(&check->found[FOUND_REPLACED], NAMES_SHOWN, -1);
+	auto_free char *edited = strlist_join_some(&check->found[FOUND_EDITED], NAMES_SHOWN, -1);
 	auto_free char *ignored = name_ignored(check);
 
-	if (!*refs && !*replaced && !*ignored)
+	if (!*refs && !*edited && !*ignored)
 		return false;
 	strlist_adopt(
 		notices,
@@ -202,10 +200,10 @@ static bool needs_trash(const struct check *check, struct strlist *notices)
 			notices,
 			xasprintf("commits of session %s that the project lacks go with it: %s",
 				  name, refs));
-	if (*replaced)
-		strlist_adopt(notices, xasprintf("work of session %s that the project has mostly "
-						 "replaced goes with it: %s",
-						 name, replaced));
+	if (*edited)
+		strlist_adopt(notices, xasprintf("work of session %s that the project has since "
+						 "edited or moved goes with it: %s",
+						 name, edited));
 	if (*ignored)
 		strlist_adopt(notices,
 			      xasprintf("ignored files that session %s changed go with it: %s",

@@ -88,8 +88,8 @@ static void add_notices(const struct changes *changes, const struct strlist *con
 		   "which the clone dropped");
 	add_notice(result, name, "the project no longer has what was applied to", &found->reverted,
 		   "so that is unapplied again");
-	add_notice(result, name, "the project has replaced most of what was applied to",
-		   &found->replaced, "and now so has the clone");
+	add_notice(result, name, "the project has edited or moved what was applied to",
+		   &found->replaced, "and the clone now has that version");
 	strlist_each (path, &found->unresolved)
 		if (!strlist_has(&found->marked, path))
 			strlist_adopt(&result->notices,

@@ -192,34 +192,68 @@ stays_unapplied() {
 	run -1 agenttop rm branch
 }
 
-@test "work that the project replaces goes to the trash or leaves with a notice, and improved work does neither" {
-	local name
-
-	printf '\0old' >image && git add . && git commit -qm image
-	for name in removed synced; do
-		in_clone $name 'sed -i s/^5$/five/ a; echo one >new; printf "\0session" >image'
-	done
+# stays_recoverable WORK EDIT FILES: the project edits what two like sessions have applied.
+stays_recoverable() {
+	in_clone removed "$1"
+	in_clone synced "$1"
 	agenttop apply removed
 	agenttop apply synced
-	sed -i s/^five$/rival/ a && echo two >new && printf '\0rival' >image
+	before=$(clone_state synced)
+	eval "$2"
+	run -0 agenttop apply removed
+	assert_output 'removed: nothing new to apply'
 	run -0 agenttop rm removed
-	assert_output_has 'that the project has mostly replaced goes with it: a, image, new'
+	assert_output_has "has since edited or moved goes with it: $3"
 	agenttop restore removed
 	run -0 agenttop sync synced
-	assert_output_has 'replaced most of what was applied to a, image, new'
+	assert_output_has "edited or moved what was applied to $3,"
+	assert_equal "$(changed_by synced)" ''
+	run -0 agenttop rm synced
+	assert_output_has "has since edited or moved goes with it: $3"
+	agenttop restore synced
 	agenttop undo synced
-	grep -qx five "$(tree_of synced)/a"
+	assert_equal "$(clone_state synced)" "$before"
+}
 
-	for name in improved followed; do
-		in_clone $name 'seq -f "new %g" 4 >>b; sed -i /^5$/d c'
-	done
-	agenttop apply improved
-	agenttop apply followed
-	sed -i 's/^new 1$/better/; s/^new/  new/' b && sed -i s/^6$/six/ c
-	run -0 agenttop rm improved
-	assert_output 'improved: removed'
-	run -0 agenttop sync followed
-	refute_output_has 'what was applied'
+@test "applied work that the project edits goes to the trash, also after a sync" {
+	printf '\0old' >image && git add . && git commit -qm image
+	stays_recoverable 'sed -i -e s/^5$/five/ -e s/^20$/twenty/ -e "25a x\ny\nz" a; sed -i "5a call(\na,\nb\n)" b
+		printf "\0session" >image' \
+		'sed -i -e s/^five$/5/ -e s/^x$/better/ a; sed -i "6,9c call(a, b)" b
+		printf "\0rival" >image' 'a, b, image'
+}
+
+@test "applied work that the project moves is not reverted, and goes to the trash too" {
+	stays_recoverable 'sed -i s/^5$/five/ a; seq 100 150 >new' 'mv a x; mv new y; sed -i s/^6$/six/ x' 'a, new'
+}
+
+@test "applied work that the project has whole, or in a commit, needs no trash" {
+	in_clone s 'sed -i s/^5$/five/ a b'
+	agenttop apply s
+	git commit -qm five a
+	sed -i s/^five$/better/ a && sed -i s/^20$/mine/ b
+	run -0 agenttop rm s
+	assert_output 's: removed'
+}
+
+@test "reverted work counts in a file whose name ends in a space" {
+	in_clone s 'echo s >" odd "'
+	agenttop apply s
+	rm ' odd '
+	run -1 agenttop rm s
+}
+
+@test "sync is refused while the project has the markers of an apply, and rm's hint follows a sync's conflict" {
+	in_clone s 'sed -i s/^5$/five/ a'
+	sed -i s/^5$/mine/ a && git commit -qam mine
+	run -1 agenttop apply s --markers
+	run -1 agenttop sync s
+	assert_output_has "the project's a still has the markers"
+	git checkout -q a
+	run -1 agenttop sync s
+	assert_output_has 'conflict in a'
+	run -1 agenttop rm s
+	assert_output_has 'rm --save'
 }
 
 @test "a sync with nothing else to do still makes dropped work unapplied" {

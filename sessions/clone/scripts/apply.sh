@@ -152,15 +152,15 @@ withhold() {
 
 # Reports the applied files that the clone still changes, and in which the project has reverted that.
 report_reverted() {
-	local reverted
-
 	[[ $RECEIVED != "$BEFORE" ]] || return 0
 	differing "$BEFORE" "$RECEIVED" | comm -12 - <(differing "$BEFORE" "$theirs") >/tmp/applied
 	differing "$BEFORE" "$merged" >/tmp/edited
-	comm -12 /tmp/applied /tmp/edited | comm -23 - <(differing "$RECEIVED" "$theirs") |
-		find_reverts "$BEFORE" "$RECEIVED" "$merged"
-	reverted=$(comm -23 /tmp/applied /tmp/edited | sort -u - /tmp/reverted | pick "$BEFORE" "$RECEIVED")
-	report_differing reverted "$BEFORE" "$reverted"
+	{
+		comm -23 /tmp/applied /tmp/edited | comm -23 - <(list_moved "$RECEIVED" "$merged")
+		comm -12 /tmp/applied /tmp/edited | comm -12 - <(differing "$RECEIVED" "$merged") |
+			comm -23 - <(differing "$RECEIVED" "$theirs") | filter_reverted "$BEFORE" "$RECEIVED" "$merged"
+	} | sort >/tmp/reverted
+	report_differing reverted "$BEFORE" "$(pick "$BEFORE" "$RECEIVED" </tmp/reverted)"
 }
 
 # Commits can change files that are not checked out, and then they do not count as applied.

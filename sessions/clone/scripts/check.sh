@@ -244,65 +244,56 @@ check_work_tree() {
 		holds edits "$place" "$tree" "$place" "$head"
 }
 
-# merge_since BASE: merges the clone's changes since that tree into `ours`. Writes the paths that conflict
-# to /tmp/conflicts, and those that it adds or changes to /tmp/brought.
+# merge_since BASE: merges the clone's changes since that tree into `ours`. Lists the paths that conflict
+# in /tmp/conflicts, and those that it adds or changes in /tmp/brought.
 merge_since() {
 	local parent merged
 
 	parent=$(git commit-tree -m base "$1")
-	GIT_INDEX_FILE=/tmp/none git merge-tree --write-tree -z --name-only --no-messages \
+	GIT_INDEX_FILE=/tmp/none git merge-tree --write-tree --name-only --no-messages \
 		"$(git commit-tree -m project -p "$parent" "$ours")" \
 		"$(git commit-tree -m session -p "$parent" "$WORK")" >/tmp/merged || (($? == 1)) || return
-	IFS= read -rd '' merged </tmp/merged || return
-	sed -z 1d /tmp/merged | sort -zu >/tmp/conflicts
-	git diff-tree -r -z --name-only --diff-filter=d "$ours" "$merged" | sort -z >/tmp/brought
+	read -r merged </tmp/merged || return
+	sed 1d /tmp/merged | sort -u >/tmp/conflicts
+	git diff-tree -r --name-only --diff-filter=d "$ours" "$merged" | sort >/tmp/brought
 }
 
-# Reads a list of paths, and prints those that WORK has, each ending in NUL.
-work_paths() { git diff-tree -r -z --name-only "$EMPTY" "$(pick "$EMPTY" "$WORK")"; }
+# found_each KIND FROM TO: reports the files of the list on stdin that differ between those trees.
+found_each() { git diff-tree -r -z --name-only "$2" "$(pick "$2" "$3")" | sed -z "s/^/$1 /" | report_each finding; }
 
-# Prints the files of WORK that are in no commit of the project.
+# Lists the files of WORK that are in no commit of the project.
 list_uncommitted() {
-	local -A committed=()
-	local id path
-
 	convert_work
 	project_tips | project_git rev-list --objects --no-object-names --ignore-missing --missing=allow-any --stdin \
-		${START:+"^$START"} >/tmp/committed
-	while read -r id; do committed[$id]=1; done </tmp/committed
-	git ls-tree -r -z "$STORED" | while read -rd '' _ _ id path; do
-		[[ ${committed[$id]:-} ]] || printf '%s\0' "$path"
-	done | sort -z
+		${START:+"^$START"} | sort >/tmp/committed
+	git ls-tree -r "$STORED" | cut -d' ' -f3- | sort | join -t$'\t' -v1 - /tmp/committed | cut -f2 | sort
 }
 
 # Of the applied files that are in no commit of the project, lists in /tmp/files those in which it has
-# reverted the work, and reports those in which it has replaced most of it.
+# reverted the work, and reports the others that it has edited or moved.
 # The second merge leaves out files in which the clone only dropped the user's uncommitted work.
 find_lost() {
-	local path
-
-	alike "$MARKED" "$ours" | work_paths >/tmp/files
-	merge_since "$BEFORE" || { git diff-tree -r -z --name-only "$BEFORE" "$WORK" >/tmp/files && return; }
-	comm -z23 /tmp/brought /tmp/conflicts >/tmp/lost
-	[[ -s /tmp/lost || -s /tmp/conflicts ]] || return 0
-	differing "$BEFORE" "$WORK" | comm -12 - <(differing "$RAW_START" "$WORK") | find_reverts "$BEFORE" "$WORK" "$ours"
-	list_uncommitted >/tmp/uncommitted
-	comm -z12 /tmp/uncommitted /tmp/conflicts >/tmp/unsure
-	work_paths </tmp/rewritten-since | comm -z12 - /tmp/unsure | while IFS= read -rd '' path; do found replaced "$path"; done
-	work_paths </tmp/reverted | comm -z12 - /tmp/unsure | sort -zuo /tmp/files - /tmp/files
+	alike "$MARKED" "$ours" >/tmp/files
+	merge_since "$BEFORE" || { differing "$BEFORE" "$WORK" >/tmp/files && return; }
+	[[ -s /tmp/brought || -s /tmp/conflicts ]] || return 0
 	[[ ! -s /tmp/conflicts ]] || found conflict ''
+	list_uncommitted | comm -12 - <(differing "$BEFORE" "$WORK") | comm -12 - <(differing "$RAW_START" "$WORK") >/tmp/own
+	list_moved "$WORK" "$ours" | sort -u - /tmp/conflicts | comm -12 - /tmp/own >/tmp/edited
+	found_each edited "$EMPTY" "$WORK" </tmp/edited
+	filter_reverted "$BEFORE" "$WORK" "$ours" </tmp/edited >>/tmp/files
+	comm -12 /tmp/brought /tmp/own | comm -23 - /tmp/edited >/tmp/lost
 	[[ -s /tmp/lost ]] || return 0
 	merge_since "$RAW_START^{tree}"
-	comm -z12 /tmp/uncommitted /tmp/lost | comm -z12 - /tmp/brought | sort -zuo /tmp/files - /tmp/files
+	comm -12 /tmp/lost /tmp/brought >>/tmp/files
 }
 
 check_files() {
-	local kind=lost path
+	local kind=lost since=$BEFORE
 
 	[[ $WORK != "$BEFORE" || $APPLIED != "$BEFORE" ]] || return 0
 	found changed ''
 	[[ $WORK != "$SAVED" || -s /tmp/dropped || ! -s $STATE/branches ]] || return 0
-	[[ $WORK == "$APPLIED" || $WORK == "$SAVED" ]] || kind='file'
+	[[ $WORK == "$APPLIED" || $WORK == "$SAVED" ]] || kind='file' since=$APPLIED
 	[[ $kind$mode != filefirst ]] || holds file ''
 	(
 		export GIT_ALTERNATE_OBJECT_DIRECTORIES=$COMMON/objects
@@ -313,12 +304,12 @@ check_files() {
 		if [[ $kind == lost ]]; then
 			find_lost
 		else
-			git diff-tree -r -z --name-only "$APPLIED" "$WORK" >/tmp/files
-			if ! merge_since "$APPLIED" || [[ -s /tmp/conflicts ]]; then found conflict ''; fi
+			differing "$APPLIED" "$WORK" >/tmp/files
+			if ! merge_since "$APPLIED" || [[ -s /tmp/conflicts || -n $(list_unresolved "$WORK") ]]; then found conflict ''; fi
 		fi
 	)
 	[[ -s /tmp/files ]] || return 0
-	while IFS= read -rd '' path; do found $kind "$path"; done </tmp/files
+	sort -u /tmp/files | found_each $kind "$since" "$WORK"
 	[[ $mode == save ]] || return 0
 	view_open /tmp/view
 	convert_work
@@ -365,6 +356,7 @@ clone_read
 list_known
 check_files
 check_landed
+[[ -z $EDITED ]] || differing "$EMPTY" "$EDITED" | found_each edited "$EMPTY" "$EDITED"
 
 roots=("$CLONE")
 [[ ! -d $CLONE_HOME ]] || roots+=("$CLONE_HOME")

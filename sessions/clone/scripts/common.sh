@@ -100,10 +100,11 @@ scratch_open() {
 #   SYNC        differs for each `sync`
 #   CONFLICTED  only the files whose conflict in a `sync` has no markers, as it left them
 #   ADDED       only the session's new files at that `sync`, which stay its work even if now ignored
+#   EDITED      only the applied files that a `sync` replaced with the project's edit, and that no commit had
 #   LANDED      COMMIT:FROM:TO for each `sync` that found applied work, FROM to TO, committed by COMMIT
 # MARKED has only the files in which `apply --markers` wrote markers, as the project had them before.
 # undo.c adds the line UNDONE when it reverses an `apply` from before the last `sync`.
-MOVED_FIELDS=(FIRST RAW_START RAW_STAGED STORED_BASE INDEXED BEFORE SYNC CONFLICTED ADDED LANDED)
+MOVED_FIELDS=(FIRST RAW_START RAW_STAGED STORED_BASE INDEXED BEFORE SYNC CONFLICTED ADDED EDITED LANDED)
 
 reset_if_undone() { [[ -z $UNDONE ]] || BASE=$BEFORE APPLIED=$BEFORE RECEIVED=$BEFORE MINE=$BEFORE STORED_BASE='' TIPS=''; }
 
@@ -125,7 +126,7 @@ state_open() {
 		RAW_START=${START:-$EMPTY}
 		RAW_STAGED=$(cat $STATE/staged 2>/dev/null) || RAW_STAGED=$RAW_START
 	fi
-	FIRST=$START BEFORE=$BASE MOVED=${version#1} INDEXED='' SYNC='' CONFLICTED='' ADDED='' LANDED='' MARKED='' UNDONE=''
+	FIRST=$START BEFORE=$BASE MOVED=${version#1} INDEXED='' SYNC='' CONFLICTED='' ADDED='' EDITED='' LANDED='' MARKED='' UNDONE=''
 	[[ ! -f $STATE/staged ]] || read -r INDEXED <$STATE/staged
 	for field in "${fields[@]}"; do
 		[[ " ${MOVED_FIELDS[*]} MARKED UNDONE " != *" ${field%%=*} "* ]] || printf -v "${field%%=*}" %s "${field#*=}"

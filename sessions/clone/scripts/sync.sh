@@ -47,6 +47,24 @@ read_project() {
 		sort -u - /tmp/absent <(comm -23 /tmp/newly-hidden <(differing "$EMPTY" "$WORK")) >/tmp/unwritten
 }
 
+# The clone gets the project's version of these files, so afterwards only `undo` has the session's.
+note_edited() {
+	comm -23 /tmp/edited /tmp/dropped | comm -12 - <(differing "$EMPTY" "$RECEIVED") >/tmp/superseded
+	[[ -s /tmp/superseded ]] || return 0
+	report_list replaced "$RECEIVED" </tmp/superseded
+	EDITED=$(pick "${EDITED:-$EMPTY}" "$RECEIVED" </tmp/superseded)
+}
+
+# Markers that reached the clone would count as the session's work.
+refuse_marked() {
+	local path
+
+	[[ $MARKED ]] || return 0
+	path=$(list_marked "$RECEIVED" "$ours" | comm -12 - <(differing "$EMPTY" "$MARKED") | sed -n 1p)
+	[[ -z $path ]] ||
+		refuse "the project's $path still has the markers of 'apply --markers'" "resolve or revert that file first"
+}
+
 # Sets `base` for the merge, and `before` to the next BEFORE. Applied work that the project has
 # dropped, and has in no commit, stays in the clone and is unapplied again.
 weigh_applied() {
@@ -56,18 +74,23 @@ weigh_applied() {
 	[[ ! -s /tmp/lost ]] || base=$(pick "$base" "$RAW_START" </tmp/lost)
 	differing "$BEFORE" "$RECEIVED" >/tmp/applied
 	[[ -s /tmp/applied ]] || return 0
-	merge "$RECEIVED" "$ours" "$BEFORE"
 	git rev-list --objects --no-object-names --missing=allow-any "${head:-$EMPTY}" ${START:+"^$START"} >/tmp/committed
 	git diff-tree -r "$BEFORE" "$RECEIVED" | cut -d' ' -f4- | { grep -vFf /tmp/committed || true; } | cut -f2 |
 		sort >/tmp/uncommitted
-	comm -12 /tmp/uncommitted /tmp/conflicts | find_reverts "$BEFORE" "$RECEIVED" "$ours"
-	comm -23 /tmp/uncommitted <(differing "$ours" "$merged") | comm -23 - /tmp/conflicts |
-		sort -u - /tmp/reverted <(alike "$MARKED" "$ours") >/tmp/dropped
+	list_moved "$RECEIVED" "$ours" >/tmp/renamed
+	merge "$BEFORE" "$ours" "$RECEIVED"
+	differing "$ours" "$merged" | sort -u - /tmp/conflicts /tmp/renamed | comm -12 - /tmp/uncommitted >/tmp/edited
+	merge "$RECEIVED" "$ours" "$BEFORE"
+	{
+		comm -12 /tmp/uncommitted /tmp/conflicts | filter_reverted "$BEFORE" "$RECEIVED" "$ours"
+		comm -23 /tmp/uncommitted <(differing "$ours" "$merged") | comm -23 - /tmp/conflicts | comm -23 - /tmp/renamed
+		alike "$MARKED" "$ours"
+	} | sort -u >/tmp/dropped
+	note_edited
 	comm -23 /tmp/applied /tmp/dropped >/tmp/held
 	before=$(differing "$raw_head" "$ours" | comm -12 - /tmp/held | pick "$ours" "$(settle "$raw_head")")
 	[[ -z $head || -z $(differing "$before" "$(settle "$BEFORE")" | comm -12 - /tmp/held) ]] ||
 		LANDED=$(cut -d' ' -f-$LANDED_MAX <<<"$head:$BEFORE:$RECEIVED${LANDED:+ $LANDED}")
-	comm -23 /tmp/rewritten-since /tmp/dropped | report_list replaced "$RECEIVED"
 	report_differing reverted "$base" "$(pick "$base" "$BEFORE" </tmp/dropped)"
 	base=$(pick "$base" "$BEFORE" </tmp/dropped)
 }
@@ -269,12 +292,13 @@ head=$(project_git rev-parse -q --verify HEAD) || head=
 [[ $head || -z $START ]] || refuse "the project's branch has no commit" "commit there, or check out another branch"
 raw_head=$(raw_commit "${head:-$EMPTY}")
 read_project
+refuse_marked
 weigh_applied
 merge_trees
 [[ $head != "$START" || $ours != "$BASE" || $merged != "$WORK" || -s /tmp/dropped ]] || exit 0
 
 added=$(git diff-tree -r --name-only --diff-filter=A "$ours" "$merged" | sort | pick "$EMPTY" "$merged")
-printf '%s\n' ${head:+"$head"} "$raw_head" "$ours" "$before" "$conflicted" "$added" "^$BASE" ${START:+"^$START"} | keep_objects
+printf '%s\n' ${head:+"$head"} "$raw_head" "$ours" "$before" "$conflicted" "$added" ${EDITED:+"$EDITED"} "^$BASE" ${START:+"^$START"} | keep_objects
 stage_work_tree
 [[ -z $head || ! -f $own/HEAD ]] || stage_repository
 report branch "$(project_git symbolic-ref -q --short HEAD || echo "${head:0:12}")"

@@ -25,6 +25,7 @@
 #define MNT_DETACH 2
 #define ATTR_READ_WRITE (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
 #define ATTR_READ_ONLY (ATTR_READ_WRITE | MOUNT_ATTR_RDONLY)
+#define OVERMOUNT_TRIES 10
 #define FD_PATH "/proc/self/fd/%d"
 
 /* The root being built. Consecutive steps often share a parent, so the last one stays open. */
@@ -258,7 +259,7 @@ static bool replace(int root, const struct step *step, int target)
 }
 
 /* Mounts over a symlink instead of following it, so resolv.conf may point anywhere. */
-static int overmount(struct new_root *new_root, const struct step *step)
+static int try_overmount(struct new_root *new_root, const struct step *step)
 {
 	int root = new_root->root;
 	auto_fd int target = step->creates && make_guest(new_root, step->guest, S_IFREG) < 0
@@ -278,6 +279,16 @@ static int overmount(struct new_root *new_root, const struct step *step)
 				   : copy_tree(target, step->kind == STEP_PIN ? 0 : ATTR_READ_ONLY);
 
 	return move_onto(tree, target, "");
+}
+
+/* If the host renames another file over the target once that is open, mounting gives ENOENT. */
+static int overmount(struct new_root *new_root, const struct step *step)
+{
+	int result = try_overmount(new_root, step);
+
+	for (int tries = 1; result < 0 && errno == ENOENT && tries < OVERMOUNT_TRIES; tries++)
+		result = try_overmount(new_root, step);
+	return result;
 }
 
 /* Takes ownership of `source`, the result of `create_source`. */

@@ -122,6 +122,28 @@ load private_copies
 	assert_output_has '.git/config.worktree was replaced: the host may execute it'
 }
 
+@test "a file that the host replaces again while it is being guarded is guarded, with no alarm" {
+	local keeper tracer
+
+	lab_start
+	lab_user agenttop run -d -n s -- sleep 1000
+	keeper=$(session_field s .keeper_pid)
+	nsenter --target "$LAB_PID" --user --preserve-credentials strace -f -p "$keeper" -o "$TEST_DIR/trace" \
+		-e trace=open_tree -e inject=open_tree:signal=STOP:when=1 3>&- &
+	tracer=$!
+	wait_until grep -q '^TracerPid:.[1-9]' "/proc/$keeper/status"
+	git config user.name First
+	wait_until grep -q 'stopped by SIGSTOP' "$TEST_DIR/trace"
+	git config user.name Second
+	kill $tracer
+	wait $tracer || true
+	kill -CONT "$(sed -n 's/ .*stopped by SIGSTOP.*//p' "$TEST_DIR/trace" | head -1)"
+	wait_until prints Second inside 'git config user.name'
+	assert_equal "$(attention)" ''
+	inside 'git config core.pager less'
+	refute git config core.pager
+}
+
 @test "accept writes the common git directory of a linked worktree" {
 	git worktree add -q ~/linked
 	agenttop run -n s -p ~/linked -- sh -c 'git config a.b c; git branch -qu origin/main'

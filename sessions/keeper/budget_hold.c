@@ -9,6 +9,7 @@
 
 #include <string.h>
 
+#include "core/base/timer.h"
 #include "sessions/keeper/console.h"
 #include "sessions/keeper/conversation.h"
 #include "sessions/keeper/keeper_network.h"
@@ -18,6 +19,8 @@
 
 /* An agent that works through so many requests and records nothing does not save its calls. */
 #define UNRECORDED_MAX 25
+/* Claude Code records a call up to 0.1 s late. Requests this far apart leave one unrecorded. */
+#define RELEASE_GAP_S 0.15
 
 struct budget_hold {
 	enum budget_level announced;   /* so that a dismissed item stays away */
@@ -25,6 +28,7 @@ struct budget_hold {
 	int64_t syncing[BUDGET_GATES]; /* the newest that the reader's answer will cover */
 	int unrecorded;                /* requests that went on in a turn, before any record */
 	bool is_syncing, is_holding;
+	ev_timer gap; /* runs after a release */
 };
 
 static bool is_waiting(const struct budget_hold *hold)
@@ -90,6 +94,8 @@ static void answer(struct keeper *keeper, const int64_t *tickets)
 	for (size_t gate = 0; gate < BUDGET_GATES; gate++)
 		if (!holds && hold->waiting[gate] <= tickets[gate])
 			hold->waiting[gate] = 0;
+	if (!holds)
+		timer_restart(keeper->loop, &hold->gap, RELEASE_GAP_S);
 	update_state(keeper);
 }
 
@@ -103,7 +109,7 @@ static void check_waiting(struct keeper *keeper)
 		update_state(keeper);
 	} else if (is_spent(keeper) || keeper->record->usage.budget_usd <= 0) {
 		answer(keeper, hold->waiting);
-	} else if (!hold->is_syncing) {
+	} else if (!hold->is_syncing && !ev_is_active(&hold->gap)) {
 		hold->is_syncing = true;
 		memcpy(hold->syncing, hold->waiting, sizeof(hold->syncing));
 		conversation_sync(keeper, on_synced, keeper);
@@ -123,6 +129,11 @@ static void on_synced(void *owner)
 		hold->unrecorded = MIN(hold->unrecorded + 1, UNRECORDED_MAX);
 	if (!must_hold(keeper) || conversation_is_behind(keeper))
 		check_waiting(keeper);
+}
+
+static void on_gap_over(struct ev_loop *loop, ev_timer *timer, int revents)
+{
+	check_waiting(timer->data);
 }
 
 void budget_hold_check(struct keeper *keeper, enum budget_gate gate, int64_t ticket)
@@ -194,6 +205,8 @@ void budget_hold_set(struct keeper *keeper, double usd)
 void budget_hold_prepare(struct keeper *keeper)
 {
 	keeper->budget = xcalloc(1, sizeof(*keeper->budget));
+	ev_init(&keeper->budget->gap, on_gap_over);
+	keeper->budget->gap.data = keeper;
 	record_clear(keeper->record, ATTENTION_BUDGET, NULL);
 	budget_hold_update(keeper);
 	budget_hold_set_up_gates(keeper);
@@ -210,5 +223,6 @@ void budget_hold_end(struct keeper *keeper)
 		keeper->budget->waiting[gate] = 0;
 	update_state(keeper);
 	record_clear(keeper->record, ATTENTION_BUDGET, NULL);
+	ev_timer_stop(keeper->loop, &keeper->budget->gap);
 	free(take_ptr(&keeper->budget));
 }

@@ -241,6 +241,17 @@ codex_records() {
 	done
 }
 
+@test "under a budget, requests go on far enough apart for a late record" {
+	local began
+
+	provider_start
+	agenttop agent claude -d -n api --budget 5 "${PROVIDER[@]}"
+	began=${EPOCHREALTIME/./}
+	agenttop exec api -- sh -c 'for i in $(seq 11); do call model.test $i; done'
+	((${EPOCHREALTIME/./} - began >= 1400000))
+	calls_are "$(seq -f /%g 11 | xargs)"
+}
+
 @test "an agent on pipes is held too, and one without a budget is not" {
 	provider_start
 	agenttop agent claude --headless --prompt go "${LOOP[@]}"
